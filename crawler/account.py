@@ -1,0 +1,38 @@
+"""How clients of paid and rate-limited services ask for leave to send a request."""
+
+import asyncio
+import time
+from collections import defaultdict
+from typing import Protocol
+
+
+class Account(Protocol):
+    """A token budget and a set of rate limits. A crawl's is in its database, shared by all workers."""
+
+    async def reserve(self, service: str, tokens: int, gap_seconds: float) -> None:
+        """Set `tokens` aside, or raise `BudgetError`; wait for our turn; make the next one `gap_seconds` later."""
+
+    async def settle(self, service: str, reserved: int, used: int) -> None:
+        """Replace a reservation with what the request really cost."""
+
+    async def pause(self, service: str, seconds: float) -> None:
+        """Give nobody a turn for this long."""
+
+
+class PrivateAccount:
+    """An account for work outside a crawl: it paces and counts, and has no budget."""
+
+    def __init__(self) -> None:
+        self.tokens: dict[str, int] = defaultdict(int)
+        self._ready_at: dict[str, float] = defaultdict(float)
+
+    async def reserve(self, service: str, tokens: int, gap_seconds: float) -> None:
+        while (wait := self._ready_at[service] - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+        self._ready_at[service] = time.monotonic() + gap_seconds
+
+    async def settle(self, service: str, reserved: int, used: int) -> None:
+        self.tokens[service] += used
+
+    async def pause(self, service: str, seconds: float) -> None:
+        self._ready_at[service] = max(self._ready_at[service], time.monotonic() + seconds)

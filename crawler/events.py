@@ -1,0 +1,42 @@
+"""What a running job tells its caller. The library itself prints nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from storage.records import CitedPassage
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """One line for a person: a changed setting, a fallback, a pause."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """How far a model's download has come."""
+
+    model: str
+    done_bytes: int
+    total_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """Where the crawl stands, after a URL's outcome was committed."""
+
+    url: str
+    outcome: str  # such as "2 passages", "nothing relevant" or "HTTP 404"
+    pages: int
+    max_pages: int
+    passages: int
+    tokens: int
+
+
+Event = Notice | Download | Progress | CitedPassage
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of a caller who passed none."""

@@ -1,0 +1,1 @@
+"""Getting one URL, directly or through Jina Reader."""

@@ -1,0 +1,60 @@
+"""The one error tree. Every message names the cause and, where there is one, the way out."""
+
+from enum import StrEnum
+
+
+class ForageError(Exception):
+    """The base of every error that Forage raises on purpose."""
+
+
+class UsageError(ForageError, ValueError):
+    """The call was wrong, and nothing was changed. The command exits with status 2."""
+
+
+class RunError(ForageError):
+    """The run could not go on. What was committed is safe, and the command exits with status 1."""
+
+
+class StorageError(RunError):
+    """The database is full, locked, read-only, damaged or out of reach."""
+
+
+class ServiceError(RunError):
+    """An outside service refused the key, has no balance left, or rejected our request."""
+
+
+class OutageError(ServiceError):
+    """An outside service is not answering for now. A crawl waits for it; no page is to blame."""
+
+
+class ModelError(RunError):
+    """A model could not be downloaded or loaded, or a scorer gave unusable scores."""
+
+
+class BudgetError(RunError):
+    """Too few tokens are left for a paid request. A crawl takes this as its reason to stop."""
+
+
+class Fault(StrEnum):
+    """Why one page could not be had, in the terms that decide what the crawl does next."""
+
+    GONE = "gone"  # 404, 410, or a page that says so
+    WALL = "wall"  # login, paywall or bot check: counts against the host
+    BUSY = "busy"  # 429, 5xx, a timeout or a dropped connection: the host rests, then we retry
+    UNREACHABLE = "unreachable"  # no connection was made: the host or our own network is down
+    HOST_CLOSED = "host closed"  # no page of this host can be had, as with a bad certificate
+    UNFIT = "unfit"  # too large, undecodable, unsupported or empty
+    FORBIDDEN = "forbidden"  # our own rules kept the request from being sent
+
+
+class PageError(ForageError):
+    """One page could not be fetched or read. A crawl stores the reason and goes on."""
+
+    def __init__(self, fault: Fault, reason: str, retry_after_seconds: float | None = None) -> None:
+        super().__init__(fault, reason, retry_after_seconds)
+        self.fault = fault
+        self.reason = reason
+        self.retry_after_seconds = retry_after_seconds
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,110 @@
+"""What a stored crawl gives back. Field names are those of the JSON Lines exports."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+State = Literal["queued", "fetching", "read", "failed", "skipped"]
+StopReason = Literal[
+    "answered", "exhausted", "max_pages", "max_tokens", "max_minutes", "interrupted", "error"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class CitedPassage:
+    """A saved passage with its source and dates."""
+
+    id: int
+    question: str
+    text: str
+    score: float
+    scorer: str
+    url: str
+    link: str  # opens the page at the passage
+    title: str
+    heading: str
+    pdf_page: int | None
+    also_at: tuple[str, ...]  # other pages with the same or nearly the same passage
+    fetched_at: str
+    start: int  # offsets in the page text whose hash is `text_hash`
+    end: int
+    text_hash: str
+    published: str | None
+    published_source: str | None
+    published_confidence: str | None
+    modified: str | None
+    modified_source: str | None
+    modified_confidence: str | None
+    gone: bool  # a refresh found the page removed
+
+
+@dataclass(frozen=True, slots=True)
+class UrlRecord:
+    """A URL that the crawl knows of."""
+
+    url: str
+    state: State
+    reason: str | None
+    score: float
+    description: str  # the page's title once read; before that, what links call it
+    depth: int
+    published: str | None
+    modified: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ScorePart:
+    """One named part of a score, which is the sum of `value * weight` over its parts."""
+
+    name: str
+    value: float
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why a URL stands where it does."""
+
+    record: UrlRecord
+    parts: tuple[ScorePart, ...]
+    trail: tuple[UrlRecord, ...]  # the links that led here, from a seed to this URL
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One page read, for plotting what was found against what was spent."""
+
+    pages: int  # spent so far
+    url: str
+    passages: int  # new ones from this page
+    best_score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """Progress, spending, and why the crawl stopped."""
+
+    db: str  # without any password
+    questions: tuple[str, ...]  # the main question first
+    scorer: str
+    running: bool
+    stop_reason: StopReason | None
+    stop_detail: str  # the reason as a sentence, with what to do next
+    pages: int
+    max_pages: int
+    tokens: int
+    max_tokens: int
+    minutes: float
+    max_minutes: float | None
+    urls: dict[State, int]
+    passages: int  # repeats counted once
+    undated_kept: int | None  # pages with passages but no date, when there is a date filter
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What a refresh found at one URL."""
+
+    url: str
+    kind: Literal["changed", "gone", "new", "failed"]
+    detail: str
