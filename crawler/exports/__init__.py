@@ -1,0 +1,1 @@
+"""A stored crawl, written out for people, programs and language models."""
