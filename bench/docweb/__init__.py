@@ -1,0 +1,1 @@
+"""An offline web of real documentation sites, with labelled questions and topics."""

@@ -1,0 +1,3 @@
+from bench.docweb.server import main
+
+main()
