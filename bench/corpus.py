@@ -115,6 +115,12 @@ def answers(text: str, answer: str) -> bool:
     return squeezed(answer) in squeezed(text)
 
 
+class Request(NamedTuple):
+    place: Place
+    status: int
+    size_bytes: int
+
+
 @dataclass(frozen=True)
 class Docweb:
     """A running docweb."""
@@ -122,11 +128,16 @@ class Docweb:
     port: int
     log: Path
 
-    def fetched(self) -> list[Place]:
+    def requests(self) -> list[Request]:
         """Every request since the last `forget`, in order, but for those for robots.txt."""
-        entries = map(json.loads, self.log.read_text().splitlines())
-        places = (Place.at(f"http://{entry['host']}{entry['path']}") for entry in entries)
-        return [place for place in places if place.path != "/robots.txt"]
+        return [
+            Request(Place.at(f"http://{entry['host']}{entry['path']}"), entry["status"], entry["bytes"])
+            for entry in map(json.loads, self.log.read_text().splitlines())
+            if entry["path"] != "/robots.txt"
+        ]
+
+    def fetched(self) -> list[Place]:
+        return [request.place for request in self.requests()]
 
     def forget(self) -> None:
         self.log.write_text("")

@@ -42,14 +42,14 @@ def python_of(peer: str) -> Path:
         if not stamp.exists() or stamp.read_text() != wanted:
             print(f"Installing {wanted} into {folder}", file=sys.stderr)
             venv.create(folder, clear=True, with_pip=True)
-            install = [str(python), "-m", "pip", "install", "--quiet", *REQUIREMENTS[peer]]
+            install = [str(python), "-m", "pip", "install", "-qq", *REQUIREMENTS[peer]]
             subprocess.run(install, stdout=sys.stderr, check=True)
             stamp.write_text(wanted)
     return python
 
 
 def command(peer: str, script: Path) -> list[str]:
-    """The command that runs a script in a peer's environment, where none of our modules can shadow its own."""
+    """The command that runs a script in a peer's environment, isolated from our modules."""
     return [str(python_of(peer)), "-I", str(script)]
 
 
