@@ -1,0 +1,1 @@
+"""Turning fetched bytes into a `Page`: main text, links and dates."""

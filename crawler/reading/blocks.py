@@ -1,0 +1,64 @@
+"""A page as a flat run of blocks, and how blocks are written as light Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+_BACKTICKS = re.compile(r"`{3,}")
+_LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6} |```|~~~)", re.M)
+
+
+class Kind(Enum):
+    PARAGRAPH = auto()
+    HEADING = auto()
+    ITEM = auto()
+    TERM = auto()  # of a definition list
+    CODE = auto()
+    ROW = auto()
+
+
+class Anchor(NamedTuple):
+    """A link as it is written, before its address is resolved."""
+
+    href: str
+    text: str
+    description: str = ""  # what the markup itself says about the target
+
+
+@dataclass(slots=True)
+class Block:
+    """One paragraph, heading, list item, listing or table row."""
+
+    kind: Kind
+    text: str
+    anchors: Sequence[Anchor] = ()
+    link_chars: int = 0
+    prefix: str = ""  # "## " or "  - "
+    suffix: str = ""  # the rule under a table's heading, or the line after its last row
+    parent: "Block | None" = None  # the item that this one is nested in
+    definition: "Block | None" = None  # of a term
+    in_main_text: bool = True
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    """Blocks parted by a blank line, except within one list or table."""
+    parts: list[str] = []
+    previous = None
+    for block in blocks:
+        kind, text = block.kind, block.text
+        if not text:
+            continue
+        if kind is Kind.CODE:
+            fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
+            text = f"{fence}\n{text}\n{fence}"
+        elif kind is Kind.HEADING:
+            text = text.replace("\n", " ")
+        elif "#" in text or "```" in text or "~~~" in text:
+            text = _LOOKS_LIKE_MARKUP.sub(r"\\", text)
+        if previous:
+            parts.append("\n" if kind is previous and kind in (Kind.ITEM, Kind.ROW) else "\n\n")
+        parts.append(f"{block.prefix}{text}{block.suffix}")
+        previous = kind
+    return "".join(parts).replace("|\n\n\n", "|\n\n").rstrip()

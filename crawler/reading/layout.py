@@ -1,0 +1,292 @@
+"""One walk over a parsed page, which lays it out as blocks and notes the regions that hold them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from crawler.reading import roles, tables
+from crawler.reading.blocks import Anchor, Block, Kind
+from crawler.reading.roles import Role
+
+MAX_ANCHOR_CHARS = 200
+_MAX_DEPTH = 150  # deeper markup keeps its text and links, but not its structure
+_MAX_INDENT = " " * 12
+_BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
+_PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
+
+
+class Region(NamedTuple):
+    """The blocks `start` to `end` of one element. Inner regions come before the one around them."""
+
+    start: int
+    end: int
+    role: Role
+
+
+class Layout:
+    """The blocks and regions under one node."""
+
+    def __init__(self, root: LexborNode) -> None:
+        self.blocks: list[Block] = []
+        self.regions: list[Region] = []
+        self._depth = 0
+        self._pieces: list[str] = []  # the text of the block under way
+        self._anchors: list[Anchor] = []
+        self._link_chars = 0
+        self._kind = Kind.PARAGRAPH
+        self._prefix = ""
+        self._indent = ""
+        self._number: int | None = None  # of the next item, in an ordered list
+        self._item_start: int | None = None  # the first block of the item that we are in
+        self._parent: Block | None = None
+        self._rows: list[list[tables.Cell]] = []
+        self._children(root)
+        self._flush()
+
+    def _children(self, node: LexborNode) -> None:
+        if self._depth >= _MAX_DEPTH:
+            self._flattened(node)
+            return
+        self._depth += 1
+        child = node.first_child
+        while child is not None:
+            text = child.text_content
+            if text is not None:
+                self._pieces.append(text)
+            else:
+                _HANDLERS.get(child.tag, Layout._children)(self, child)
+            child = child.next
+        self._depth -= 1
+
+    def _flattened(self, root: LexborNode) -> None:
+        for node in root.traverse(include_text=True):
+            if (text := node.text_content) is not None:
+                if _HANDLERS.get((node.parent or node).tag) is not Layout._skip:
+                    self._pieces.append(text)
+            elif node.tag == "a":
+                if href := node.attrs.get("href"):
+                    self._anchors.append(Anchor(href, _label(node.text(deep=False))))
+            elif _HANDLERS.get(node.tag, Layout._span) is not Layout._span:
+                self._flush()
+
+    def _flush(self) -> None:
+        """End the block under way."""
+        raw = "".join(self._pieces)
+        self._pieces.clear()
+        if _BREAK in raw:
+            text = "\n".join(filter(None, (" ".join(line.split()) for line in raw.split(_BREAK))))
+        else:
+            text = " ".join(raw.split())
+        if text:
+            self.blocks.append(
+                Block(self._kind, text, self._anchors or (), self._link_chars, self._prefix, "", self._parent)
+            )
+            self._kind, self._prefix = Kind.PARAGRAPH, ""
+        elif self._anchors:
+            self.blocks.append(Block(Kind.PARAGRAPH, "", self._anchors))
+        if self._anchors:
+            self._anchors, self._link_chars = [], 0
+
+    def _skip(self, node: LexborNode) -> None:
+        pass
+
+    def _span(self, node: LexborNode) -> None:
+        if node.attrs.get("class") not in roles.UNSEEN_CLASSES:
+            self._children(node)
+
+    def _superscript(self, node: LexborNode) -> None:
+        if self._pieces and self._pieces[-1][-1:].isdigit() and node.text(deep=False).lstrip("-−").isdigit():
+            self._pieces.append("^")  # or 10⁶ would read 106
+        self._children(node)
+
+    def _math(self, node: LexborNode) -> None:
+        if source := node.attrs.get("alttext"):
+            self._pieces.append(source)
+        else:
+            self._children(node)
+
+    def _break(self, node: LexborNode) -> None:
+        if _BREAK in self._pieces[-2:] and not self._pieces[-1].strip(" \t\n\xa0\0"):
+            self._flush()
+        else:
+            self._pieces.append(_BREAK)
+
+    def _anchor(self, node: LexborNode) -> None:
+        href = node.attrs.get("href")
+        if href is None:
+            self._children(node)
+            return
+        first_block, first_piece = len(self.blocks), len(self._pieces)
+        self._children(node)
+        if len(self.blocks) > first_block:
+            self._card(href, node, first_block)
+            return
+        text = " ".join("".join(self._pieces[first_piece:]).replace(_BREAK, " ").split())
+        if text in _PERMALINK_MARKS and "#" in href:
+            del self._pieces[first_piece:]
+            return
+        self._link_chars += len(text)
+        title = node.attrs.get("title")
+        self._anchors.append(
+            Anchor(href, text[:MAX_ANCHOR_CHARS] or _unseen_label(node), _label(title) if title else "")
+        )
+
+    def _card(self, href: str, node: LexborNode, first_block: int) -> None:
+        """A link around whole blocks: its heading is the label, and the rest describes the target."""
+        self._flush()
+        blocks = self.blocks[first_block:]
+        for block in blocks:
+            block.link_chars = len(block.text)
+        head = next((block for block in blocks if block.kind is Kind.HEADING), blocks[0])
+        rest = " ".join(block.text for block in blocks[:5] if block is not head)
+        head.anchors = [*head.anchors, Anchor(href, _label(head.text) or _unseen_label(node), _label(rest))]
+
+    def _embedded(self, node: LexborNode) -> None:
+        if href := node.attrs.get("href" if node.tag == "area" else "src"):
+            self._anchors.append(Anchor(href, _unseen_label(node) or _label(node.attrs.get("name") or "")))
+
+    def _paragraph(self, node: LexborNode) -> None:
+        """Any element that starts a new block, and may hold many."""
+        if self._pieces or self._anchors:
+            self._flush()
+        start = len(self.blocks)
+        self._children(node)
+        if self._pieces or self._anchors:
+            self._flush()
+        end = len(self.blocks)
+        if end > start:
+            role = roles.of(node)
+            if role or end > start + 1:
+                self.regions.append(Region(start, end, role))
+
+    def _marked(self, node: LexborNode, kind: Kind, prefix: str) -> None:
+        """An element whose first block is of a special kind."""
+        self._flush()
+        self._kind, self._prefix = kind, prefix
+        self._paragraph(node)
+        self._kind, self._prefix = Kind.PARAGRAPH, ""
+
+    def _heading(self, node: LexborNode) -> None:
+        self._marked(node, Kind.HEADING, "#" * int((node.tag or "h1")[1]) + " ")
+
+    def _list(self, node: LexborNode) -> None:
+        self._flush()
+        outer = self._number, self._parent
+        self._number = _integer(node, "start") if node.tag == "ol" else None
+        if self._item_start is not None and self._item_start < len(self.blocks):
+            self._parent = self.blocks[self._item_start]
+        self._paragraph(node)
+        self._number, self._parent = outer
+
+    def _item(self, node: LexborNode) -> None:
+        self._flush()
+        marker = "- "
+        if self._number is not None:
+            marker = f"{self._number}. "
+            self._number += 1
+        outer = indent, _ = self._indent, self._item_start
+        self._indent, self._item_start = (indent + " " * len(marker))[: len(_MAX_INDENT)], len(self.blocks)
+        self._marked(node, Kind.ITEM, indent + marker)
+        self._indent, self._item_start = outer
+
+    def _term(self, node: LexborNode) -> None:
+        self._marked(node, Kind.TERM, "")
+
+    def _definition(self, node: LexborNode) -> None:
+        self._flush()
+        start, outer = len(self.blocks), self._item_start
+        term = self.blocks[-1] if self.blocks and self.blocks[-1].kind is Kind.TERM else None
+        if term:
+            self._item_start = start - 1
+        self._paragraph(node)
+        self._item_start = outer
+        if term and len(self.blocks) > start and self.blocks[start].parent is not term:
+            term.definition = self.blocks[start]
+
+    def _listing(self, node: LexborNode) -> None:
+        self._flush()
+        anchors = []
+        for inner in node.css("a[href], br, div, button, script, style"):
+            if inner.tag == "a":
+                anchors.append(Anchor(inner.attrs.get("href") or "", _label(inner.text())))
+            elif inner.tag == "br":
+                inner.replace_with("\n")
+            elif inner.tag != "div":
+                inner.decompose(recursive=False)
+            elif (after := inner.next) and after.tag == "div" and not inner.css_matches("br"):
+                inner.insert_after("\n")  # some highlighters give each line a div
+        text = node.text().replace("\xa0", " ").rstrip().lstrip("\n")
+        if text:
+            self.blocks.append(Block(Kind.CODE, text, anchors))
+
+    def _table(self, node: LexborNode) -> None:
+        self._flush()
+        outer, self._rows = self._rows, []
+        start, first_region = len(self.blocks), len(self.regions)
+        self._paragraph(node)
+        rows, self._rows = self._rows, outer
+        if len(self.blocks) > start and node.attrs.get("role") != "presentation" and tables.holds_data(rows):
+            in_cells = {id(block) for row in rows for cell in row for block in cell.blocks}
+            caption = [block for block in self.blocks[start:] if id(block) not in in_cells]
+            self.blocks[start:] = caption + tables.as_rows(rows)
+            self.regions[first_region:] = [Region(start, len(self.blocks), roles.of(node))]
+
+    def _row(self, node: LexborNode) -> None:
+        self._rows.append([])
+        self._children(node)
+
+    def _cell(self, node: LexborNode) -> None:
+        self._flush()
+        start = len(self.blocks)
+        self._paragraph(node)
+        if self._rows:
+            spans = max(_integer(node, "colspan"), 1), _integer(node, "rowspan") or 65534  # 0: to the end
+            self._rows[-1].append(tables.Cell(self.blocks[start:], node.tag == "th", *spans))
+
+
+def _label(text: str) -> str:
+    return " ".join(text[: 4 * MAX_ANCHOR_CHARS].split())[:MAX_ANCHOR_CHARS]
+
+
+def _unseen_label(node: LexborNode) -> str:
+    """What a screen reader would say for a link that shows no text."""
+    attrs = node.attrs
+    label = attrs.get("title") or attrs.get("aria-label") or attrs.get("alt")
+    if not label and node.tag == "a":
+        image = node.css_first("img[alt]")
+        label = (image and image.attrs.get("alt")) or node.text()
+    return _label(label or "")
+
+
+def _integer(node: LexborNode, attribute: str) -> int:
+    value = node.attrs.get(attribute)
+    return int(value) if value and len(value) < 10 and value.strip().isdecimal() else 1
+
+
+_HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {
+    tag: handler
+    for handler, tags in (
+        (Layout._skip, "script style template svg canvas video audio select datalist textarea button"),
+        (Layout._skip, "head title noembed rp rt annotation -comment"),
+        (Layout._paragraph, "p div section article main aside nav header footer address blockquote center"),
+        (Layout._paragraph, "figure figcaption form fieldset legend details summary dialog hgroup caption"),
+        (Layout._paragraph, "hr noscript noframes search"),
+        (Layout._heading, "h1 h2 h3 h4 h5 h6"),
+        (Layout._list, "ul ol menu dir dl"),
+        (Layout._item, "li"),
+        (Layout._term, "dt"),
+        (Layout._definition, "dd"),
+        (Layout._listing, "pre xmp listing plaintext"),
+        (Layout._table, "table"),
+        (Layout._row, "tr"),
+        (Layout._cell, "td th"),
+        (Layout._anchor, "a"),
+        (Layout._embedded, "area frame iframe"),
+        (Layout._break, "br"),
+        (Layout._span, "span"),
+        (Layout._superscript, "sup"),
+        (Layout._math, "math"),
+    )
+    for tag in tags.split()
+}

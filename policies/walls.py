@@ -1,0 +1,70 @@
+"""Recognising a page that answered 200 but only says "not found", "prove you are human" or "log in"."""
+
+import re
+
+from policies.errors import Fault
+
+MAX_WALL_CHARS = 1200  # a page with more to say is an article, whatever its subject
+_NOTICE_CHARS = 300  # so little text that the notice is all there is
+
+_MISSING = (
+    r"(?:page|file|article|document|content|product|url|resource)(?: was| is)? not found"
+    r"|(?:page|url|article|file)\b[^.\n]{0,60}?\b(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was not found"
+    r"|does ?n[o'’]t (?:seem to )?exist|no longer (?:exists|available))"
+    r"|(?:could ?n[o'’]t|can ?n?[o'’]t) (?:seem to )?find (?:the|that|this) page"
+    r"|seite (?:wurde |konnte )?(?:leider )?nicht gefunden|page (?:introuvable|non trouvée)"
+    r"|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden"
+    r"|nie znaleziono strony|страница не найдена|ページが見つかりません(?:でした)?"
+    r"|页面不存在|页面未找到|找不到页面|找不到網頁|페이지를 찾을 수 없습니다"
+)
+_BOT_CHECK = (
+    r"checking (?:your browser|if the site connection is secure)"
+    r"|(?:verify(?:ing)?|confirm|prove|making sure)(?: that)? you(?: are|['’]re) (?:a human|human|not a (?:ro)?bot)"
+    r"|are you a (?:robot|human)|enable javascript and cookies to continue|pardon our interruption"
+    r"|unusual traffic from your|(?:complete|solve) the (?:security check|captcha)|you have been blocked"
+    r"|request unsuccessful\. incapsula|you don['’]t have permission to access"
+)
+_LOGIN = (
+    r"(?:please|you (?:must|need to|have to)) (?:log ?in|sign in|be (?:logged|signed) in)"
+    r"|(?:log ?in|sign in|subscribe) to (?:continue|view|read|see|access)"
+    r"|(?:login|authentication|subscription) required|(?:for|to) (?:subscribers|members) only"
+    r"|bitte melden sie sich an|veuillez vous connecter|inicia sesión para|ログインしてください|请先?登录"
+)
+_WALLS = [
+    (fault, reason, re.compile(f"(?:oops\\W+|sorry\\W+)?(?:{names}|{notice})\\W*"), re.compile(notice))
+    for fault, reason, names, notice in (
+        (
+            Fault.GONE,
+            "the page says that it was not found",
+            rf"(?:error |fehler |erreur )?404(?: error)?(?:\W+(?:not found|{_MISSING}))?|not found(?:\W+404)?",
+            _MISSING,
+        ),
+        (
+            Fault.WALL,
+            "the page is a bot check",
+            r"just a moment|attention required|access denied|security check|robot check|captcha|403 forbidden",
+            _BOT_CHECK,
+        ),
+        (
+            Fault.WALL,
+            "the page asks for a login",
+            r"log ?in|sign in|anmelden|connexion|ログイン|登录",
+            _LOGIN,
+        ),
+    )
+]
+_TITLE_PARTS = re.compile(r" [|·•–—-] | :: ")
+
+
+def diagnose(title: str, text: str) -> tuple[Fault, str] | None:
+    """The fault and its reason, if this page is only a notice that stands in for the real one."""
+    if len(text) > MAX_WALL_CHARS or "```" in text:
+        return None
+    text = text.lower()
+    names = [*_TITLE_PARTS.split(title.lower()), text.partition("\n")[0].lstrip("# ")]
+    for fault, reason, name, notice in _WALLS:
+        is_named = any(name.fullmatch(part.strip()) for part in names)
+        is_brief = len(text) <= _NOTICE_CHARS
+        if is_named + is_brief + bool(notice.search(text)) >= 2:
+            return fault, reason
+    return None
