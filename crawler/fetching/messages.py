@@ -16,6 +16,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)  # such as If-None-Match
     linked_from: Realm | None = None  # None for a URL that the user named
     on_sent: Callable[[], None] = lambda: None  # starts the host's delay; else the reply does
+    first_bytes: int | None = None  # stop reading after this many, rather than refuse a long body
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.client import responses
-from urllib.parse import quote
 
 from crawler.fetching.messages import Response
 from policies import urls
@@ -20,21 +19,20 @@ _FAULTS = {
 }
 _REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _PROMPT_REFRESH = re.compile(r"0*(?:\d|10)?(?:\..*)?")  # after more than 10 s, the page is there to be read
-_RAW_BYTES = re.compile("[\udc80-\udcff]+")  # how aiohttp keeps the bytes of a header that are not UTF-8
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]*)?")
 
 
 def redirect_target(response: Response) -> str | None:
     """Where a browser would go next, or None if it would show this reply."""
     if response.status in _REDIRECTS and (location := response.headers.get("location", "").strip()):
-        target = _resolve(location, response.url)
+        target = urls.resolve(location, response.url)
         if target is None:
             raise PageError(Fault.UNFIT, f"redirects to {urls.redact(location)[:80]!a}, not a web address")
         _, mark, fragment = response.url.partition("#")
         return target if "#" in target else target + mark + fragment
     refresh = _REFRESH.match(response.headers.get("refresh", "")) if response.status < 400 else None
     if refresh and _PROMPT_REFRESH.fullmatch(refresh[1]):
-        target = _resolve(refresh[2] or refresh[3] or refresh[4] or "", response.url)
+        target = urls.resolve(refresh[2] or refresh[3] or refresh[4] or "", response.url)
         if target and urls.key(target) != urls.key(response.url):
             return target
     return None
@@ -66,10 +64,6 @@ def retry_after_seconds(retry_after: str, server_date: str = "") -> float | None
     else:
         return None
     return min(max(seconds, 0.0), MAX_RETRY_AFTER_SECONDS)
-
-
-def _resolve(reference: str, base: str) -> str | None:
-    return urls.resolve(_RAW_BYTES.sub(lambda run: quote(run[0], errors="surrogateescape"), reference), base)
 
 
 def _http_date(text: str) -> datetime | None:

@@ -1,0 +1,55 @@
+"""aiohttp's errors in our terms. Their own text may quote headers and passwords, so none of it is kept."""
+
+import os
+import ssl
+
+import aiohttp
+from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
+
+from policies.errors import Fault, ForageError, PageError, ServiceError
+
+NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
+
+
+def explain(error: Exception, deadline_seconds: float) -> ForageError:
+    """The error to raise in place of one of `NETWORK_ERRORS`."""
+    match error:
+        case aiohttp.ClientHttpProxyError(status=status):
+            return proxy_refusal(status)
+        case aiohttp.ClientProxyConnectionError():
+            return PageError(Fault.UNREACHABLE, "no connection to the proxy")
+        case aiohttp.ClientConnectorCertificateError(
+            certificate_error=ssl.SSLCertVerificationError() as cause
+        ):
+            return PageError(Fault.HOST_CLOSED, f"untrusted certificate: {cause.verify_message}")
+        case aiohttp.ClientSSLError():
+            return PageError(
+                Fault.HOST_CLOSED, "no secure connection could be agreed; is the site http only?"
+            )
+        case aiohttp.ClientConnectorDNSError():
+            return PageError(Fault.UNREACHABLE, "the host name was not found")
+        case aiohttp.ClientConnectorError(errno=int(number)):
+            return PageError(Fault.UNREACHABLE, f"no connection: {os.strerror(number).lower()}")
+        case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+            return PageError(Fault.UNREACHABLE, "no connection: the host did not answer")
+        case TimeoutError():
+            return PageError(Fault.BUSY, f"timed out after {deadline_seconds:g} s")
+        case aiohttp.InvalidURL():
+            return PageError(Fault.UNFIT, "not a web address")
+        case _ if _is_undecodable(error):
+            return PageError(Fault.UNFIT, "the body cannot be decoded as its Content-Encoding says")
+        case aiohttp.ClientResponseError():
+            return PageError(Fault.UNFIT, "the reply is not valid HTTP")
+    return PageError(Fault.BUSY, "the connection was dropped")
+
+
+def proxy_refusal(status: int) -> ForageError:
+    """What it means that the proxy answered in the site's place."""
+    if status == 407:
+        return ServiceError("the proxy wants a login (HTTP 407); check the one in HTTP_PROXY and HTTPS_PROXY")
+    fault = Fault.UNREACHABLE if status >= 500 else Fault.BUSY if status == 429 else Fault.HOST_CLOSED
+    return PageError(fault, f"the proxy answered HTTP {status}")
+
+
+def _is_undecodable(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, ContentEncodingError) or _is_undecodable(error.__cause__))
