@@ -1,0 +1,52 @@
+"""What is typed into a search box for a question, and how far to trust what comes back."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from crawler.discovery.leads import Lead
+from policies.lexical import query_for
+
+MAX_KEYWORDS = 10
+MAX_QUERY_CHARS = 250  # MediaWiki refuses more than 300
+
+_MAX_KEYWORD_CHARS = 60
+_FIRST_RESULT_STRENGTH = 0.9
+_RANK_DECAY = 0.9
+_LOOSENING_DECAY = 0.75
+
+
+@lru_cache(maxsize=32)
+def queries_for(question: str) -> tuple[str, ...]:
+    """Up to three queries, each with fewer of the question's words than the one before.
+
+    They hold bare words in lower case, so `site:`, `!bang`, `-word` and `OR` mean nothing to an engine.
+    """
+    words = [word[:_MAX_KEYWORD_CHARS] for word in query_for(question).keywords]
+    opening = question.lstrip()
+    best = sorted(words, key=lambda word: _rarity(word, opening.startswith(word)), reverse=True)[
+        :MAX_KEYWORDS
+    ]
+    while len(" ".join(best).lower()) > MAX_QUERY_CHARS:
+        best.pop()
+    sizes = (len(best), (len(best) + 1) // 2, 2 if len(best) > 4 else 1)
+    queries = (" ".join(dict.fromkeys(w.lower() for w in words if w in best[:size])) for size in sizes)
+    return tuple(filter(None, dict.fromkeys(queries)))
+
+
+def by_rank(results: Iterable[Lead], question: str, loosenings: int) -> list[Lead]:
+    """Results with their strengths. Engines' own scores share no scale, so only their order counts."""
+    first = _FIRST_RESULT_STRENGTH * _LOOSENING_DECAY**loosenings
+    distinct: dict[str, Lead] = {}
+    for lead in results:
+        distinct.setdefault(lead.url, lead)
+    return [
+        lead._replace(strength=first * _RANK_DECAY**rank, question=question)
+        for rank, lead in enumerate(distinct.values())
+    ]
+
+
+def _rarity(word: str, opens_question: bool) -> tuple[bool, int]:
+    """With no corpus at hand, names and identifiers pass for rare, and then long words."""
+    cased = word[1:] if opens_question else word
+    is_name = cased != cased.lower() or "_" in word or (word[0].isalpha() and word[-1] in "0123456789+#")
+    return is_name, len(word)
