@@ -18,18 +18,17 @@ class Mention(NamedTuple):
     start: int
     end: int
     readings: tuple[str, ...]  # ISO 8601 at the precision written
+    dotted: bool = False
 
-    def value(self, language: str = "") -> str:
-        """The reading that is customary in `language`, or else only the year."""
-        if len(self.readings) == 1:
+    def value(self, day_first: bool | None) -> str:
+        """The reading in the given order, or else only the year. No country puts the month first with dots."""
+        if len(self.readings) == 1 or day_first:
             return self.readings[0]
-        tag = language.lower().replace("_", "-")
-        day_first = date_words.DAY_FIRST.get(tag, date_words.DAY_FIRST.get(tag.partition("-")[0]))
-        return self.readings[0][:4] if day_first is None else self.readings[0 if day_first else 1]
+        return self.readings[0][:4] if day_first is None or self.dotted else self.readings[1]
 
 
 class _ManyLanguages(parserinfo):
-    MONTHS = date_words.MONTHS
+    MONTHS = date_words.MONTHS  # type: ignore[assignment]  # the stubs allow three names a month
 
 
 _MONTH_NAMES = _ManyLanguages()
@@ -50,7 +49,8 @@ _FORMS = [
         rf"(?<![\d:]){_DAY}\.?[ /-]?(?:de |of |d['’]|ב)?{_NAME}\.?,?[ /-]?(?:del? )?{_YEAR}",
         rf"\b{_NAME}\.?[ /-]?{_DAY}(?:[,./-] ?| , | )(?:[\d:]{{8}} (?:\S{{3,5}} )?)?{_YEAR}",
         rf"{_YEAR}[., -] ?{_NAME}[., -] ?(?P<day>\d\d?)(?![\d:])",
-        r"(?<![\w./-])(?P<first>\d\d?)(?P<mark>[/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d\d)(?![\w/-]|\.\d)",
+        r"(?<![\w./-])(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<year>\d\d)(?![\w/-])",
+        r"(?<![\w./-])(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)(?![\w/-]|\.\d)",  # not 3.2.25, a version
         rf"\b{_NAME}\.?,? (?:del? )?{_YEAR}",
     )
 ]
@@ -65,6 +65,12 @@ _RELATIVE = re.compile(
     rf"(?P<before>(?:{date_words.AGO_BEFORE}) )?(?P<count>\d{{1,4}}|an?\b|one\b|eine[mr]|une?\b|um\b) ?"
     rf"(?:{_UNIT})[^\W\d]{{0,7}}?\.? ?(?P<after>{date_words.AGO_AFTER})?"
 )
+
+
+def is_day_first(language: str) -> bool | None:
+    """Whether 03/04/2021 is in April for writers of a language such as "de" or "en-GB". None if they differ."""
+    tag = language.lower().replace("_", "-")
+    return date_words.DAY_FIRST.get(tag, date_words.DAY_FIRST.get(tag.partition("-")[0]))
 
 
 def mentions(text: str) -> list[Mention]:
@@ -110,12 +116,12 @@ def relative(text: str, today: date, *, past_implied: bool = False) -> tuple[dat
 def _matches(form: re.Pattern[str], text: str) -> Iterator[Mention]:
     for match in form.finditer(text):
         if readings := _readings(match.groupdict()):
-            yield Mention(match.start(), match.end(), readings)
+            yield Mention(match.start(), match.end(), readings, "." in match[0])
 
 
 def _blanked(text: str, found: list[Mention]) -> str:
     letters = list(text)
-    for start, end, _ in found:
+    for start, end, *_ in found:
         letters[start:end] = "\0" * (end - start)
     return "".join(letters)
 

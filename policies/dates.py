@@ -1,10 +1,12 @@
 """Weighing the evidence for when a page was published and last modified."""
 
+import math
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 Confidence = Literal["high", "medium", "low"]
+Role = Literal["published", "modified", "either"]
 
 
 class Dated(NamedTuple):
@@ -24,62 +26,83 @@ class Evidence(NamedTuple):
 
     value: str  # as in Dated
     source: str
-    role: Literal["published", "modified", "either"]
+    role: Role
 
 
 # The chance that a source is right when it stands alone. These names are stored, so they never change.
 _TRUST = {
-    "json-ld": 0.9,
-    "meta": 0.9,
-    "microdata": 0.8,
-    "wordpress": 0.8,
-    "drupal": 0.8,
-    "ghost": 0.8,
+    "json-ld": 0.93,
+    "meta": 0.92,
+    "microdata": 0.85,
+    "wordpress": 0.85,
+    "drupal": 0.85,
+    "ghost": 0.85,
+    "url": 0.85,
     "feed": 0.8,
     "reader": 0.8,
-    "label": 0.75,
-    "url": 0.7,
-    "time": 0.65,
-    "byline": 0.6,
+    "label": 0.8,
+    "time": 0.7,
+    "byline": 0.7,
+    "utc-time": 0.7,
     "script": 0.6,
     "pdf": 0.6,
     "search": 0.5,
-    "sitemap": 0.45,
-    "text": 0.35,
+    "sitemap": 0.5,
+    "text": 0.4,
     "last-modified": 0.3,
+    "etag": 0.3,
 }
 _TRUST_IN_OTHERS = 0.3
+_TRUST_WITHOUT_ROLE = 0.8  # the most that a date earns when nothing says which of the two it is
 _HIGH, _MEDIUM = 0.9, 0.55
-_EARLIEST = "1991"  # before the web, a date is a placeholder such as 1970-01-01 or the subject of the page
+_EARLIEST = "1991"  # before the web, a date is a placeholder such as 1970-01-01, or the page's subject
 
 
 def weigh(evidence: Iterable[Evidence], today: date) -> tuple[Dated | None, Dated | None]:
-    """The published and the modified date that the evidence best supports, whatever its order."""
+    """The published and the modified date that the evidence best supports, whatever its order.
+
+    Agreement between sources raises confidence, and contradiction lowers it. A source counts once.
+    """
     latest = (today + timedelta(days=1)).isoformat()  # somewhere it is tomorrow already
-    usable = {item for item in evidence if _EARLIEST <= item.value <= latest}
+    usable = sorted({item for item in evidence if _EARLIEST <= item.value <= latest})
+    stated = [item for item in usable if item.role == "published"]
     updates = [item for item in usable if item.role == "modified"]
-    published = _best([item for item in usable if item.role != "modified"], newest=False)
+    unclear = [item for item in usable if item.role == "either"]
+
+    # A date without a role that matches an update is that update, not a rival to the stated publication.
+    later = {item.value for item in updates} - {item.value for item in stated} if stated else set()
+    published = _best(stated + [item for item in unclear if item.value not in later])
     if published:
         updates = [item for item in updates if item.value >= published.value[: len(item.value)]]
-    return published, _best(updates, newest=True)
+    updated_on = {item.value for item in updates}
+    updates += [item for item in unclear if item.value in updated_on]
+    return published, _best(sorted(updates, reverse=True))
 
 
-def _best(evidence: list[Evidence], *, newest: bool) -> Dated | None:
-    if not evidence:
+def _best(evidence: list[Evidence]) -> Dated | None:
+    """The likeliest date. Of equals, the first."""
+    # 2021-04 is no rival to 2021-04-17, but a witness for it.
+    values = dict.fromkeys(item.value for item in evidence)
+    vague = {value[:chars] for value in values for chars in (4, 7) if len(value) > chars}
+    odds = {value: _odds(value, evidence) for value in values if value not in vague}
+    if not odds:
         return None
-    values = sorted({item.value for item in evidence}, reverse=newest)
-    value = max(values, key=lambda value: _belief(item for item in evidence if value.startswith(item.value)))
-    belief = _belief(item for item in evidence if value.startswith(item.value))
-    source = max(sorted(item.source for item in evidence if item.value == value), key=_trust)
-    return Dated(value, source, "high" if belief >= _HIGH else "medium" if belief >= _MEDIUM else "low")
+    value = max(odds, key=odds.__getitem__)
+    chance = odds[value] / (1 + sum(odds.values()))
+    source = max((item for item in evidence if item.value == value), key=_trust).source
+    return Dated(value, source, "high" if chance >= _HIGH else "medium" if chance >= _MEDIUM else "low")
 
 
-def _belief(evidence: Iterable[Evidence]) -> float:
-    doubt = 1.0
-    for source in sorted({item.source for item in evidence}):
-        doubt *= 1 - _trust(source)
-    return 1 - doubt
+def _odds(value: str, evidence: list[Evidence]) -> float:
+    """The odds that at least one of the sources for `value` is right."""
+    trusts: dict[str, float] = {}
+    for item in evidence:
+        if value.startswith(item.value):
+            trust = _trust(item) if item.value == value else _trust(item) / 2
+            trusts[item.source] = max(trust, trusts.get(item.source, 0))
+    return 1 / math.prod(1 - trust for trust in trusts.values()) - 1
 
 
-def _trust(source: str) -> float:
-    return _TRUST.get(source, _TRUST_IN_OTHERS)
+def _trust(item: Evidence) -> float:
+    trust = _TRUST.get(item.source, _TRUST_IN_OTHERS)
+    return min(trust, _TRUST_WITHOUT_ROLE) if item.role == "either" else trust

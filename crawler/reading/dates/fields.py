@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Literal
 
 from policies import date_text
-from policies.dates import Evidence
-
-Role = Literal["published", "modified", "either"]
+from policies.date_text import Mention
+from policies.dates import Evidence, Role
 
 _NOT_THE_PAGES = re.compile(
     "expir|valid|copyright|event|start|end_?(?:date|time)|embargo|until|birth|video|image|comment|access"
@@ -18,7 +16,7 @@ _NOT_THE_PAGES = re.compile(
 )
 _MODIFIED_NAME = re.compile("modif|updat|lastmod|moddate|revis(?:ed|ion)|changed|edited")
 _PUBLISHED_NAME = re.compile(
-    "publi(?:sh(?!er)|cation.?(?:date|time))|pub.?(?:date|time)|creat(?:ed|ion|e_?[adt])|issued|posted"
+    "publi(?:sh(?!er)|cation.?(?:date|time))|pub.?(?:date|time)|creat(?:ed|ion|e_?[adt])|issued|posted|uploaded"
 )
 _DATE_NAME = re.compile(r"date$|datum$|^date\b")
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
@@ -34,14 +32,19 @@ _PRECISION_CHARS = {"years": 4, "months": 7}
 
 def parse_date(text: str, *, language: str = "", today: date | None = None) -> str | None:
     """The date in a field that should hold one, as ISO 8601 at the precision known."""
-    if unix_time := _UNIX_TIME.fullmatch(text):
-        return datetime.fromtimestamp(int(unix_time[1]), UTC).date().isoformat()
-    if mention := date_text.field(text):
-        return mention.value(language)
+    if mention := read_field(text):
+        return mention.value(date_text.is_day_first(language))
     if ago := date_text.relative(text, today or datetime.now(UTC).date()):
         day, unit = ago
         return day.isoformat()[: _PRECISION_CHARS.get(unit, 10)]
     return None
+
+
+def read_field(text: str) -> Mention | None:
+    """The date in a field that a program wrote, which may be a Unix time."""
+    if unix_time := _UNIX_TIME.fullmatch(text):
+        text = datetime.fromtimestamp(int(unix_time[1]), UTC).date().isoformat()
+    return date_text.field(text)
 
 
 @lru_cache(maxsize=2048)

@@ -30,5 +30,14 @@ def url_evidence(url: str) -> list[Evidence]:
     path = url.partition("#")[0].partition("?")[0]
     for form in _FORMS:
         if (match := form.search(path)) and (mention := field("-".join(match.groups()))):
-            return [Evidence(mention.value(), "url", "published")]
+            return [Evidence(mention.readings[0], "url", "published")]
     return []
+
+
+def same_page(address: str, url: str) -> bool:
+    """Whether an address, perhaps relative, names the page at `url`, going by the last part of the path."""
+    return _last_part(address) in ("", _last_part(url)) and address.rstrip("/") != ""
+
+
+def _last_part(url: str) -> str:
+    return url.partition("#")[0].partition("?")[0].rstrip("/").rpartition("/")[2]

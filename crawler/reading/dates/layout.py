@@ -1,0 +1,157 @@
+"""Where on a page an element stands: how far from the headline, in what, and beside which words."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.reading.dates.urls import same_page
+from crawler.reading.dates.wording import LINE_CHARS
+
+_INLINE = frozenset(
+    ["-text", "-comment", "a", "abbr", "b", "bdi", "cite", "em", "font", "i", "img", "label", "mark", "small", "span", "strong", "sup", "svg", "time", "u"]
+)
+_ELSEWHERE_TAGS = frozenset(["nav", "pre", "code", "blockquote", "figcaption", "select", "template", "del", "ins"])
+_ELSEWHERE = re.compile(
+    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed))|kommentar|repl(?:y|ies)|related|recommend|similar|teaser"
+    r"|popular|trending|recent|latest|more-|read-?(?:more|next)|(?<!no-)(?<!has-)(?<!with-)sidebar(?![-_]wrap)|tweet|twitter-"
+    r"|caption|cookie|calendar|\bevent|menu|ticker|carousel|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references"
+)
+_OTHER_ITEM = re.compile(r"/(?:Comment|UserComments|Answer|Event|ImageObject|VideoObject|ListItem)$")
+_WITHOUT_LINES = frozenset(("script", "style", "svg", "noscript", "figure", "nav"))
+_WALK_NODES = 150
+
+
+class Place(NamedTuple):
+    """Where an element stands."""
+
+    distance: int  # the steps from the headline up to the first element that holds both
+    path: str  # the tags from there down, the same for all the items of a list
+
+
+class Layout:
+    """A page as seen from its headline."""
+
+    def __init__(self, tree: LexborHTMLParser, url: str) -> None:
+        self._tree = tree
+        self._url = url
+        self._places: dict[int, Place | None] = {}
+        self._headline = _headline(tree)
+        node, distance = self._headline or tree.body, 0
+        while node is not None:
+            self._places[node.mem_id] = Place(distance, "")
+            node, distance = node.parent, distance + 1
+
+    def place(self, node: LexborNode) -> Place | None:
+        """None inside a comment, a teaser or the like. What also holds the headline is never such a thing."""
+        below = []
+        step: LexborNode | None = node
+        while step is not None and step.mem_id not in self._places:
+            below.append(step)
+            step = step.parent
+        place = self._places[step.mem_id] if step else None
+        for step in reversed(below):
+            if place is not None:
+                path = f"{place.path[-200:]}/{step.tag}"
+                place = None if self._is_elsewhere(step) else Place(place.distance, path)
+            self._places[step.mem_id] = place
+        return place
+
+    def _is_elsewhere(self, node: LexborNode) -> bool:
+        if node.tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names_of(node)):
+            return True
+        attributes = node.attributes
+        if node.tag == "a":
+            return self._leads_away(node) and len(node.text()) > 60
+        if node.tag in ("article", "li") and (link := node.css_first("h1 a, h2 a, h3 a, h4 a, h5 a")):
+            return self._leads_away(link)
+        return bool(_OTHER_ITEM.search(attributes.get("itemtype") or ""))
+
+    def _leads_away(self, link: LexborNode) -> bool:
+        address = link.attributes.get("href")
+        return bool(address and not same_page(address, self._url))
+
+    def is_by_headline(self, node: LexborNode) -> bool:
+        return node.mem_id in self._by_headline
+
+    @cached_property
+    def _by_headline(self) -> set[int]:
+        """The nodes in the few lines before and after the headline, where a byline stands."""
+        if self._headline is None:
+            return set()
+        return {
+            *_walk(self._headline, "prev", "last_child", 60),
+            *_walk(self._headline, "next", "first_child", 400),
+        }
+
+
+def _walk(node: LexborNode, side: str, inward: str, chars: int) -> Iterator[int]:
+    """The nodes on one side of `node`, in reading order or its reverse, until `chars` of text are passed."""
+    step: LexborNode | None = None
+    for _ in range(_WALK_NODES):
+        while step is None:
+            step = getattr(node, side)
+            if step is None:
+                if node.parent is None:
+                    return
+                node = node.parent
+        node = step
+        yield node.mem_id
+        chars -= len((node.text_content or "").strip())
+        if chars < 0:
+            return
+        step = None if node.tag in _WITHOUT_LINES else getattr(node, inward)
+
+
+def _headline(tree: LexborHTMLParser) -> LexborNode | None:
+    """The heading that shares most words with the page's title, or else the first `h1`."""
+    title = tree.head.css_first("title") if tree.head else None
+    words = set(re.findall(r"\w+", title.text().lower())) if title else set()
+
+    def likeness(heading: LexborNode) -> float:
+        own = re.findall(r"\w+", heading.text()[:300].lower())
+        shared = sum(len(word) for word in own if word in words)
+        if 2 * shared < sum(map(len, own)):
+            shared = 0
+        return shared * 1.5 + 1 if heading.tag == "h1" else shared
+
+    best = max(tree.css("h1, h2, h3")[:30], key=likeness, default=None)
+    return best if best and likeness(best) else None
+
+
+def names_of(node: LexborNode) -> str:
+    """An element's class and id, in lower case."""
+    attributes = node.attributes
+    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300].lower()
+
+
+def line_around(node: LexborNode) -> tuple[str, str]:
+    """The text before and after a node on its line. Where it opens the line, a label in the cell before it."""
+    before, after = _beside(node, "prev"), _beside(node, "next")
+    return " ".join(" ".join(reversed(before)).split()), " ".join(" ".join(after).split())
+
+
+def _beside(node: LexborNode, side: str) -> list[str]:
+    texts: list[str] = []
+    chars = 0
+    for _ in range(30):
+        neighbour = getattr(node, side)
+        if neighbour is None:
+            if node.parent is None:
+                break
+            node = node.parent
+            if node.tag not in _INLINE and (chars or side == "next" or node.tag not in ("dd", "td")):
+                break
+        elif neighbour.tag in _INLINE or (
+            not chars and side == "prev" and neighbour.tag in ("dt", "th", "td")
+        ):
+            node = neighbour
+            texts.append("" if node.tag in ("-comment", "svg") else node.text().strip()[: 2 * LINE_CHARS])
+            chars += len(texts[-1])
+            if chars > LINE_CHARS:
+                break
+        else:
+            break
+    return texts
