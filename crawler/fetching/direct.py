@@ -1,6 +1,7 @@
 """Fetching from the site itself: one request, no redirect followed."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ from crawler.fetching.credentials import HostHeaders, check_header
 from crawler.fetching.environment import Proxies, tls_context
 from crawler.fetching.guard import Classifier, Guard, GuardedResolver, Resolver, enforce
 from crawler.fetching.messages import Request, Response
+from crawler.fetching.tolerance import MAX_HEAD_BYTES, TolerantConnector
 from policies import addresses, urls
 from policies.addresses import Realm
 from policies.errors import Fault, PageError
@@ -27,9 +29,11 @@ DEADLINE_SECONDS = 60.0
 CONNECT_SECONDS = 15.0
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-_MAX_HEADER_BYTES = 128 * 1024  # security policies and cookies run far past aiohttp's 8 KB
-_MAX_HEADERS = 512
+_MAX_HEADERS = 1024
 _NOT_TEXT = re.compile("[\0-\x08\n-\x1f\x7f\udc80-\udcff]+")  # surrogates stand for bytes that are not UTF-8
+
+# With no handler, Python would print aiohttp's remarks on each malformed cookie.
+logging.getLogger("aiohttp.internal").addHandler(logging.NullHandler())
 
 
 class _Route(NamedTuple):
@@ -154,11 +158,11 @@ class DirectFetcher:
     def _open_session(self, linked_from: Realm | None, **options: Any) -> aiohttp.ClientSession:
         resolver = GuardedResolver(self._guard, linked_from)
         session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(resolver=resolver, use_dns_cache=False, limit=0, ssl=self._tls),
+            connector=TolerantConnector(resolver=resolver, use_dns_cache=False, limit=0, ssl=self._tls),
             headers={"User-Agent": self._user_agent},
             timeout=aiohttp.ClientTimeout(total=DEADLINE_SECONDS, sock_connect=CONNECT_SECONDS),
-            max_line_size=_MAX_HEADER_BYTES,
-            max_field_size=_MAX_HEADER_BYTES,
+            max_line_size=MAX_HEAD_BYTES,
+            max_field_size=MAX_HEAD_BYTES,
             max_headers=_MAX_HEADERS,
             **options,
         )

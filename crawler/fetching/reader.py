@@ -1,0 +1,116 @@
+"""Fetching through Jina Reader, whose own failures must be told from the site's."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from crawler.fetching.direct import DirectFetcher
+from crawler.fetching.messages import Request, Response
+from crawler.fetching.reader_page import read_data
+from crawler.jina import JinaClient, JinaReply
+from crawler.reading.html import read_html
+from policies import urls
+from policies.dates import Evidence
+from policies.errors import BudgetError, Fault, PageError, ServiceError
+
+HOSTED_URL = "https://r.jina.ai/"
+MAX_PAGE_TOKENS = 50_000
+
+_LAST_CEILINGS = (12_000, 3_000, 500)  # to spend the end of a budget on pages that fit in it
+_UNTRIMMED_TOKENS = 1_000  # room for what Reader bills beside the text that it trims
+_OPTIONS = {"X-Base": "final", "X-Retain-Images": "none", "X-Timeout": "15"}  # 20 s would wait for idleness
+_TARGET_ERROR = re.compile(r"^Target URL returned error (\d{3})", re.M)
+_NO_SUCH_HOST = re.compile(r"could not be resolved|ERR_NAME_NOT_RESOLVED|ERR_CERT_")
+_LASTING = re.compile(r"Failed to interpret|content type|too.many.redirects|too large", re.I)
+_ADDRESS = re.compile(r"https?://\S+")
+
+
+class ReaderFetcher:
+    """Gets pages as Markdown from the Reader at `url`, which follows redirects itself."""
+
+    def __init__(self, jina: JinaClient, url: str | None, guard: DirectFetcher) -> None:
+        self._jina = jina
+        self._url = url or HOSTED_URL
+        self._guard = guard
+
+    async def __call__(self, request: Request, /) -> Response:
+        realm = await self._guard.vet(request.url, request.linked_from)
+        options = {"X-With-Links-Summary": "all"}
+        if any(name.lower() == "cache-control" and "no-cache" in it for name, it in request.headers.items()):
+            options["X-No-Cache"] = "true"
+        data = await self._ask(request.url, options)
+        final_url = urls.resolve(str(data.get("url") or request.url), request.url)
+        if final_url is None:
+            raise PageError(Fault.UNFIT, "Jina Reader ended up on something that is not a web address")
+        if urls.key(final_url).origin != urls.key(request.url).origin:
+            realm = await self._guard.vet(final_url, realm)
+        status = _target_status(data)
+        if status < 400 and not (data.get("content") or data.get("links")):
+            raise PageError(Fault.UNFIT, "Jina Reader found the page empty")
+        return Response(final_url, status=status, realm=realm, read=partial(read_data, data, final_url))
+
+    async def date_evidence(self, url: str) -> list[Evidence]:
+        """The dates in the markup of a page already read, which Markdown loses. This pays for it again."""
+        data = await self._ask(url, {"X-Respond-With": "html"})
+        if _target_status(data) >= 400:
+            return []
+        page = await asyncio.to_thread(read_html, str(data.get("html") or ""), url)
+        return list(page.date_evidence)
+
+    async def _ask(self, url: str, options: Mapping[str, str]) -> dict[str, Any]:
+        trim = {"X-Max-Tokens": str(MAX_PAGE_TOKENS - _UNTRIMMED_TOKENS)}
+        try:
+            reply = await self._post(url, {**options, **trim}, MAX_PAGE_TOKENS)
+        except BudgetError:
+            reply = await self._post_within_budget(url, options)
+            if reply is None:
+                raise
+        if reply.status >= 400:
+            raise _refusal(reply)
+        data = reply.json.get("data")
+        if not isinstance(data, dict):
+            raise ServiceError(f"{urls.redact(self._url)} does not answer as Jina Reader does")
+        return data
+
+    async def _post_within_budget(self, url: str, options: Mapping[str, str]) -> JinaReply | None:
+        """The whole page if what is left pays for it. It is not trimmed, as a larger budget may follow."""
+        for ceiling in _LAST_CEILINGS:
+            try:
+                reply = await self._post(url, options, ceiling)
+            except BudgetError:
+                continue
+            return None if reply.json.get("name") == "BudgetExceededError" else reply
+        return None
+
+    async def _post(self, url: str, options: Mapping[str, str], ceiling: int) -> JinaReply:
+        headers = {**_OPTIONS, **options, "X-Token-Budget": str(ceiling)}
+        return await self._jina.post("reader", self._url, {"url": url}, ceiling=ceiling, headers=headers)
+
+
+def _target_status(data: Mapping[str, Any]) -> int:
+    """What the site answered. Reader reports a failure there as a success of its own, with a warning."""
+    warning = str(data.get("warning") or "")
+    status = data.get("httpStatus")
+    if not isinstance(status, int):
+        status = int(error[1]) if (error := _TARGET_ERROR.search(warning)) else 200
+    if "CAPTCHA" in warning and status not in (404, 410, 429):
+        raise PageError(Fault.WALL, "bot check")
+    return status if status >= 400 else 200
+
+
+def _refusal(reply: JinaReply) -> PageError | ServiceError:
+    name, option = reply.json.get("name"), reply.json.get("path", "url")
+    if name == "ParamValidationError" and option != "url":  # it would fail every page alike
+        return ServiceError(f"Jina Reader does not accept our {option} option; try --reader direct")
+    said = _ADDRESS.sub("the page", reply.message)[:200]  # no word in a URL may pass for a cause
+    if reply.status == 451 or name in ("AbuseAlleviationError", "SecurityCompromiseError"):
+        return PageError(Fault.HOST_CLOSED, f"Jina Reader refuses this host; try --reader direct ({said})")
+    if _NO_SUCH_HOST.search(said):
+        fault = Fault.HOST_CLOSED
+    elif name == "AssertionFailureError" and not _LASTING.search(said):
+        fault = Fault.BUSY
+    else:
+        fault = Fault.UNFIT
+    return PageError(fault, f"Jina Reader: {said or f'HTTP {reply.status}'}")
