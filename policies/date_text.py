@@ -19,9 +19,10 @@ class Mention(NamedTuple):
     end: int
     readings: tuple[str, ...]  # ISO 8601 at the precision written
     dotted: bool = False
+    shows_day_first: bool | None = None  # as 25/03/2021 does, and 03/25/2021 denies
 
     def value(self, day_first: bool | None) -> str:
-        """The reading in the given order, or else only the year. No country puts the month first with dots."""
+        """The reading in the given order, or else only the year. Dots never put the month first."""
         if len(self.readings) == 1 or day_first:
             return self.readings[0]
         return self.readings[0][:4] if day_first is None or self.dotted else self.readings[1]
@@ -36,6 +37,7 @@ _MONTH_NAMES = _ManyLanguages()
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|°)?"
 _NAME = r"(?P<name>(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e]){2,12})"  # \w lacks Hindi and Thai vowels
+_GAP = r" ?(?:[/-] ?)?"
 _START = r"(?<!\d)(?<!\d[.])"
 # The most precise forms come first, and each stretch of text is read once.
 _FORMS = [
@@ -46,11 +48,12 @@ _FORMS = [
         r"(?P<era>令和|平成|民國) ?(?P<year>\d{1,3}|元) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?日",
         rf"(?<!\d)(?P<day>\d\d?) tháng (?P<month>\d\d?),? (?:năm )?{_YEAR}",
         rf"{_START}(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}",
-        rf"(?<![\d:]){_DAY}\.?[ /-]?(?:de |of |d['’]|ב)?{_NAME}\.?,?[ /-]?(?:del? )?{_YEAR}",
+        rf"(?<![\d:]){_DAY}\.?{_GAP}(?:de |of |d['’]|ב)?{_NAME}\.?,?{_GAP}(?:del? )?{_YEAR}",
         rf"\b{_NAME}\.?[ /-]?{_DAY}(?:[,./-] ?| , | )(?:[\d:]{{8}} (?:\S{{3,5}} )?)?{_YEAR}",
         rf"{_YEAR}[., -] ?{_NAME}[., -] ?(?P<day>\d\d?)(?![\d:])",
         r"(?<![\w./-])(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<year>\d\d)(?![\w/-])",
-        r"(?<![\w./-])(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)(?![\w/-]|\.\d)",  # not 3.2.25, a version
+        # Two digits each, since 3.2.25 is a version.
+        r"(?<![\w./-])(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)(?![\w/-]|\.\d)",
         rf"\b{_NAME}\.?,? (?:del? )?{_YEAR}",
     )
 ]
@@ -68,7 +71,7 @@ _RELATIVE = re.compile(
 
 
 def is_day_first(language: str) -> bool | None:
-    """Whether 03/04/2021 is in April for writers of a language such as "de" or "en-GB". None if they differ."""
+    """Whether 03/04/2021 is in April in a language such as "de" or "en-GB". None if it varies."""
     tag = language.lower().replace("_", "-")
     return date_words.DAY_FIRST.get(tag, date_words.DAY_FIRST.get(tag.partition("-")[0]))
 
@@ -116,7 +119,9 @@ def relative(text: str, today: date, *, past_implied: bool = False) -> tuple[dat
 def _matches(form: re.Pattern[str], text: str) -> Iterator[Mention]:
     for match in form.finditer(text):
         if readings := _readings(match.groupdict()):
-            yield Mention(match.start(), match.end(), readings, "." in match[0])
+            first, second = map(int, match.group("first", "second")) if "first" in form.groupindex else (0, 0)
+            shown = first > 12 if max(first, second) > 12 else None
+            yield Mention(match.start(), match.end(), readings, "." in match[0], shown)
 
 
 def _blanked(text: str, found: list[Mention]) -> str:

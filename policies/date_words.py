@@ -1,6 +1,6 @@
 """The words that dates are written with, in the languages of most of the web. All are in lower case."""
 
-# From January on. Polish and Czech "listopad" is November; Croatian, where it is October, is not listed.
+# From January on. Croatian is left out: its "listopad" is October, where the Polish one is November.
 MONTHS = [
     tuple(names.split())
     for names in (
@@ -63,8 +63,8 @@ DAYS_AGO = {word: days for days, words in enumerate((_TODAY, _YESTERDAY)) for wo
 _DAY_FIRST_LANGUAGES = """ar bg bs ca cs da de el es et fi fr he hi hr id is it lv ms nb nl nn no pl pt ro ru
     sk sl sr sv th tr uk vi"""
 _DAY_FIRST_ENGLISH = "en-gb en-uk en-au en-nz en-ie en-in en-sg en-pk en-ng"
-DAY_FIRST_DOMAINS = """ar at au be bg br ch cl cz de dk ee es fi fr gr hr id ie il in it lu mx nl no nz pl pt ro ru
-    se si sk tr ua uk vn"""
+DAY_FIRST_DOMAINS = """ar at au be bg br ch cl cz de dk ee es fi fr gr hr id ie il in it lu mx nl no nz pl pt
+    ro ru se si sk tr ua uk vn"""
 DAY_FIRST: dict[str, bool | None] = {
     **dict.fromkeys(f"{_DAY_FIRST_LANGUAGES} {_DAY_FIRST_ENGLISH}".split(), True),
     "en-us": False,

@@ -41,7 +41,7 @@ _TRUST = {
     "feed": 0.8,
     "reader": 0.8,
     "label": 0.8,
-    "time": 0.7,
+    "time": 0.75,
     "byline": 0.7,
     "utc-time": 0.7,
     "script": 0.6,

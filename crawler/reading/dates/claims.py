@@ -4,13 +4,13 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from crawler.reading.dates.urls import url_evidence
 from policies.date_text import Mention, is_day_first
 from policies.date_words import DAY_FIRST_DOMAINS
 from policies.dates import Evidence, Role
 
 _UTC_HOUR = re.compile(r"[T ](\d\d):\d\d[\d:.]* ?(?:Z|[+-]00:?00|UTC|GMT)$")
 _DAY_FIRST_HOST = re.compile(rf"[^/]*//[^/]*\.(?:{'|'.join(DAY_FIRST_DOMAINS.split())})(?:[:/]|$)")
+_MIDDAY_HOURS = range(9, 18)
 _SAME_DAY_HOURS = range(5, 22)  # in UTC: when it is the same day from America's east coast to Europe
 
 
@@ -23,11 +23,11 @@ class Claim(NamedTuple):
     role: Role
 
 
-def settle(claims: list[Claim], url: str, language: str) -> list[Evidence]:
+def settle(claims: list[Claim], from_url: list[Evidence], url: str, language: str) -> list[Evidence]:
     """Each claim as evidence: in the order that the page uses, on the day that it was for the publisher."""
     if not claims:
         return []
-    in_url = {item.value for item in url_evidence(url)}
+    in_url = {item.value for item in from_url}
     certain = in_url | {claim.mention.readings[0] for claim in claims if len(claim.mention.readings) == 1}
     day_first = _order_shown(claims, certain)
     if day_first is None:
@@ -51,13 +51,13 @@ def _reading(mention: Mention, certain: set[str], day_first: bool | None) -> str
 
 
 def _order_shown(claims: list[Claim], certain: set[str]) -> bool | None:
-    """Whether the day comes first in those of the page's dates that another date confirms."""
-    orders = {
+    """Whether the day comes first in those of the page's numeric dates that leave no doubt."""
+    orders = {claim.mention.shows_day_first for claim in claims} - {None}
+    orders |= {
         reading == claim.mention.readings[0]
         for claim in claims
         if len(claim.mention.readings) == 2
-        for reading in claim.mention.readings
-        if reading in certain or reading[:7] in certain
+        for reading in certain.intersection(claim.mention.readings)
     }
     return orders.pop() if len(orders) == 1 else None
 
@@ -71,10 +71,10 @@ def _order_expected(url: str, language: str) -> bool | None:
 
 def _in_local_time(item: Evidence, hour: int, local: set[tuple[str, Role]]) -> Evidence:
     """An evening's article is tomorrow's in UTC. Follow the page where it shows its own day."""
-    days = {day for day, role in local if role in (item.role, "either")}
-    if item.value in days:
-        return item
     neighbour = (date.fromisoformat(item.value) + timedelta(days=-1 if hour < 11 else 1)).isoformat()
-    if neighbour in days and (hour < 11 or (neighbour, item.role) in local or hour >= 20):
-        return item._replace(value=neighbour)
+    for role in (item.role, "either") if hour not in _MIDDAY_HOURS else (item.role,):
+        if (item.value, role) in local:
+            return item
+        if (neighbour, role) in local:
+            return item._replace(value=neighbour)
     return item if hour in _SAME_DAY_HOURS else item._replace(source="utc-time")

@@ -10,15 +10,18 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.reading.dates.urls import same_page
 from crawler.reading.dates.wording import LINE_CHARS
 
-_INLINE = frozenset(
-    ["-text", "-comment", "a", "abbr", "b", "bdi", "cite", "em", "font", "i", "img", "label", "mark", "small", "span", "strong", "sup", "svg", "time", "u"]
-)
-_ELSEWHERE_TAGS = frozenset(["nav", "pre", "code", "blockquote", "figcaption", "select", "template", "del", "ins"])
+_INLINE_TAGS = "-text -comment a abbr b bdi cite em font i img label mark small span strong sup svg time u"
+_INLINE = frozenset(_INLINE_TAGS.split())
+_ELSEWHERE_TAGS = frozenset(("nav", "pre", "code", "blockquote", "figcaption", "select", "del", "ins"))
 _ELSEWHERE = re.compile(
-    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed))|kommentar|repl(?:y|ies)|related|recommend|similar|teaser"
-    r"|popular|trending|recent|latest|more-|read-?(?:more|next)|(?<!no-)(?<!has-)(?<!with-)sidebar(?![-_]wrap)|tweet|twitter-"
-    r"|caption|cookie|calendar|\bevent|menu|ticker|carousel|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references"
+    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed|date))|kommentar|repl(?:y|ies)|related|recommend"
+    r"|similar|teaser|popular|trending|recent|latest|more-|read-?(?:more|next)|tweet|twitter-|cookie|calendar"
+    r"|menu|ticker|carousel|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references"
+    r"|(?:^| |left-|right-|wp-|image-)(?:sidebar(?![-_]wrap)|caption|event)"
 )
+# WordPress turns a post's tags and categories into classes, so these may hold any word.
+_SUBJECT_CLASS = re.compile(r"(?:^| )(?:tag|category)-\S+")
+_ABOUT_ARTICLE = re.compile("meta|byline|author|article|post|entry|info")
 _OTHER_ITEM = re.compile(r"/(?:Comment|UserComments|Answer|Event|ImageObject|VideoObject|ListItem)$")
 _WITHOUT_LINES = frozenset(("script", "style", "svg", "noscript", "figure", "nav"))
 _WALK_NODES = 150
@@ -60,14 +63,18 @@ class Layout:
         return place
 
     def _is_elsewhere(self, node: LexborNode) -> bool:
-        if node.tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names_of(node)):
+        tag, names = node.tag, names_of(node)
+        if tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
             return True
-        attributes = node.attributes
-        if node.tag == "a":
-            return self._leads_away(node) and len(node.text()) > 60
-        if node.tag in ("article", "li") and (link := node.css_first("h1 a, h2 a, h3 a, h4 a, h5 a")):
+        if tag == "aside":
+            return not _ABOUT_ARTICLE.search(names)
+        if tag == "a":
+            return self._leads_away(node) and len(node.text().strip()) > 45
+        if tag in ("article", "li") and (link := node.css_first("h1 a, h2 a, h3 a, h4 a, h5 a")):
             return self._leads_away(link)
-        return bool(_OTHER_ITEM.search(attributes.get("itemtype") or ""))
+        if tag == "li" and (link := node.css_first("a")) and not self.is_by_headline(node):
+            return self._leads_away(link) and not re.search(r"\d", link.text())
+        return bool(_OTHER_ITEM.search(node.attributes.get("itemtype") or ""))
 
     def _leads_away(self, link: LexborNode) -> bool:
         address = link.attributes.get("href")
@@ -124,11 +131,12 @@ def _headline(tree: LexborHTMLParser) -> LexborNode | None:
 def names_of(node: LexborNode) -> str:
     """An element's class and id, in lower case."""
     attributes = node.attributes
-    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300].lower()
+    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300].lower()
+    return _SUBJECT_CLASS.sub("", names) if "tag-" in names or "category-" in names else names
 
 
 def line_around(node: LexborNode) -> tuple[str, str]:
-    """The text before and after a node on its line. Where it opens the line, a label in the cell before it."""
+    """The text before and after a node on its line. A label in the cell before it counts as on its line."""
     before, after = _beside(node, "prev"), _beside(node, "next")
     return " ".join(" ".join(reversed(before)).split()), " ".join(" ".join(after).split())
 

@@ -1,43 +1,65 @@
 """Gathering the dates that an HTML page states, from each of its layers."""
 
-from selectolax.lexbor import LexborHTMLParser
+from collections.abc import Iterable
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading.dates import scripts
 from crawler.reading.dates.claims import Claim, settle
 from crawler.reading.dates.fields import read_field, role_of
+from crawler.reading.dates.urls import url_evidence
 from crawler.reading.dates.visible import visible_dates
-from policies.dates import Evidence
+from policies.dates import Evidence, Role
 
-_MARKED = "meta, script, time, abbr[title], [itemprop*=date], [property*=date], [property*=created]"
+_ELEMENTS = "meta, script, time, abbr"
+_PROPERTIES = ", [itemprop*=date], [property*=date], [property*=created]"
+_MAX_CLAIMS = 40
 
 
 def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) -> list[Evidence]:
-    """The evidence in a page's markup and visible text. The tree is left as it was."""
-    claims: list[Claim] = []
-    linked, inline, marked = [], [], []
-    for node in dict.fromkeys(tree.css(_MARKED)):
-        attributes = node.attributes
+    """The evidence in a page's URL, markup and visible text. The tree is left as it was."""
+    metas: dict[str, str] = {}
+    marked: list[LexborNode] = []
+    code: list[LexborNode] = []
+    for node in dict.fromkeys(tree.css(_ELEMENTS + _PROPERTIES if "prop" in html else _ELEMENTS)):
         if node.tag == "script":
-            (linked if "ld+json" in (attributes.get("type") or "") else inline).append(node)
-        elif node.tag != "meta":
+            code.append(node)
+        elif node.tag == "meta" and (name := _meta_name(node)):
+            metas.setdefault(name, node.attributes.get("content") or "")
+        elif node.tag != "meta" or role_of(node.attributes.get("itemprop") or ""):
             marked.append(node)
-        elif name := attributes.get("property") or attributes.get("name") or attributes.get("http-equiv"):
-            if (role := role_of(name)) and (
-                mention := read_field(written := attributes.get("content") or "")
-            ):
-                claims.append(Claim(mention, written, "meta", role))
-        elif role_of(attributes.get("itemprop") or ""):
-            marked.append(node)
-    for role, text in scripts.linked_data([node.text() for node in linked], url):
-        if mention := read_field(text):
-            claims.append(Claim(mention, text, "json-ld", role))
+
+    claims = _claims("meta", ((role, text) for name, text in metas.items() if (role := role_of(name))))
+    linked = [node.text() for node in code if "ld+json" in (node.attributes.get("type") or "")]
+    claims += _claims("json-ld", scripts.linked_data(linked, url))
     if not any(claim.role == "published" for claim in claims):
-        found = {
-            m.readings: Claim(m, t, "script", "published")
-            for t in scripts.variables([n.text() for n in inline])[:20]
-            if (m := read_field(t))
-        }
-        if len(found) == 1:
-            claims += found.values()
-    claims += [Claim(*s[:4]) for s in visible_dates(tree, marked, html, url)]
-    return settle(claims, url, language)
+        claims += _script_claims(code)
+    claims += visible_dates(tree, marked, html, url)
+
+    in_url = url_evidence(url) or url_evidence(metas.get("og:url", ""))
+    locale = metas.get("og:locale") or metas.get("content-language") or ""
+    if not language or locale.lower().startswith(language):  # "en" says less than "en_GB"
+        language = locale
+    return in_url + settle(claims, in_url, url, language)
+
+
+def _meta_name(node: LexborNode) -> str:
+    attributes = node.attributes
+    return (
+        attributes.get("property") or attributes.get("name") or attributes.get("http-equiv") or ""
+    ).lower()
+
+
+def _claims(source: str, fields: Iterable[tuple[Role, str]]) -> list[Claim]:
+    return [
+        Claim(mention, text, source, role)
+        for role, text in islice(fields, _MAX_CLAIMS)
+        if (mention := read_field(text))
+    ]
+
+
+def _script_claims(code: list[LexborNode]) -> list[Claim]:
+    """A script's date, if it names only one: several belong to a list of other articles."""
+    claims = _claims("script", scripts.variables(node.text() for node in code))
+    return claims[:1] if len({claim.mention.readings for claim in claims}) == 1 else []

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crawler.reading.dates.urls import same_page
@@ -17,7 +17,7 @@ _BROKEN_JSON = re.compile(r'"(date(?:Published|Created|Modified))"\s*:\s*"([^"]{
 _OTHER_THINGS = re.compile("Comment|Answer|Image|Event|Organization|Person|WebSite|Product|Offer|Book|Movie")
 _WORKS = re.compile("Article|Posting|Report|Recipe|Question")
 _VARIABLE = re.compile(
-    r"(?:ublish(?:ed)?_?(?:[dD]ate|[tT]ime|[aA]t|[oO]n)?|ub_?[dD]ate|ublication_?[dD]ate)"
+    r"ub(?:lish(?:ed)?_?(?:[dD]ate|[tT]ime|[aA]t|[oO]n)?|(?:lication)?_?[dD]ate)"
     r"""\\?["']?\s?[:=]\s?\\?["']([^"'<>]{8,40}?)\\?["']"""
 )
 
@@ -45,9 +45,11 @@ def linked_data(scripts: list[str], url: str) -> list[tuple[Role, str]]:
     return list(found.items())
 
 
-def variables(scripts: list[str]) -> list[str]:
+def variables(scripts: Iterable[str]) -> Iterator[tuple[Role, str]]:
     """The values of variables named like `publishDate`."""
-    return [text.replace("\\/", "/") for script in scripts for text in _VARIABLE.findall(script)]
+    for script in scripts:
+        for match in _VARIABLE.finditer(script):
+            yield "published", match[1].replace("\\/", "/")
 
 
 def _items(script: str) -> Iterator[dict[str, Any]]:

@@ -1,56 +1,52 @@
-"""The dates that a reader sees, and which of them belong to the page rather than to a comment or a teaser."""
+"""The dates that a reader sees, and which of them belong to the page and not to a comment or a teaser."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.reading.dates.claims import Claim
 from crawler.reading.dates.fields import role_of
 from crawler.reading.dates.layout import Layout, Place, line_around, names_of
 from crawler.reading.dates.wording import Cue, cue
 from policies import date_text
-from policies.date_text import Mention
 from policies.dates import Role
 
-# A year that is part of a date, and not alone as in a copyright line. Each pattern opens with plain
-# characters, which lets `re` skip through a page some twenty times faster than it could otherwise.
-_IN_A_DATE = r"(?:(?=[-/.] ?\d\d?[-/.]| ?[年년]|\. \w+ \d)|(?!\d)(?:(?<=[\d.,] ....)|(?<=[^\W\d] ....)(?<!ight ....)|(?<=\w[-/.]....)(?<!\d{4}-....)|(?<=nbsp;....)|(?<=\s\s....)))"
+# What follows or precedes a year that is part of a date, and not alone as in a copyright line.
+_IN_A_DATE = r"""(?: (?= [-/.]\ ?\d\d?[-/.] | \ ?[年년] | \.\ \w+\ \d )
+    | (?![\d–-]) (?: (?<=[\w.,/]\s....)(?<!ight\ ....) | (?<=\w[-/.]....)(?<!\d{4}-....)
+        | (?<=nbsp;....) | (?<=\s\s....) | (?<=[nv"]>....) ) | (?<=\d[/.]....)(?!\d) )"""
+# Each pattern opens with plain characters, which lets `re` skip through a page many times faster.
 _HINTS = {
-    "20": re.compile(rf"20[0-4]\d{_IN_A_DATE}"),
-    "199": re.compile(rf"199\d{_IN_A_DATE}"),
+    "20": re.compile(rf"20[0-4]\d{_IN_A_DATE}", re.VERBOSE),
+    "199": re.compile(rf"199\d{_IN_A_DATE}", re.VERBOSE),
 }
 _SHORT_DATE = re.compile(r"\.[01]\d\.\d\d(?![\w.])(?<=[\s>]\d\d......)")
 _MAY_HOLD_DATE = re.compile(r"(?:20[0-4]|199)\d|\d[./]\d\d?[./]\d\d|年")
-_DATE_CLASS = re.compile(r"date|datum|time|publish|posted|byline|meta|created|submitted|fecha|author")
+_NOT_SHOWN = frozenset(("script", "style", "title", "option", "textarea", "code", "pre", "noscript"))
+
+_DATE_CLASS = re.compile(
+    r"(?<!vali)(?<!candi)date|datum|\bdata\b|time(?!line|out)|publish|posted|byline|fecha"
+)
 _MODIFIED_CLASS = re.compile(r"updat|modif|lastmod|name-changed")
 _PUBLISHED_CLASS = re.compile(r"publish|pubdate|posted|created|(?:entry|post|article)[-_]{0,2}date")
+# Many blog themes mark their only date as hAtom's "updated", because search engines once asked for it.
+_HATOM_CLASS = re.compile(r"date\b.* updated\b|(?:^| )updated .*date\b")
 _PLATFORM_CLASSES = {
     "wordpress": re.compile(r"\b(?:entry-date|posted-on|wp-block-post-date)\b"),
-    "drupal": re.compile(
-        r"\b(?:submitted|node__(?:meta|submitted)|field--?name-(?:created|changed|post-date))\b"
-    ),
+    "drupal": re.compile(r"\b(?:submitted|node__(?:meta|submitted)|field--?name-(?:created|changed))\b"),
     "ghost": re.compile(r"\b(?:gh-article-(?:meta|date)|post-full-meta-date|byline-meta-date)\b"),
 }
-_NOT_SHOWN = frozenset(
-    {"script", "style", "title", "option", "textarea", "code", "pre", "noscript", "-document"}
-)
-_EDGE_NODES = 40  # a page's own date is among its first or its last
+_FIRST_NODES, _LAST_NODES = 70, 10  # a page's own date is among its first or its last
+_FRAGMENT_CHARS = 12
+_STRAY_CHARS = 30
+
+Sighting = tuple[Claim, Place]
 
 
-class Sighting(NamedTuple):
-    """A date on the page, with what its markup and wording say of it."""
-
-    mention: Mention
-    written: str
-    source: str
-    role: Role
-    place: Place
-
-
-def visible_dates(tree: LexborHTMLParser, marked: list[LexborNode], html: str, url: str) -> list[Sighting]:
-    """The best sighting for each source and role. `marked` are the elements whose markup says "date"."""
+def visible_dates(tree: LexborHTMLParser, marked: list[LexborNode], html: str, url: str) -> list[Claim]:
+    """The best claim of each source and role. `marked` are the elements whose markup says "date"."""
     texts = _dated_texts(tree, html)
     if not marked and not texts:
         return []
@@ -61,13 +57,14 @@ def visible_dates(tree: LexborHTMLParser, marked: list[LexborNode], html: str, u
 
 
 def _edges(nodes: list[LexborNode]) -> list[LexborNode]:
-    return nodes if len(nodes) <= 2 * _EDGE_NODES else nodes[: 2 * _EDGE_NODES - 10] + nodes[-10:]
+    return nodes[:_FIRST_NODES] + nodes[_FIRST_NODES:][-_LAST_NODES:]
 
 
 def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
     """The text nodes that may hold a date. Most undated pages are told by a glance at their source."""
     hints = [hint for hint, pattern in _HINTS.items() if pattern.search(html)]
-    hints += _SHORT_DATE.findall(html)[:2]
+    if short := _SHORT_DATE.search(html):
+        hints.append(short[0])
     if not hints or tree.body is None:
         return []
     holders = tree.body.css(", ".join(f':lexbor-contains("{hint}")' for hint in hints))
@@ -81,67 +78,83 @@ def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
 
 
 def _from_markup(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
+    if (place := layout.place(node)) is None:
+        return
     attributes = node.attributes
     written = attributes.get("datetime") or attributes.get("content") or attributes.get("title") or ""
-    mention = date_text.field(written) or date_text.field(node.text())
-    if mention is None or (place := layout.place(node)) is None:
+    mention = date_text.field(written) or date_text.field(node.text(separator=" ").strip())
+    if mention is None:
         return
     if role := role_of(attributes.get("itemprop") or attributes.get("property") or ""):
-        yield Sighting(mention, written, "microdata", role, place)
-    elif node.tag != "meta" and (kind := cue(*line_around(node))):
-        yield _classed(node, mention, kind, place, "time")._replace(written=written)
+        yield Claim(mention, written, "microdata", role), place
+    elif node.tag != "meta" and (kind := cue(*line_around(node)) or _cue_from_class(node, layout)):
+        yield Claim(mention, written, _platform(node) or "time", _role(node, kind)), place
 
 
 def _from_text(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
+    holder = node.parent
+    if holder is None or (place := layout.place(holder)) is None:
+        return
     text = " ".join((node.text_content or "").split())
-    if (
-        node.parent is None
-        or not (place := layout.place(node.parent))
-        or not (found := date_text.mentions(text))
-    ):
+    found = date_text.mentions(text)
+    if not found and len(text) > _FRAGMENT_CHARS:
         return
     before, after = line_around(node)
+    if len(text) <= _FRAGMENT_CHARS and not any(len(mention.readings[0]) == 10 for mention in found):
+        text, before = f"{before} {text}", ""  # the day and the month may have elements of their own
+        found = [mention for mention in date_text.mentions(text) if mention.end >= len(text) - 1]
     for mention in found[:3]:
-        kind = cue(f"{before} {text[: mention.start]}".lstrip(), f"{text[mention.end :]} {after}".rstrip())
-        if kind and (len(mention.readings[0]) == 10 or kind in ("published", "modified")):
-            source = "byline" if layout.is_by_headline(node) else "text"
-            yield _classed(node.parent, mention, kind, place, source)
+        lead, rest = f"{before} {text[: mention.start]}".lstrip(), f"{text[mention.end :]} {after}".rstrip()
+        kind = cue(lead, rest)
+        if kind is None and mention.end - mention.start == len(text):
+            kind = _cue_from_class(holder, layout)
+        if kind == "published" or kind == "modified":
+            source = "label"
+        elif kind is None or len(mention.readings[0]) < 10:
+            continue
+        elif kind == "byline" or layout.is_by_headline(node) or _DATE_CLASS.search(_names_about(holder)):
+            source = "byline"
+        elif len(lead) + len(rest) < _STRAY_CHARS and not re.search(
+            r"/(?:li|t[dh]|d[dt])\b", place.path[-12:]
+        ):
+            source = "text"
+        else:
+            continue
+        yield Claim(mention, "", source, _role(holder, kind)), place
 
 
-def _classed(node: LexborNode, mention: Mention, kind: Cue, place: Place, source: str) -> Sighting:
-    own = names_of(node)
-    names = f"{own} {names_of(node.parent)}" if node.parent else own
-    role: Role = "either" if kind == "byline" else kind
-    if role == "either":
-        for scope in (own, names):
-            if _PUBLISHED_CLASS.search(scope):
-                role = "published"
-            elif _MODIFIED_CLASS.search(scope):
-                role = "modified"
-            else:
-                continue
-            break
-    if source == "time":
-        source = next((name for name, mark in _PLATFORM_CLASSES.items() if mark.search(names)), source)
-    elif kind in ("published", "modified"):
-        source = "label"
-    elif kind == "byline" or _DATE_CLASS.search(names):
-        source = "byline"
-    return Sighting(mention, "", source, role, place)
+def _cue_from_class(node: LexborNode, layout: Layout) -> Cue | None:
+    """Style sheets give a `<span class="date">` by the headline a line of its own, whatever runs on from it."""
+    return "byline" if _DATE_CLASS.search(names_of(node)) and layout.is_by_headline(node) else None
 
 
-def _own(sightings: list[Sighting]) -> list[Sighting]:
-    """Keep the sightings that are nearest to the headline, and are not one of a list of like ones."""
+def _names_about(node: LexborNode) -> str:
+    return f"{names_of(node)} {names_of(node.parent)}" if node.parent else names_of(node)
+
+
+def _platform(node: LexborNode) -> str | None:
+    names = _names_about(node.parent) + " " + names_of(node) if node.parent else ""
+    return next((name for name, mark in _PLATFORM_CLASSES.items() if mark.search(names)), None)
+
+
+def _role(node: LexborNode, kind: Cue) -> Role:
+    if kind == "published" or kind == "modified":
+        return kind
+    for names in (names_of(node), _names_about(node)):
+        if _MODIFIED_CLASS.search(names) and "publish" not in names:
+            return "either" if _HATOM_CLASS.search(names_of(node)) else "modified"
+        if _PUBLISHED_CLASS.search(names):
+            return "published"
+    return "either"
+
+
+def _own(sightings: list[Sighting]) -> list[Claim]:
+    """Keep the claims that are nearest to the headline, and are not one of a list of like ones."""
     alike = defaultdict(list)
-    for sighting in sightings:
-        alike[sighting.place.path, sighting.role, sighting.source].append(sighting)
-    single = []
-    for group in alike.values():
-        nearest = min(sighting.place.distance for sighting in group)
-        rivals = [sighting for sighting in group if sighting.place.distance == nearest]
-        if len({sighting.mention.readings for sighting in rivals}) <= 2:
-            single.append(rivals[0])
-    best: dict[tuple[str, Role], Sighting] = {}
-    for sighting in sorted(single, key=lambda sighting: sighting.place.distance):
-        best.setdefault((sighting.source, sighting.role), sighting)
+    for claim, place in sightings:
+        alike[place, claim.role, claim.source].append(claim)
+    best: dict[tuple[str, Role], Claim] = {}
+    for (_, role, source), claims in sorted(alike.items(), key=lambda pair: pair[0][0].distance):
+        if len({claim.mention.readings for claim in claims}) <= 2:
+            best.setdefault((source, role), claims[0])
     return list(best.values())

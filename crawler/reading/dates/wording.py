@@ -46,6 +46,11 @@ _BYLINE = re.compile(
     r"(?:^|\W )(?:by|von|par|por|di|door|autor|author|date|datum|fecha|data|дата)\b|日期|时间|時間|기자"
 )
 _SENTENCE_GOES_ON = re.compile(r",? (?:[a-zà-ÿ]+,? ){3}")
+_THIS_PAGE = re.compile(
+    r"\b(?:this|diese[rs]?|cette?|est[ae]|quest[ao]|deze|эта) "
+    r"(?:page|entry|post|article|story|doc|seite|beitrag|eintrag|artikel|p[aá]gina|entrada|art[ií]c|стра)"
+)
+_AUXILIARY = re.compile(r"\b(?:was|were|been|is|are|be|wurden?|été|fue|foi)\b")
 _EDGE_LINES = 12
 
 Cue = Role | Literal["byline"]
@@ -73,18 +78,10 @@ def cue(before: str, after: str) -> Cue | None:
 
 
 def _introduces(lead: str, gap: str, after: str) -> bool:
-    """Whether a word such as "updated" is the date's label, and not the verb of a sentence on another thing."""
+    """Whether a word such as "updated" labels the date, and is not the verb of a sentence."""
     if len(gap) > 50 or re.search(r"\d{4}", gap):
         return False
-    own_page = re.search(
-        r"\b(?:this|diese[rs]?|cette?|est[ae]|quest[ao]|deze|эта) (?:page|entry|post|article|story|doc|seite|beitrag"
-        r"|eintrag|artikel|p[aá]gina|entrada|art[ií]c|стра)",
-        lead,
-    )
-    return bool(own_page) or not (
-        re.search(r"\b(?:was|were|been|is|are|be|wurden?|été|fue|foi)\b", lead)
-        or _SENTENCE_GOES_ON.match(after)
-    )
+    return bool(_THIS_PAGE.search(lead)) or not (_AUXILIARY.search(lead) or _SENTENCE_GOES_ON.match(after))
 
 
 def text_evidence(text: str, language: str = "") -> list[Evidence]:
