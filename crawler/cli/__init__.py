@@ -1,0 +1,69 @@
+"""The `forage` command: a thin skin on the Python API."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from crawler.cli import crawling, inspecting, tools
+from crawler.cli.help import examples
+from crawler.cli.terminal import INTERRUPTED, complain
+from policies.errors import ForageError, UsageError
+
+
+@click.group(
+    commands=[*crawling.COMMANDS, *inspecting.COMMANDS, *tools.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples(
+        "forage demo",
+        'forage crawl "How do I undo a commit?" git-scm.com/docs --db git.db',
+        "forage export git.db -o report.html",
+    ),
+)
+@click.version_option(package_name="forage-crawler", message="forage %(version)s")
+def forage() -> None:
+    """Crawl toward the answer to a question, and keep only the passages that bear on it.
+
+    DB is a file or a postgresql:// URL. Results go to stdout, progress to stderr.
+    """
+
+
+@forage.result_callback()
+def _flush(_: object) -> None:
+    sys.stdout.flush()  # here a closed pipe or a full disk is still ours to report
+
+
+def main(program: str = "forage") -> NoReturn:
+    """Run the command line. `program` is how the user calls it, for help and hints."""
+    _prepare_streams()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(forage.main(prog_name=program, complete_var=tools.COMPLETE_VARIABLE, standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        complain(error.format_message(), f"See {context.command_path} --help" if context else "")
+        sys.exit(error.exit_code)
+    except ForageError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        complain(str(error))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail on stdout once more as it exits
+        sys.exit(1)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+
+
+def _prepare_streams() -> None:
+    """Files and pipes get UTF-8 whatever the locale, and a terminal gets what it can show."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        if sys.stdout.isatty():
+            sys.stdout.reconfigure(errors="replace")
+        else:
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")

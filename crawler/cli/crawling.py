@@ -1,0 +1,174 @@
+"""The commands that fetch pages into a database."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import crawler
+from crawler.cli.help import Command, examples
+from crawler.cli.options import crawl_options, given, quiet_option
+from crawler.cli.progress import watching
+from crawler.cli.reports import print_changes, print_ending
+from crawler.cli.terminal import INTERRUPTED, command_line, console
+from crawler.demo import QUESTION, served
+from crawler.events import Listener, Notice
+from policies.errors import ForageError, UsageError
+
+if TYPE_CHECKING:
+    from crawler import Result
+
+_SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...")
+# What is never stored, or is trusted with a key only when typed.
+_ACCESS = ("--reader-url", "--models-url", "--header")
+
+
+@click.command(
+    cls=Command,
+    epilog=examples(
+        'forage crawl "How do I undo a commit?" git-scm.com/docs',
+        'forage crawl "Why is the sky blue?" --search wikipedia --max-pages 20',
+        'forage crawl "heat pumps in cold climates" --seeds sites.csv --since 2023 \\',
+        "    --same-host --max-pages 500 --db pumps.db",
+    ),
+)
+@click.argument("question")
+@_SEEDS
+@click.option(
+    "--db",
+    type=click.Path(),
+    metavar="DB",
+    help="A file or a postgresql:// URL. By default, a file named after the question.",
+)
+@quiet_option
+@crawl_options()
+def crawl(
+    question: str,
+    seeds: tuple[str, ...],
+    listed_seeds: list[str],
+    db: str | None,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Start a crawl; the same command again resumes it.
+
+    It starts from the seeds and from any URL in the question, or else from a search.
+    """
+    name = crawler.default_db(question) if db is None else db
+
+    def job(on_event: Listener) -> "Result":
+        if db is None:
+            on_event(Notice(f"Saving to {name}"))
+        return crawler.crawl(question, [*seeds, *listed_seeds], db=name, on_event=on_event, **given(options))
+
+    _run_to_ending(job, name, quiet)
+
+
+@click.command(
+    cls=Command,
+    epilog=examples(
+        "forage resume git.db --max-pages 300", 'forage resume git.db --also "What is the reflog?"'
+    ),
+)
+@click.argument("db", type=click.Path())
+@_SEEDS
+@quiet_option
+@crawl_options()
+def resume(db: str, seeds: tuple[str, ...], listed_seeds: list[str], quiet: bool, **options: Any) -> None:
+    """Go on with a crawl; budgets may be raised.
+
+    An option that you leave out keeps its stored value. Options and seeds that you give apply to
+    queued URLs too.
+    """
+    _run_to_ending(
+        lambda on_event: crawler.resume(db, [*seeds, *listed_seeds], on_event=on_event, **given(options)),
+        db,
+        quiet,
+    )
+
+
+@click.command(cls=Command, epilog=examples("forage refresh git.db --max-pages 50"))
+@click.argument("db", type=click.Path())
+@quiet_option
+@crawl_options("--max-pages", "--max-tokens", "--max-minutes", *_ACCESS, "--delay", "--concurrency")
+def refresh(db: str, quiet: bool, **options: Any) -> None:
+    """Read again what has changed, and list the changes.
+
+    A refresh has a page budget of its own.
+    """
+    try:
+        with watching(quiet) as on_event:
+            result = crawler.refresh(db, on_event=on_event, **given(options))
+    except KeyboardInterrupt:
+        console(stderr=True).print("Interrupted. What was read again is saved; refresh again to go on.")
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    print_changes(console(), result.changes, result.unchanged, result.status)
+
+
+@click.command(cls=Command, epilog=examples("forage worker postgresql://db.example.org/crawls"))
+@click.argument("db")
+@quiet_option
+@crawl_options(*_ACCESS, "--concurrency", "--search-url")
+def worker(db: str, quiet: bool, **options: Any) -> None:
+    """Join a crawl on PostgreSQL, until it ends."""
+    with watching(quiet) as on_event:
+        result = crawler.work(db, on_event=on_event, **given(options))
+        on_event(Notice(result.status.stop_detail))
+
+
+@click.command(cls=Command, epilog=examples("forage demo", "forage demo --models none"))
+@click.option("--db", type=click.Path(), metavar="DB", help="A new file. By default, forage-demo.db.")
+@quiet_option
+@crawl_options("--models")
+def demo(db: str | None, quiet: bool, **options: Any) -> None:
+    """Crawl a small bundled site, served on loopback.
+
+    This is the real pipeline. It needs no key, and no web access beyond the first download of a model.
+    """
+    if db is not None and Path(db).exists():  # its URLs name a port that an earlier demo has given up
+        raise UsageError(f"{db} exists, and the demo needs a new database; name another, or leave out --db")
+    name = db or _unused_demo_db()
+    with served() as site:
+
+        def job(on_event: Listener) -> "Result":
+            on_event(Notice(f"Serving an invented site at {site}, and running"))
+            on_event(Notice(command_line("crawl", QUESTION, site, "--patience", "8", "--delay", "0.1")))
+            settings = given(options)
+            return crawler.crawl(
+                QUESTION, [site], db=name, on_event=on_event, patience=8, delay=0.1, **settings
+            )
+
+        _run_to_ending(job, name, quiet, resumable=False)
+
+
+def _unused_demo_db() -> str:
+    names = ("forage-demo.db" if number == 1 else f"forage-demo-{number}.db" for number in count(1))
+    return next(name for name in names if not Path(name).exists())
+
+
+def _run_to_ending(
+    job: Callable[[Listener], "Result"], db: str, quiet: bool, *, resumable: bool = True
+) -> None:
+    """Run a crawl and show what it found, also when it is interrupted."""
+    interrupted = False
+    try:
+        with watching(quiet) as on_event:
+            job(on_event)
+    except KeyboardInterrupt:
+        interrupted = True
+    if not quiet:
+        console(stderr=True).print()
+    try:
+        with crawler.open_crawl(db) as stored:
+            print_ending(console(), stored, resumable=resumable)
+    except ForageError:
+        if not interrupted:
+            raise
+        console(stderr=True).print("Interrupted before the crawl began.")
+    if interrupted:
+        raise click.exceptions.Exit(INTERRUPTED)
+
+
+COMMANDS = (crawl, resume, refresh, worker, demo)

@@ -1,0 +1,44 @@
+"""Passages as people read them on a terminal."""
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from crawler.exports.text import one_line, plain
+from storage.records import CitedPassage
+
+_INDENT = 3
+_READING_CELLS = 100
+
+
+def print_passages(out: Console, passages: Iterable[CitedPassage]) -> None:
+    """Each passage whole, numbered, under its title, source, score and date."""
+    for number, passage in enumerate(passages, 1):
+        names = dict.fromkeys(filter(None, [passage.title, passage.heading]))
+        out.print(f"{number}. {one_line(' > '.join(names), 200) or 'Untitled'}", style="bold")
+        out.print(Text.assemble(" " * _INDENT, (one_line(passage.url), "cyan")))
+        out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
+        text = Text(plain(passage.text))
+        if out.is_terminal:
+            for line in text.wrap(out, min(out.width, _READING_CELLS) - _INDENT):
+                line.rstrip()
+                out.print(" " * _INDENT + line.plain)
+        else:
+            out.print("\n".join((" " * _INDENT + line).rstrip() for line in text.plain.split("\n")))
+        out.print()
+
+
+def _facts(passage: CitedPassage) -> str:
+    facts = [f"score {passage.score:.2f}"]
+    if passage.pdf_page:
+        facts.append(f"page {passage.pdf_page}")
+    if passage.published:
+        facts.append(f"published {passage.published[:10]}")
+    if passage.modified and passage.modified != passage.published:
+        facts.append(f"updated {passage.modified[:10]}")
+    if not passage.published and not passage.modified:
+        facts.append("undated")
+    if passage.gone:
+        facts.append("since removed")
+    return ", ".join(facts)

@@ -1,0 +1,112 @@
+"""A stored crawl in words: its ending, its status, a refresh's changes, and one URL's score."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+from crawler.cli.passages import print_passages
+from crawler.cli.terminal import command_line, counted, print_fields
+from crawler.exports.text import one_line
+from storage.records import Change, Explanation, Status, UrlRecord
+
+if TYPE_CHECKING:
+    from crawler.stored import StoredCrawl
+
+_BEST_PASSAGES = 3
+_COMMONEST_REASONS = 8
+
+
+def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) -> None:
+    """The best passages for each question, why the crawl stopped, and what to do next."""
+    status = crawl.status()
+    for question in status.questions:
+        out.print(one_line(question), style="bold underline", end="\n\n")
+        if best := list(crawl.passages(question, _BEST_PASSAGES)):
+            print_passages(out, best)
+        else:
+            out.print("No passage that bears on this question was found.", end="\n\n")
+    spent = f"{counted(status.passages, 'passage')} from {counted(status.pages, 'page')}"
+    if status.tokens:
+        spent += f" and {counted(status.tokens, 'paid token')}"
+    fields = [("Stopped", status.stop_detail), ("Saved", f"{spent}, in {status.db}"), *_undated(status)]
+    if status.passages:
+        fields.append(("Read all", command_line("export", status.db, "-o", "report.html")))
+    else:
+        fields.append(("Look into", command_line("urls", status.db)))
+    if resumable and status.stop_reason == "interrupted":
+        fields.append(("Resume", command_line("resume", status.db)))
+    print_fields(out, fields)
+
+
+def print_status(out: Console, crawl: "StoredCrawl") -> None:
+    status = crawl.status()
+    by_service = ", ".join(f"{service} {tokens:,}" for service, tokens in crawl.spending().items() if tokens)
+    time_limit = f" of {status.max_minutes:g}" if status.max_minutes else ""
+    fields = [
+        ("Database", status.db),
+        ("Question", status.questions[0]),
+        *(("Also", question) for question in status.questions[1:]),
+        ("State", "Running." if status.running else status.stop_detail),
+        ("Passages", f"{status.passages:,}, scored by {status.scorer}"),
+        *_undated(status),
+        ("Pages", f"{status.pages:,} of {status.max_pages:,}"),
+        (
+            "Tokens",
+            f"{status.tokens:,} of {status.max_tokens:,}" + (f" ({by_service})" if by_service else ""),
+        ),
+        ("Minutes", f"{status.minutes:.1f}{time_limit}"),
+        ("URLs", ", ".join(f"{count:,} {state}" for state, count in status.urls.items() if count) or "none"),
+    ]
+    print_fields(out, fields)
+    if reasons := crawl.reasons()[:_COMMONEST_REASONS]:
+        out.print("\nCommonest reasons for a URL not being read", style="bold")
+        for state, reason, count in reasons:
+            out.print(f"{count:8,}  {state:7}  {one_line(reason)}")
+
+
+def print_changes(out: Console, changes: Iterable[Change], unchanged: int, status: Status) -> None:
+    changed = 0
+    for change in changes:
+        out.print(f"{change.kind:7}  {one_line(change.url)}  {one_line(change.detail)}".rstrip())
+        changed += change.kind != "failed"
+    summary = f"{counted(changed, 'change')}, {counted(unchanged, 'page')} unchanged, in {status.db}"
+    print_fields(out, [("Refreshed", summary), ("Stopped", status.stop_detail)])
+
+
+def print_explanation(out: Console, explanation: Explanation) -> None:
+    record = explanation.record
+    fields = [
+        ("URL", record.url),
+        ("Called", record.description),
+        ("State", f"{record.state}: {record.reason}" if record.reason else record.state),
+        ("Published", record.published),
+        ("Updated", record.modified),
+        ("Score", f"{record.score:.3f}"),
+    ]
+    print_fields(out, [(label, value) for label, value in fields if value])
+    if explanation.parts:
+        out.print(f"\n{'Part':16}{'Value':>8}{'Weight':>8}{'Adds':>9}", style="bold")
+    for part in explanation.parts:
+        adds = part.value * part.weight
+        line = f"{part.name:16}{part.value:z8.3f}{part.weight:8g}{adds:z9.3f}"
+        out.print(line, style=None if adds else "dim")
+    if len(explanation.trail) > 1:
+        out.print("\nReached by", style="bold")
+        for step in explanation.trail:
+            out.print(f"  {one_line(step.url)}")
+
+
+def url_table(records: Iterable[UrlRecord]) -> Iterable[str]:
+    """Fixed columns, so that a million rows start to flow at once."""
+    yield f"{'STATE':8} {'SCORE':>7}  {'UPDATED':10}  URL (REASON)\n"
+    for record in records:
+        updated = (record.modified or record.published or "-")[:10]
+        reason = f" ({record.reason})" if record.reason else ""
+        yield f"{record.state:8} {record.score:z7.2f}  {updated:10}  {one_line(record.url + reason)}\n"
+
+
+def _undated(status: Status) -> list[tuple[str, str]]:
+    if status.undated_kept is None:
+        return []
+    return [("Undated", f"{counted(status.undated_kept, 'page')} with no date kept by the date filter")]
