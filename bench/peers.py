@@ -14,6 +14,7 @@ from typing import Any
 
 from bench.corpus import CACHE, ROOT
 
+SCRIPTS = ROOT / "bench" / "peer_scripts"
 # crawl4ai's extras would bring PyTorch, and its setup command a browser. HTTP mode needs neither.
 REQUIREMENTS = {
     "scrapy": ("scrapy", "trafilatura", "rank-bm25"),
@@ -23,7 +24,7 @@ REQUIREMENTS = {
 # Keep peers from calling home, and from writing outside the cache.
 QUIET = {
     "ANONYMIZED_TELEMETRY": "false",
-    "CRAWL4AI_TELEMETRY": "0",
+    "CRAWL4AI_NO_CLOUD_NOTICE": "1",
     "CRAWL4_AI_BASE_DIRECTORY": str(CACHE),
     "DO_NOT_TRACK": "1",
     "HF_HUB_OFFLINE": "1",

@@ -1,0 +1,15 @@
+"""One way to count reranker tokens, for every crawler in a comparison."""
+
+from collections.abc import Sequence
+
+from crawler.events import ignore
+from crawler.models import encoder
+from crawler.models.cache import converted
+from crawler.models.local import RERANK_MODEL
+
+
+def pair_tokens(question: str, texts: Sequence[str]) -> list[int]:
+    """The local reranker's tokens for each pair of question and text, without the separators."""
+    tokens = encoder.load(converted(RERANK_MODEL, ignore)).tokens
+    asked = len(tokens(question))
+    return [asked + len(tokens(text)) for text in texts]
