@@ -16,12 +16,24 @@ _TRACKING = re.compile(
     re.I,
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.I)
+_ROOT_DOT = re.compile(r"(?<=[^./])\.(?=:|$)")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|%")
-_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~!'()*|^\[\]-]")  # no server tells these from their escapes
 _PASSWORD = re.compile(r"(?<=://)[^/?#\s]*@")
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
-_PLAIN_HTTP_HOST = re.compile(r"(?:[^/@]*@)?(?:localhost|[\d.]+|\[.*\]|[^/]*:(?!443)\d+)(?:[/?#]|$)", re.I)
-_IN_PROSE = re.compile(r"https?://[^\s<>\"“”‘’「」，。、？！（）]+", re.I)
+_UP_TO_LAST_AT = re.compile(r"^([a-z]+://)?.*@", re.I | re.S)
+# A name and a colon are a scheme, unless they begin "host:port" or "user:password@host".
+_SCHEME = re.compile(r"mailto:|[a-z][a-z0-9+.-]*:(?://|(?!\d+(?:[/?#]|$)|[^/]*@))", re.I)
+_PLAIN_HTTP_HOST = re.compile(
+    r"(?:[^/?#]*@)?(?:localhost|[\d.]+|\[[^/]*\]|[^/?#]*:(?!8?443\b)\d+)(?:[/?#]|$)", re.I
+)
+# What a URL parser would take for a host, though nobody means one: a path, a number, an e-mail address.
+_NO_HOST = re.compile(r"[./\\]|\d+(?:\.\d+){0,2}(?:[/?#]|$)|[^:/?#]*@")
+_SECOND_URL = re.compile(r"\shttps?://", re.I)
+_WRAPPING = '<>"“”`\ufeff\u200b\u200e\u200f \t'
+_IN_PROSE = re.compile(r"https?://(?:(?!\]\()[^\s<>\"`“”‘’「」，。、；？！（）])+", re.I)
+_REFRESH = re.compile(
+    r"""\s*\d\d?(?:\.\d*)?(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I
+)
 
 
 class Key(NamedTuple):
@@ -39,7 +51,16 @@ def resolve(reference: str, base: str) -> str | None:
         return None
     if not url.startswith(("http://", "https://")):
         return None
-    return redact(url) if "@" in url else url
+    if "@" in url and "@" in url[: url.index("/", 8)]:
+        return _PASSWORD.sub("", url, count=1)
+    return url
+
+
+def refresh_target(directive: str, base: str) -> str | None:
+    """The other page that a Refresh header or meta tag, such as "0; url=/new", soon leads to."""
+    match = _REFRESH.match(directive)
+    target = match and resolve(match[1] or match[2] or match[3] or "", base)
+    return target if target and key(target) != key(base) else None
 
 
 def key(url: str) -> Key:
@@ -55,7 +76,10 @@ def key(url: str) -> Key:
         path = _PATH_SESSION.sub("", path) + ("?" + "&".join(pairs) if pairs else "")
     if fragment.startswith(("/", "!/")):  # a script's route names a page; other fragments a place in one
         path += "#" + fragment
-    return Key(url[:split], path)
+    origin = url[:split]
+    if origin[-1] == "." or ".:" in origin:  # "example.org." is "example.org"
+        origin = _ROOT_DOT.sub("", origin)
+    return Key(origin, path)
 
 
 def without_fragment(url: str) -> str:
@@ -71,24 +95,22 @@ def hostname(url: str) -> str:
 
 def typed(text: str) -> tuple[str, tuple[str, str] | None]:
     """A URL as a person types it, as the URL proper and any user name and password in it."""
-    entry = text.strip().removeprefix("<").removesuffix(">").removeprefix("//")
-    has_scheme = "://" in entry or (
-        _SCHEME.match(entry) and "@" not in entry.partition(":")[2].partition("/")[0]
-    )
-    if not has_scheme:
-        entry = ("http://" if _PLAIN_HTTP_HOST.match(entry) else "https://") + entry
+    entry = text.strip().strip(_WRAPPING).removeprefix("//")
+    shown = repr(_UP_TO_LAST_AT.sub(r"\1...@", entry)[:200])  # a mistyped password may hold any character
+    too_long = f"{shown[1:61]}... is longer than the limit of {MAX_URL_CHARS:,} characters"
+    if len(entry) > MAX_URL_CHARS:
+        raise UsageError(too_long)
+    if _SECOND_URL.search(entry):
+        raise UsageError(f"{shown} holds more than a web address; give each one on its own")
     try:
-        url = URL(entry)
+        url = URL(entry) if _SCHEME.match(entry) else _with_scheme(entry)
     except ValueError:
-        raise UsageError(f"{redact(entry)[:200]!r} is not a web address") from None
-    if url.protocol not in ("http:", "https:") or text.strip().lower().startswith("mailto:"):
-        raise UsageError(f"{redact(entry)[:200]!r} is not an http or https address")
-    if not has_scheme and url.protocol == "https:" and "." not in url.hostname:
-        raise UsageError(f"{url.hostname!r} is not a web address; write a bare host name with its http://")
-    if len(url.href) > MAX_URL_CHARS:
-        raise UsageError(
-            f"{redact(url.href)[:60]}... is longer than the limit of {MAX_URL_CHARS:,} characters"
-        )
+        hint = "; write a bare host name with its http://" if re.fullmatch(r"[\w-]+", entry) else ""
+        raise UsageError(f"{shown} is not a web address{hint}") from None
+    if url.protocol not in ("http:", "https:"):
+        raise UsageError(f"{shown} is not an http or https address")
+    if len(url.href) > MAX_URL_CHARS:  # once escaped
+        raise UsageError(too_long)
     login = (unquote(url.username), unquote(url.password)) if url.username or url.password else None
     url.username = url.password = ""
     return url.href, login
@@ -109,6 +131,13 @@ def named_in(text: str) -> list[str]:
 def redact(text: str) -> str:
     """The text without the user names and passwords of any URLs in it."""
     return _PASSWORD.sub("", text)
+
+
+def _with_scheme(entry: str) -> URL:
+    url = URL(("http://" if _PLAIN_HTTP_HOST.match(entry) else "https://") + entry)
+    if _NO_HOST.match(entry) or (url.protocol == "https:" and not {".", ":"} & set(url.hostname)):
+        raise ValueError("no host")
+    return url
 
 
 def _canonical_escape(match: re.Match[str]) -> str:

@@ -30,10 +30,13 @@ class HostHeaders:
     def __init__(self, headers: Mapping[str, Mapping[str, str]], seeds: Iterable[str]) -> None:
         grants = [_grant(host, values) for host, values in headers.items()]
         self._grants = sorted(grants, key=lambda grant: grant.port is not None)  # the more exact one wins
-        self._plain_seeds = {URL(urls.key(seed).origin) for seed in seeds if seed.startswith("http:")}
+        self._plain_seeds: set[URL] = set()
+        origins = {urls.key(seed).origin for seed in seeds} if grants else set()
+        for origin in sorted(origins):  # a resumed crawl does not fetch them again; http sorts first
+            self.for_request(URL(origin), None)
 
     def for_request(self, origin: URL, linked_from: Realm | None) -> dict[str, str]:
-        """The headers, by lower-case name, that a request to this origin carries."""
+        """The headers that a request to this origin carries."""
         headers: dict[str, str] = {}
         for grant in self._grants:
             if grant.hostname == urls.hostname(str(origin)) and grant.port in (None, origin.port):
@@ -66,5 +69,4 @@ def _grant(host: str, headers: Mapping[str, str]) -> _Grant:
     url, _ = urls.typed(host if "://" in host else f"http://{host}")
     named_port = _PORT.search(host)
     port = int(named_port[1]) if named_port else URL(url).port if "://" in host else None
-    lowered = {name.lower(): value for name, value in headers.items()}
-    return _Grant(urls.hostname(url), port, lowered, encrypted=port == 443 or host.startswith("https:"))
+    return _Grant(urls.hostname(url), port, headers, encrypted=port == 443 or host.startswith("https:"))

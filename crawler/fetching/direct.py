@@ -86,14 +86,7 @@ class DirectFetcher:
     @cached_property
     def api_session(self) -> aiohttp.ClientSession:
         """For services that the user chose: the same proxies and trust, but no cookies or host headers."""
-
-        async def use_proxy(
-            request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-        ) -> aiohttp.ClientResponse:
-            request.update_proxy(self._proxies.for_url(request.url), None, None)
-            return await send(request)
-
-        return self._open_session(None, cookie_jar=aiohttp.DummyCookieJar(), middlewares=[use_proxy])
+        return self._open_session(None, cookie_jar=aiohttp.DummyCookieJar())
 
     async def reachable(self, url: str, linked_from: Realm | None = None) -> bool:
         """Whether the host, or the proxy on the way to it, accepts a connection. Nothing is sent."""
@@ -123,15 +116,10 @@ class DirectFetcher:
             enforce(request.linked_from, self._guard.classify(route.literal))
         exchange = _Exchange(request.on_sent)
         _exchange.set(exchange)
-        headers = {"accept": _ACCEPT, **self._host_headers.for_request(route.origin, request.linked_from)}
+        headers = {**self._host_headers.for_request(route.origin, request.linked_from), **request.headers}
         async with self._pool(None if route.proxy else request.linked_from).get(
-            _exactly(request.url),
-            headers=headers | {name.lower(): value for name, value in request.headers.items()},
-            proxy=route.proxy,
-            allow_redirects=False,
+            _exactly(request.url), headers=headers, allow_redirects=False
         ) as reply:
-            if route.proxy and reply.status == 407 and route.origin.scheme == "http":
-                raise failures.proxy_refusal(reply.status)
             body = await _body(reply, request.first_bytes)
         realm = realm or (self._guard.classify(exchange.peer) if exchange.peer else Realm.PUBLIC)
         return Response(request.url, body, reply.status, _storable(reply.headers), realm)
@@ -159,7 +147,8 @@ class DirectFetcher:
         resolver = GuardedResolver(self._guard, linked_from)
         session = aiohttp.ClientSession(
             connector=TolerantConnector(resolver=resolver, use_dns_cache=False, limit=0, ssl=self._tls),
-            headers={"User-Agent": self._user_agent},
+            headers={"User-Agent": self._user_agent, "Accept": _ACCEPT},
+            middlewares=[self._proxies.send] if self._proxies.any else [],
             timeout=aiohttp.ClientTimeout(total=DEADLINE_SECONDS, sock_connect=CONNECT_SECONDS),
             max_line_size=MAX_HEAD_BYTES,
             max_field_size=MAX_HEAD_BYTES,

@@ -10,11 +10,13 @@ from functools import cache
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
+import aiohttp
 from yarl import URL
 
-from policies.errors import UsageError
+from policies.errors import ServiceError, UsageError
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_LOGIN_WANTED = "the proxy wants a login (HTTP 407); check the one in HTTP_PROXY and HTTPS_PROXY"
 
 
 class Proxies:
@@ -27,6 +29,26 @@ class Proxies:
             for scheme in ("http", "https")
             if (name := scheme if scheme in self._settings else "all") in self._settings
         }
+
+    @property
+    def any(self) -> bool:
+        return bool(self._by_scheme)
+
+    async def send(
+        self, request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """An aiohttp middleware that sends each request by way of its proxy."""
+        request.update_proxy(self.for_url(request.url), None, None)
+        try:
+            response = await handler(request)
+        except aiohttp.ClientHttpProxyError as error:
+            if error.status == 407:
+                raise ServiceError(_LOGIN_WANTED) from None
+            raise
+        if response.status == 407 and request.proxy and not request.is_ssl():
+            response.close()
+            raise ServiceError(_LOGIN_WANTED)
+        return response
 
     def for_url(self, url: URL) -> URL | None:
         """The proxy to go through, if any."""

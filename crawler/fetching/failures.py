@@ -6,16 +6,17 @@ import ssl
 import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 
-from policies.errors import Fault, ForageError, PageError, ServiceError
+from policies.errors import Fault, PageError
 
 NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 
-def explain(error: Exception, deadline_seconds: float) -> ForageError:
+def explain(error: Exception, deadline_seconds: float) -> PageError:
     """The error to raise in place of one of `NETWORK_ERRORS`."""
     match error:
         case aiohttp.ClientHttpProxyError(status=status):
-            return proxy_refusal(status)
+            fault = Fault.UNREACHABLE if status >= 500 else Fault.BUSY if status == 429 else Fault.HOST_CLOSED
+            return PageError(fault, f"the proxy answered HTTP {status}")
         case aiohttp.ClientProxyConnectionError():
             return PageError(Fault.UNREACHABLE, "no connection to the proxy")
         case aiohttp.ClientConnectorCertificateError(
@@ -41,14 +42,6 @@ def explain(error: Exception, deadline_seconds: float) -> ForageError:
         case aiohttp.ClientResponseError():
             return PageError(Fault.UNFIT, "the reply is not valid HTTP")
     return PageError(Fault.BUSY, "the connection was dropped")
-
-
-def proxy_refusal(status: int) -> ForageError:
-    """What it means that the proxy answered in the site's place."""
-    if status == 407:
-        return ServiceError("the proxy wants a login (HTTP 407); check the one in HTTP_PROXY and HTTPS_PROXY")
-    fault = Fault.UNREACHABLE if status >= 500 else Fault.BUSY if status == 429 else Fault.HOST_CLOSED
-    return PageError(fault, f"the proxy answered HTTP {status}")
 
 
 def _is_undecodable(error: BaseException | None) -> bool:

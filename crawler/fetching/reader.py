@@ -64,9 +64,9 @@ class ReaderFetcher:
         try:
             reply = await self._post(url, {**options, **trim}, MAX_PAGE_TOKENS)
         except BudgetError:
-            reply = await self._post_within_budget(url, options)
-            if reply is None:
+            if (cheap := await self._post_within_budget(url, options)) is None:
                 raise
+            reply = cheap
         if reply.status >= 400:
             raise _refusal(reply)
         data = reply.json.get("data")

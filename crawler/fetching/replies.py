@@ -17,8 +17,6 @@ _FAULTS = {
     **dict.fromkeys((401, 402, 403, 407, 451, 511, 999), Fault.WALL),  # 999 is LinkedIn's "no robots"
     **dict.fromkeys((408, 421, 425, 429), Fault.BUSY),
 }
-_REFRESH = re.compile(r"""\s*([\d.]+)(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I)
-_PROMPT_REFRESH = re.compile(r"0*(?:\d|10)?(?:\..*)?")  # after more than 10 s, the page is there to be read
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]*)?")
 
 
@@ -30,11 +28,8 @@ def redirect_target(response: Response) -> str | None:
             raise PageError(Fault.UNFIT, f"redirects to {urls.redact(location)[:80]!a}, not a web address")
         _, mark, fragment = response.url.partition("#")
         return target if "#" in target else target + mark + fragment
-    refresh = _REFRESH.match(response.headers.get("refresh", "")) if response.status < 400 else None
-    if refresh and _PROMPT_REFRESH.fullmatch(refresh[1]):
-        target = urls.resolve(refresh[2] or refresh[3] or refresh[4] or "", response.url)
-        if target and urls.key(target) != urls.key(response.url):
-            return target
+    if response.status < 400 and (refresh := response.headers.get("refresh")):
+        return urls.refresh_target(refresh, response.url)
     return None
 
 

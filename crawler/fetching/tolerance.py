@@ -1,9 +1,8 @@
 """Accepting the sloppy replies that browsers accept and aiohttp's parser refuses."""
 
-import asyncio
 import re
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
@@ -23,7 +22,7 @@ class TolerantConnector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         # aiohttp has no public way in; should it drop this one, we are merely strict again.
-        self._factory = partial(_MendingHandler, loop=asyncio.get_running_loop())
+        self._factory = cast("partial[ResponseHandler]", partial(_MendingHandler, loop=self._loop))
 
 
 class _MendingHandler(ResponseHandler):

@@ -1,0 +1,27 @@
+import os
+import socket
+
+import pytest
+
+from crawler import jina
+
+
+@pytest.fixture(autouse=True)
+def _no_proxies(monkeypatch):
+    """A developer's own proxy must not see these tests."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _quick_retries(monkeypatch):
+    monkeypatch.setattr(jina, "RETRY_SECONDS", (0, 0))
+
+
+@pytest.fixture
+def closed_url():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
