@@ -19,7 +19,8 @@ _MISSING = (
 )
 _BOT_CHECK = (
     r"checking (?:your browser|if the site connection is secure)"
-    r"|(?:verify(?:ing)?|confirm|prove|making sure)(?: that)? you(?: are|['’]re) (?:a human|human|not a (?:ro)?bot)"
+    r"|(?:verify(?:ing)?|confirm|prove|making sure)(?: that)? you(?: are|['’]re) "
+    r"(?:a human|human|not a (?:ro)?bot)"
     r"|are you a (?:robot|human)|enable javascript and cookies to continue|pardon our interruption"
     r"|unusual traffic from your|(?:complete|solve) the (?:security check|captcha)|you have been blocked"
     r"|request unsuccessful\. incapsula|you don['’]t have permission to access"
@@ -42,7 +43,7 @@ _WALLS = [
         (
             Fault.WALL,
             "the page is a bot check",
-            r"just a moment|attention required|access denied|security check|robot check|captcha|403 forbidden",
+            r"just a moment|attention required|access denied|(?:security|robot) check|captcha|403 forbidden",
             _BOT_CHECK,
         ),
         (

@@ -36,9 +36,9 @@ class Block:
     anchors: Sequence[Anchor] = ()
     link_chars: int = 0
     prefix: str = ""  # "## " or "  - "
-    suffix: str = ""  # the rule under a table's heading, or the line after its last row
     parent: "Block | None" = None  # the item that this one is nested in
     definition: "Block | None" = None  # of a term
+    columns: int = 0  # of the table that this row opens
     in_main_text: bool = True
 
 
@@ -58,7 +58,14 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         elif "#" in text or "```" in text or "~~~" in text:
             text = _LOOKS_LIKE_MARKUP.sub(r"\\", text)
         if previous:
-            parts.append("\n" if kind is previous and kind in (Kind.ITEM, Kind.ROW) else "\n\n")
-        parts.append(f"{block.prefix}{text}{block.suffix}")
+            runs_on = kind is previous and kind in (Kind.ITEM, Kind.ROW) and not block.columns
+            parts.append("\n" if runs_on else "\n\n")
+        parts.append(block.prefix + text)
+        if block.columns:
+            parts.append("\n|" + " --- |" * block.columns)
         previous = kind
-    return "".join(parts).replace("|\n\n\n", "|\n\n").rstrip()
+    return "".join(parts)
+
+
+def first_heading(blocks: Iterable[Block]) -> str:
+    return next((block.text for block in blocks if block.kind is Kind.HEADING), "")

@@ -9,6 +9,7 @@ from crawler.reading.dating import dated
 from crawler.reading.head import as_title
 from crawler.reading.html import NO_HEADERS, decode, header, read_html
 from crawler.reading.markdown import read_markdown
+from crawler.reading.parsing import check_length
 from policies.errors import Fault, PageError
 
 _SNIFFED_CHARS = 4096
@@ -30,7 +31,9 @@ _HTML_DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body|title|meta|scri
 _SVG = re.compile(r"<(?:!doctype\s+)?svg[\s>]", re.I)
 _TAG = re.compile(r"</[a-z][a-z0-9]*>|<(?:p|br|a href[^<>]*)>", re.I)
 _MARKDOWN = re.compile(
-    r"\]\((?:https?://|[.#]*/|[\w/-]{1,200}\.(?:md|html?)\b)|^```|^\[[^\]\n]{1,99}\]: http|\A# .*\n(?s:.*?) \*\*\w",
+    r"\]\((?:https?://|[.#]*/|[\w/-]{1,200}\.(?:md|html?)\b)|^\[[^\]\n]{1,99}\]: http"  # a link
+    r"|^```|\A---\r?\n\w+:.*(?:\n.+){0,50}\n---"  # a fence, or front matter
+    r"|\A# .*\n(?s:.*?)\s\*\*\w",  # a heading, and later bold text
     re.M,
 )
 _NOT_PROSE = re.compile(r"text/css|(?:text|application)/(?:x-)?javascript")
@@ -46,6 +49,7 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
         if body.startswith(signature):
             raise _unsupported(name)
     text = decode(body, headers)
+    check_length(text)
     media_type = header(headers, "content-type").partition(";")[0].strip().lower()
     opening = text[:_SNIFFED_CHARS]
     if not text or text.isspace():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading import roles, tables
 from crawler.reading.blocks import Anchor, Block, Kind
@@ -25,9 +25,9 @@ class Region(NamedTuple):
 
 
 class Layout:
-    """The blocks and regions under one node."""
+    """The blocks and regions of one page."""
 
-    def __init__(self, root: LexborNode) -> None:
+    def __init__(self, tree: LexborHTMLParser) -> None:
         self.blocks: list[Block] = []
         self.regions: list[Region] = []
         self._depth = 0
@@ -41,7 +41,8 @@ class Layout:
         self._item_start: int | None = None  # the first block of the item that we are in
         self._parent: Block | None = None
         self._rows: list[list[tables.Cell]] = []
-        self._children(root)
+        if tree.root:
+            self._children(tree.root)
         self._flush()
 
     def _children(self, node: LexborNode) -> None:
@@ -73,14 +74,14 @@ class Layout:
     def _flush(self) -> None:
         """End the block under way."""
         raw = "".join(self._pieces)
-        self._pieces.clear()
+        self._pieces = []
         if _BREAK in raw:
             text = "\n".join(filter(None, (" ".join(line.split()) for line in raw.split(_BREAK))))
         else:
             text = " ".join(raw.split())
         if text:
             self.blocks.append(
-                Block(self._kind, text, self._anchors or (), self._link_chars, self._prefix, "", self._parent)
+                Block(self._kind, text, self._anchors or (), self._link_chars, self._prefix, self._parent)
             )
             self._kind, self._prefix = Kind.PARAGRAPH, ""
         elif self._anchors:
@@ -117,10 +118,11 @@ class Layout:
         if href is None:
             self._children(node)
             return
-        first_block, first_piece = len(self.blocks), len(self._pieces)
+        pieces, first_piece, first_block = self._pieces, len(self._pieces), len(self.blocks)
         self._children(node)
-        if len(self.blocks) > first_block:
-            self._card(href, node, first_block)
+        if self._pieces is not pieces:  # a block ended inside the link
+            follows_text = any(piece.strip() for piece in pieces[:first_piece])
+            self._card(href, node, first_block + follows_text)
             return
         text = " ".join("".join(self._pieces[first_piece:]).replace(_BREAK, " ").split())
         if text in _PERMALINK_MARKS and "#" in href:
@@ -135,6 +137,9 @@ class Layout:
     def _card(self, href: str, node: LexborNode, first_block: int) -> None:
         """A link around whole blocks: its heading is the label, and the rest describes the target."""
         self._flush()
+        if len(self.blocks) <= first_block:
+            self._anchors.append(Anchor(href, _unseen_label(node)))
+            return
         blocks = self.blocks[first_block:]
         for block in blocks:
             block.link_chars = len(block.text)
@@ -207,14 +212,14 @@ class Layout:
     def _listing(self, node: LexborNode) -> None:
         self._flush()
         anchors = []
-        for inner in node.css("a[href], br, div, button, script, style"):
+        for inner in node.css("a[href], br, div, button, script, style, .linenos"):
             if inner.tag == "a":
                 anchors.append(Anchor(inner.attrs.get("href") or "", _label(inner.text())))
             elif inner.tag == "br":
                 inner.replace_with("\n")
             elif inner.tag != "div":
                 inner.decompose(recursive=False)
-            elif (after := inner.next) and after.tag == "div" and not inner.css_matches("br"):
+            elif (after := inner.next) and after.tag == "div" and not _ends_line(inner):
                 inner.insert_after("\n")  # some highlighters give each line a div
         text = node.text().replace("\xa0", " ").rstrip().lstrip("\n")
         if text:
@@ -243,6 +248,11 @@ class Layout:
         if self._rows:
             spans = max(_integer(node, "colspan"), 1), _integer(node, "rowspan") or 65534  # 0: to the end
             self._rows[-1].append(tables.Cell(self.blocks[start:], node.tag == "th", *spans))
+
+
+def _ends_line(node: LexborNode) -> bool:
+    last = node.last_child
+    return last is not None and (last.tag == "br" or (last.text_content or "").endswith("\n"))
 
 
 def _label(text: str) -> str:

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import cmarkgfm
-from selectolax.lexbor import LexborHTMLParser
+import pyromark
 
 from crawler.page import Page
-from crawler.reading.blocks import Anchor, Block, Kind, as_markdown
-from crawler.reading.dates import text_evidence
+from crawler.reading.blocks import Anchor, Block, Kind, as_markdown, first_heading
+from crawler.reading.dates import metadata_evidence, text_evidence
 from crawler.reading.dating import dated
 from crawler.reading.head import as_language, as_title
 from crawler.reading.html import NO_HEADERS
 from crawler.reading.layout import Layout
 from crawler.reading.links import links_in
+from crawler.reading.parsing import check_length, parse
 from policies.dates import Evidence
 
+_FRONT_MATTER = re.compile(r"---\r?\n(\w+:.{0,4000}?)\n---\r?\n", re.S)
+_FIELD = re.compile(r"""^(\w+):[ \t]*["']?([^\r\n]*?)["']?\r?$""", re.M)
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, but UTF-8 cannot
 # Markdown may hold HTML, but `vector<int>` or a mention of <script> is text.
 _NOT_MARKUP = re.compile(
     r"<(?!!--|/?(?:a|b|i|p|u|br|hr|h[1-6]|em|strong|del|code|pre|kbd|su[bp]|img|picture|source|div|span|center"
@@ -33,17 +36,20 @@ def read_markdown(
     evidence: Sequence[Evidence] = (),
     headers: Mapping[str, str] = NO_HEADERS,
 ) -> Page:
-    """Read Markdown. `links` are (text, URL) pairs for the whole page, which may name more than the text does."""
-    html = cmarkgfm.markdown_to_html_with_extensions(text, cmarkgfm.Options.CMARK_OPT_UNSAFE, ["table"])
-    blocks = Layout(LexborHTMLParser(_NOT_MARKUP.sub("&lt;", html)).root).blocks
-    listed = Block(
-        Kind.PARAGRAPH, "", [Anchor(href, as_title(label)) for label, href in links], in_main_text=False
-    )
+    """Read Markdown. `links` are the (text, URL) pairs of the whole page, menus included."""
+    check_length(text)
+    fields: dict[str, str] = {}
+    if front := _FRONT_MATTER.match(text):
+        fields, text = dict(_FIELD.findall(front[1])), text[front.end() :]
+    html = pyromark.html(_SURROGATE.sub("\ufffd", text), options=pyromark.Options.ENABLE_TABLES)
+    blocks = Layout(parse(_NOT_MARKUP.sub("&lt;", html))).blocks
+    listed = [Anchor(href, as_title(label)) for label, href in links]
     page = Page(
         url=url,
-        title=as_title(title or next((block.text for block in blocks if block.kind is Kind.HEADING), "")),
+        title=as_title(title or fields.get("title") or first_heading(blocks)),
         text=as_markdown(blocks),
-        links=links_in([*blocks, listed], url, url),
+        links=links_in([*blocks, Block(Kind.PARAGRAPH, "", listed, in_main_text=False)], url, url),
         language=as_language(language),
     )
-    return dated(page, [*evidence, *text_evidence(page.text, page.language)], headers)
+    found = [*evidence, *metadata_evidence(fields), *text_evidence(page.text, page.language)]
+    return dated(page, found, headers)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.reading.blocks import Block, Kind
+from crawler.reading.blocks import Anchor, Block, Kind
 
 MAX_SPAN_COLUMNS = 64
+_MAX_GROWTH = 16  # how many times larger a table may become by writing out its merged cells
 _MAX_REPEATED_CHARS = 80  # a longer merged cell is written once
 _MAX_DATA_CELL_CHARS = 1500
 
@@ -22,64 +23,78 @@ Row = Sequence[Cell]
 
 def holds_data(rows: Sequence[Row]) -> bool:
     """False for a table that only arranges the page, whose cells are then read as ordinary blocks."""
-    if len(rows) < 2 or max(map(len, rows)) < 2:
+    first = next((row for row in rows if len(row) > 1), None)
+    if len(rows) < 2 or first is None:
         return False
-    has_headings = all(cell.is_heading for cell in rows[0][1:]) and len(rows[0]) > 1
-    for row in rows:
-        for cell in row:
-            chars = 0
-            for block in cell.blocks:
-                chars += len(block.text)
-                if block.kind is Kind.ROW or (block.kind is Kind.CODE and "\n" in block.text):
-                    return False
-                if not has_headings and (block.kind is Kind.HEADING or chars > _MAX_DATA_CELL_CHARS):
-                    return False
-    return True
+    if all(cell.is_heading for cell in first[1:]):
+        return True
+    return all(_is_value(cell) for row in rows for cell in row)
 
 
 def as_rows(rows: Sequence[Row]) -> list[Block]:
-    """One block a row. A merged cell is repeated in each place that it covers."""
+    """One block a row, and after them any listing that a cell could not hold with its line breaks."""
     grid = _grid(rows)
     depth = _heading_depth(rows)
     if depth > 1:
         grid[:depth] = [_stacked(grid[:depth])]
         rows = [[cell for row in rows[:depth] for cell in row], *rows[depth:]]
     width = max(map(len, grid))
-    blocks: list[Block] = []
+    blocks, listings = [], []
     for texts, row in zip(grid, rows, strict=True):
-        inner = [block for cell in row for block in cell.blocks]
-        if not inner:
-            continue
-        if not blocks:
+        block = Block(Kind.ROW, "")
+        anchors: list[Anchor] = []
+        for cell in row:
+            for inner in cell.blocks:
+                anchors += inner.anchors
+                block.link_chars += inner.link_chars
+                if _is_listing(inner):
+                    listings.append(Block(Kind.CODE, inner.text))
+        if any(texts):
             texts += [""] * (width - len(texts))
-        anchors = [anchor for block in inner for anchor in block.anchors]
-        text = f"| {' | '.join(texts)} |" if any(texts) else ""
-        blocks.append(Block(Kind.ROW, text, anchors, sum(block.link_chars for block in inner)))
-    if blocks:
-        blocks[0].suffix = "\n|" + " --- |" * width
-        blocks[-1].suffix += "\n"
-    return blocks
+            block.text, block.columns, width = f"| {' | '.join(texts)} |", width, 0
+        if block.text or anchors:
+            block.anchors = anchors
+            blocks.append(block)
+    return blocks + listings
+
+
+def _is_listing(block: Block) -> bool:
+    return block.kind is Kind.CODE and "\n" in block.text
+
+
+def _is_value(cell: Cell) -> bool:
+    chars = 0
+    for block in cell.blocks:
+        chars += len(block.text)
+        if block.kind in (Kind.ROW, Kind.HEADING) or _is_listing(block):
+            return False
+    return chars <= _MAX_DATA_CELL_CHARS
 
 
 def _grid(rows: Sequence[Row]) -> list[list[str]]:
+    """The text at each place of the table. A merged cell is repeated in all that it covers."""
+    plain = [[_text(cell) for cell in row] for row in rows]
+    if all(cell.columns == 1 == cell.rows for row in rows for cell in row):
+        return plain
+    room = _MAX_GROWTH * sum(len(text) + 3 for texts in plain for text in texts)
     grid = []
     hanging: dict[int, tuple[str, int]] = {}  # column -> text from a row above, and the row where it ends
     for number, row in enumerate(rows):
         texts: list[str] = []
-        for cell in row:
-            if hanging:
-                _fill(texts, hanging, number)
-            text = _text(cell)
+        for cell, text in zip(row, plain[number], strict=True):
+            _fill(texts, hanging, number)
+            first = len(texts)
             texts.append(text)
-            if cell.columns > 1 or cell.rows > 1:
-                first = len(texts) - 1
-                copy = text if len(text) <= _MAX_REPEATED_CHARS else ""
-                if len(row) > 1 or first or cell.rows > 1:  # a banner across the table is said once
-                    texts += [copy] * (min(first + cell.columns, MAX_SPAN_COLUMNS) - len(texts))
+            copy = text if len(text) <= _MAX_REPEATED_CHARS else ""
+            if len(row) > 1 or first or cell.rows > 1:  # a banner across the table is said once
+                texts += [copy] * (min(first + cell.columns, MAX_SPAN_COLUMNS) - len(texts))
+            if cell.rows > 1:
                 for column in range(first, min(len(texts), MAX_SPAN_COLUMNS)):
                     hanging[column] = (copy, number + cell.rows)
-        if row:
-            _fill(texts, hanging, number)
+        _fill(texts, hanging, number)
+        room -= sum(map(len, texts)) + 3 * len(texts)
+        if room < 0:
+            return plain
         grid.append(texts)
     return grid
 
@@ -90,16 +105,18 @@ def _fill(texts: list[str], hanging: dict[int, tuple[str, int]], row_number: int
 
 
 def _text(cell: Cell) -> str:
-    text = ""
-    if len(cell.blocks) == 1:
-        text = cell.blocks[0].text
-    elif cell.blocks:
-        text = " ".join(
-            f"{block.prefix.lstrip()}{block.text}" if block.kind is Kind.ITEM else block.text
-            for block in cell.blocks
-            if block.text
-        )
-    return text.replace("\n", " ").replace("|", "\\|")
+    if len(cell.blocks) == 1 and cell.blocks[0].kind is Kind.PARAGRAPH:
+        text = cell.blocks[0].text.replace("\n", " ")
+    else:
+        text = " ".join(_inlined(block) for block in cell.blocks if block.text)
+    return text.replace("|", "\\|")
+
+
+def _inlined(block: Block) -> str:
+    text = " ".join(block.text.split())
+    if block.kind is Kind.ROW:
+        return text.strip("| ").replace(" | ", ", ").replace("\\|", "|") + ";"
+    return block.prefix.lstrip() + text if block.kind is Kind.ITEM else text
 
 
 def _heading_depth(rows: Sequence[Row]) -> int:

@@ -1,0 +1,17 @@
+"""Runs in trafilatura's environment: reads [{url, html}] and prints each page's text and the CPU time."""
+
+import base64
+import json
+import sys
+import time
+
+import trafilatura
+
+pages = [(base64.b64decode(page["html"]), page["url"]) for page in json.load(sys.stdin)]
+results = {}
+for name, fast in (("trafilatura", False), ("trafilatura, fast", True)):
+    trafilatura.extract(pages[0][0], fast=fast)
+    start = time.process_time()
+    texts = [trafilatura.extract(body, url, include_comments=False, fast=fast) or "" for body, url in pages]
+    results[name] = (texts, time.process_time() - start)
+print(json.dumps(results))
