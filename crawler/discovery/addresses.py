@@ -18,5 +18,6 @@ def own_url(reference: object, base: str) -> str | None:
 
 def same_site(one: str, other: str) -> bool:
     """Whether two URLs have one host and port, `www.` aside, or one host lies under the other."""
-    first, second = ("." + url.split("/", 3)[2].removeprefix("www.") for url in (one, other))
-    return first.endswith(second) or second.endswith(first)
+    hosts = (url.split("/", 3)[2].removeprefix("www.") for url in (one, other))
+    upper, lower = sorted(hosts, key=len)
+    return upper == lower or ("." in upper and lower.endswith("." + upper))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler.discovery.addresses import own_url
 from crawler.discovery.leads import Findings
-from crawler.discovery.matching import Match, rank
+from crawler.discovery.matching import Entry, rank
 from crawler.discovery.payloads import json_value, label, objects_in, without_markup
 from policies.errors import Fault, PageError
 from policies.lexical import query_for
@@ -15,7 +15,7 @@ def read_mkdocs(url: str, body: bytes, questions: Sequence[str]) -> Findings:
     leads = []
     for question in questions:
         leads += rank(
-            question, [_match(question, page_url, sections) for page_url, sections in pages.items()]
+            question, [_entry(question, page_url, sections) for page_url, sections in pages.items()]
         )
     return Findings(leads)
 
@@ -36,8 +36,9 @@ def _sections_by_page(url: str, body: bytes) -> dict[str, list[tuple[str, str]]]
     return pages
 
 
-def _match(question: str, url: str, sections: list[tuple[str, str]]) -> Match:
+def _entry(question: str, url: str, sections: list[tuple[str, str]]) -> Entry:
     query = query_for(question)
     words = {word for title, text in sections for word in f"{title} {text}".split()}
     headings = {title: mask for title, _ in sections if (mask := query.mask(title))}
-    return Match(url, sections[0][0], len(words), query.mask(" ".join(words)), headings)
+    masks = query.mask(" ".join(words)), query.mask(url.split("/", 3)[3])
+    return Entry(url, sections[0][0], len(words), *masks, headings)

@@ -21,7 +21,8 @@ _GZIP = b"\x1f\x8b"
 _MAX_GZIP_LAYERS = 2  # the file's own, and one that a server added without saying so
 _MAX_XML_DEPTH = 50
 _XML_SLICE_CHARS = 1 << 16
-_TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)[^<>]*>")
+_TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)\b[^<>]*>")
+_OVERLONG_REFERENCE = re.compile(r"&#[0-9]{10,};?")  # `html.unescape` raises on thousands of digits
 _BLOCKS = frozenset({"br", "p", "div", "li", "td", "tr"})
 _STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w{1,8});)", re.S)
 
@@ -62,7 +63,8 @@ def without_markup(value: object) -> str:
     """The text of a snippet of HTML, or "" if it is no text."""
     if not isinstance(value, str):
         return ""
-    return html.unescape(_TAG.sub(lambda tag: " " if tag[1] in _BLOCKS else "", value))
+    text = _TAG.sub(lambda tag: " " if tag[1] in _BLOCKS else "", value)
+    return html.unescape(_OVERLONG_REFERENCE.sub("", text))
 
 
 def evidence(value: object, source: str, role: Literal["published", "modified", "either"]) -> Evidence | None:
