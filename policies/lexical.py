@@ -88,7 +88,7 @@ class Query:
         """What every inflection of a word starts with: "quer" for "query" and "queries"."""
         word = _lower(form)
         stem = self._stemmer.stemWord(word)
-        shared = commonprefix([word, stem])
+        shared = commonprefix([word, stem])  # noqa: RUF071 (these are not paths)
         if len(shared) < 3:
             return word[:4]
         return shared[:-1] if len(shared) > 3 and shared[-1] in "eiy" else shared
