@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
+
+VERSION = "0.1.0"
 
 
 class Options(TypedDict, total=False):
@@ -46,3 +48,25 @@ class Options(TypedDict, total=False):
     allow_private: bool
     workers: int
     ray: str | None
+
+
+# None leaves the choice to the stage that reads the option, or means no limit.
+DEFAULTS: dict[str, Any] = dict.fromkeys(Options.__annotations__) | {
+    "max_pages": 100,
+    "max_tokens": 1_000_000,
+    "patience": 25,
+    "page_chars": 3000,
+    "same_host": False,
+    "recent": False,
+    "reader": "auto",
+    "models": "auto",
+    "chunking": "auto",
+    "site_index": True,
+    "diversity": 8,
+    "delay": 0.5,
+    "concurrency": 16,
+    "host_concurrency": 2,
+    "user_agent": f"Forage/{VERSION} (question-driven research crawler)",
+    "retry_failed": False,
+    "allow_private": True,
+}

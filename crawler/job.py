@@ -1,0 +1,90 @@
+"""What a caller asks for, checked before any database is touched."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Literal
+
+from crawler.events import Listener, ignore
+from crawler.fetching.messages import Fetcher
+from crawler.models import Scorer
+from crawler.secrets import Secrets
+from crawler.settings import checked, checked_question
+from policies import urls
+from policies.errors import UsageError
+from storage.backends import Location, is_postgresql
+
+Action = Literal["crawl", "resume", "refresh", "work"]
+_NAME_CHARS = 48
+
+
+@dataclass(frozen=True)
+class Job:
+    action: Action
+    db: str
+    question: str | None  # None when the database is to tell
+    seeds: list[str]
+    named_in_questions: list[str]
+    given: dict[str, Any]  # the options that the caller named
+    secrets: Secrets
+    on_event: Listener
+    scorer: Scorer | None
+    fetcher: Fetcher | None
+
+    @classmethod
+    def of(
+        cls,
+        action: Action,
+        db: Location | None,
+        question: str | None,
+        seeds: Iterable[str],
+        options: Mapping[str, Any],
+    ) -> "Job":
+        options = dict(options)
+        on_event, scorer, fetcher = (options.pop(name, None) for name in ("on_event", "scorer", "fetcher"))
+        if not all(part is None or callable(part) for part in (on_event, scorer, fetcher)):
+            raise UsageError("on_event, scorer and fetcher each take a function")
+        given = checked(options)
+        asked = [checked_question(question)] if action == "crawl" else []
+        typed_seeds = [seeds] if isinstance(seeds, str) else list(seeds or ())
+        if not all(isinstance(seed, str) for seed in typed_seeds):
+            raise UsageError("each seed is a URL, given as text")
+        named = [url for text in (*asked, *(given.get("also") or ())) for url in urls.named_in(text)]
+        secrets = Secrets.gather(given.pop("headers", None), [*typed_seeds, *named])
+        if given.get("also"):
+            given["also"] = list(map(urls.redact, given["also"]))
+        question = urls.redact(asked[0]) if asked else None
+        location = default_db(question or "") if db is None else os.fspath(db)
+        if action == "work" or given.get("workers") or given.get("ray"):
+            if not is_postgresql(location):
+                raise UsageError(
+                    "several workers need PostgreSQL; `forage copy` moves a crawl to a postgresql:// URL"
+                )
+            if action != "work" and (scorer or fetcher):
+                raise UsageError("a scorer or fetcher of your own cannot be sent to other workers")
+        typed_seeds, named = ([urls.typed(url)[0] for url in group] for group in (typed_seeds, named))
+        return cls(
+            action,
+            location,
+            question,
+            typed_seeds,
+            named,
+            given,
+            secrets,
+            on_event or ignore,
+            scorer,
+            fetcher,
+        )
+
+
+def default_db(question: str) -> str:
+    """A file name made from the question. The same question always gets the same one, and no other does."""
+    text = urls.redact(checked_question(question))
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
+    stem = "-".join(words)
+    if len(stem) > _NAME_CHARS:
+        stem = stem[:_NAME_CHARS].rpartition("-")[0] or stem[:_NAME_CHARS]
+    return f"{stem or 'crawl'}-{sha256(text.encode()).hexdigest()[:6]}.db"

@@ -1,0 +1,138 @@
+"""Setting a crawl up for a run: what is stored, overlaid with what the caller gives now."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from crawler import sightings
+from crawler.discovery.probes import ASKS_QUESTION
+from crawler.job import Job
+from crawler.picking import ANSWER_SCORE
+from crawler.routes import Routes
+from crawler.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
+from policies import urls
+from policies.errors import UsageError
+from policies.links import Tier
+from policies.ranking import Preferences, Ranker
+from policies.scope import Scope
+from storage import steering
+from storage.database import Transaction
+from storage.merging import Rules
+from storage.steering import Charter
+
+_NEW_PAGES_IN_REFRESH = 100
+_RANKING_OPTIONS = frozenset(field.name for group in (Scope, Preferences) for field in fields(group))
+
+
+@dataclass(frozen=True)
+class Plan:
+    questions: list[str]
+    options: dict[str, Any]  # those ever given, without defaults
+    settings: Settings
+    stored: Charter | None
+
+    @classmethod
+    def of(cls, job: Job, stored: Charter | None, db_name: str) -> "Plan":
+        if stored is None and job.question is None:
+            raise UsageError(f"{db_name} holds no crawl; `forage crawl` starts one")
+        known = stored.questions if stored else [job.question or ""]
+        if job.question not in (None, known[0]):
+            raise UsageError(
+                f"{db_name} holds the crawl of another question, {known[0]!r}, and was left as it is. "
+                "Choose another --db, or add yours to that crawl with `forage resume --also`"
+            )
+        questions = list(dict.fromkeys([*known, *(job.given.get("also") or ())]))
+        if len(questions) > MAX_QUESTIONS:
+            raise UsageError(f"one crawl takes at most {MAX_QUESTIONS} questions")
+        before = stored.settings["options"] if stored else {}
+        options = {**before, **{name: value for name, value in job.given.items() if name != "also"}}
+        if "weights" in before:
+            options["weights"] = before["weights"] | options["weights"]
+        return cls(questions, options, Settings.of(options), stored)
+
+    @property
+    def stored_routes(self) -> Routes | None:
+        return Routes(**self.stored.settings["routes"]) if self.stored else None
+
+    def rules(self, *, refreshing: bool) -> Rules:
+        ranker = Ranker(self.questions, self.settings.preferences, datetime.now(UTC).date())
+        return Rules(ranker, self.settings.scope, ANSWER_SCORE, refreshing)
+
+
+async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[str]:
+    """Write the plan to the database and bring the queue into line with it. Return what to tell the user."""
+    await tx.lock_frontier()
+    stored = await steering.charter(tx)
+    plan = Plan.of(job, stored, "the database")  # another process may have got here first
+    rules = plan.rules(refreshing=False)
+    before = stored.settings["options"] if stored else {}
+    options = _storable(plan.options, before, refresh=job.action == "refresh")
+    settings = json.loads(json.dumps({"options": options, "routes": asdict(routes)}))
+    new_questions = plan.questions[len(stored.questions) :] if stored else []
+    if stored is None or new_questions or settings != stored.settings:
+        await steering.write_charter(tx, plan.questions, settings)
+
+    notices = []
+    if stored:
+        changed = [name for name in options if options[name] != before.get(name)]
+        notices += [_changed(name, options[name], before) for name in changed]
+        notices += [f"New question: {question}" for question in new_questions]
+        if stored.refreshing and job.action != "refresh":
+            await steering.end_refresh(tx, rules, abandon=True)
+        if new_questions or _RANKING_OPTIONS.intersection(changed):
+            await steering.rescore_queue(tx, rules, len(new_questions))
+        wants_retry = plan.settings.options["retry_failed"] or not stored.has_read
+        if wants_retry and (count := await steering.retry_failed(tx, rules)):
+            notices.append(f"Queued {_many(count, 'failed URL')} again")
+
+    allow_private = plan.settings.options["allow_private"]
+    named = [(Tier.IN_QUESTION, job.named_in_questions), (Tier.SEED, job.seeds)]
+    links = [
+        sightings.from_user(url, tier, allow_private=allow_private) for tier, group in named for url in group
+    ]
+    if links and (count := await steering.add_links(tx, rules, links)) and stored:
+        notices.append(f"Added {_many(count, 'new seed')}")
+        await steering.renew_patience(tx)
+        if plan.settings.scope.same_host:
+            await steering.rescore_queue(tx, rules)
+
+    if job.action == "refresh":
+        due = await steering.begin_refresh(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
+        notices.append(f"Checking {_many(due, 'page')} for changes")
+    elif stored and (len(plan.questions) > 1 or {"since", "until"}.intersection(options)):
+        notices += await _read_again(tx, rules, plan.settings.budget.max_pages - stored.pages, new_questions)
+    return notices
+
+
+async def _read_again(tx: Transaction, rules: Rules, pages_left: int, new_questions: list[str]) -> list[str]:
+    """Page text is not stored, so pages read before a question was asked take up to half of what is left."""
+    if pages_left <= 0:
+        return ["No pages are left in the budget for it; raise --max-pages"] if new_questions else []
+    count = await steering.queue_promising_pages(tx, rules, (pages_left + 1) // 2, ASKS_QUESTION)
+    return [f"Queued {_many(count, 'promising page')} to be read again"] if count or new_questions else []
+
+
+def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refresh: bool) -> dict[str, Any]:
+    own_limits = ("max_pages", "max_minutes") if refresh else ()
+    kept = {name: value for name, value in options.items() if name not in ONE_RUN and name not in own_limits}
+    kept |= {name: before[name] for name in own_limits if name in before}
+    return kept | {
+        name: json.loads(urls.redact(json.dumps(kept[name]))) for name in SERVICE_URLS if name in kept
+    }
+
+
+def _changed(name: str, value: Any, before: Mapping[str, Any]) -> str:
+    def shown(setting: Any) -> str:
+        if isinstance(setting, list):
+            return (
+                _many(len(setting), "entry", "entries") if len(setting) > 3 else ", ".join(setting) or "empty"
+            )
+        return "not set" if setting is None else str(setting)
+
+    return f"{flag(name)} is now {shown(value)} (was {shown(Settings.of(before).options[name])})"
+
+
+def _many(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

@@ -1,0 +1,102 @@
+"""Turning what a page, an index or a search engine names into candidates for the frontier."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from crawler.discovery.leads import Lead, Probe
+from crawler.page import Link
+from crawler.reading.dates import url_evidence
+from policies import paths, urls
+from policies.addresses import Realm
+from policies.links import Candidate, Tier, pool_anchors
+from storage.outcomes import Claim
+
+
+def from_links(
+    links: Sequence[Link], claim: Claim, realm: Realm, relevance: float, mask: Callable[[str], int]
+) -> list[Candidate]:
+    """One candidate for each page linked to. `relevance` is the score of the linking page's best passage."""
+    anchors: dict[str, tuple[list[str], list[str]]] = {}
+    for link in links:
+        url = urls.without_fragment(link.url)
+        labels, contexts = anchors.get(url) or anchors.setdefault(url, ([], []))
+        labels.append(link.text)
+        if len(url) < len(link.url) and mask(place := paths.words(link.url[len(url) + 1 :])):
+            labels.append(place)
+        if link.context:
+            contexts.append(link.context)
+    in_text = {urls.without_fragment(link.url) for link in links if link.in_main_text} if relevance else set()
+
+    depth, sources, candidates = claim.link.depth + 1, int(claim.known is None), []
+    for url, (labels, contexts) in anchors.items():
+        label, context = pool_anchors(labels, contexts, mask)
+        dates = url_evidence(url)
+        candidates.append(
+            Candidate(
+                url,
+                label,
+                context,
+                depth=depth,
+                parent_id=claim.url_id,
+                realm=realm.value,
+                sources=sources,
+                referred=relevance if url in in_text else 0.0,
+                date=dates[0].value if dates else "",
+                date_source="url" if dates else "",
+            )
+        )
+    return candidates
+
+
+def from_leads(leads: Iterable[Lead], realm: Realm, claim: Claim | None = None) -> list[Candidate]:
+    """The results of a search, or with `claim` of a site's index."""
+    candidates = []
+    for lead in leads:
+        date = lead.date or next(iter(url_evidence(lead.url)), None)
+        label, context = pool_anchors([lead.title], [lead.snippet], lambda text: 0)
+        candidates.append(
+            Candidate(
+                urls.without_fragment(lead.url),
+                label,
+                context,
+                depth=claim.link.depth + 1 if claim else 0,
+                parent_id=claim.url_id if claim else None,
+                realm=realm.value,
+                searched=lead.strength,
+                date=date.value if date else "",
+                date_source=date.source if date else "",
+            )
+        )
+    return candidates
+
+
+def from_probes(probes: Iterable[Probe], claim: Claim, realm: str | None) -> list[Candidate]:
+    """A site's indexes count as being as deep as the page that shows them."""
+    return [
+        Candidate(
+            probe.url,
+            label=f"{probe.kind} index",
+            kind=probe.kind,
+            depth=claim.link.depth,
+            parent_id=claim.url_id,
+            realm=realm,
+            sources=0,
+            referred=probe.priority,
+        )
+        for probe in probes
+    ]
+
+
+def from_redirect(target: str, claim: Claim, realm: Realm) -> Candidate:
+    """The target takes over all that spoke for the URL that led to it."""
+    return claim.link._replace(
+        url=urls.without_fragment(target),
+        parent_id=claim.url_id,
+        realm=realm.value,
+        hops=claim.link.hops + 1,
+        attempts=0,
+    )
+
+
+def from_user(url: str, tier: Tier, *, allow_private: bool) -> Candidate:
+    realm = None if allow_private else Realm.PUBLIC.value
+    return Candidate(urls.without_fragment(url), tier=tier.value, realm=realm, sources=0)

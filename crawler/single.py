@@ -1,0 +1,178 @@
+"""Passages from one text, file or URL, with no crawl and no database."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+
+from crawler import parsing, routes
+from crawler.account import PrivateAccount
+from crawler.api import Keywords
+from crawler.bridge import run_awaited, run_blocking
+from crawler.fetching.bodies import MAX_PDF_BYTES
+from crawler.fetching.direct import DirectFetcher
+from crawler.fetching.messages import Fetcher, Request, Response
+from crawler.fetching.reader import ReaderFetcher
+from crawler.fetching.replies import raise_for_status, redirect_target
+from crawler.fetching.robots import fetch_robots
+from crawler.jina import JinaClient
+from crawler.job import Job
+from crawler.models import Models
+from crawler.page import Page
+from crawler.picking import pick_passages
+from crawler.settings import Settings
+from crawler.visit import NEEDS_JAVASCRIPT, page_facts, pdf_page
+from policies import robots, urls
+from policies.addresses import Realm
+from policies.citations import passage_link
+from policies.errors import Fault, PageError, UsageError
+from policies.politeness import MAX_REDIRECTS
+from policies.windows import Passage
+from storage.records import CitedPassage
+
+
+class _Tools(NamedTuple):
+    settings: Settings
+    direct: DirectFetcher
+    fetcher: Fetcher
+    models: Models | None
+    scorer: str
+
+
+def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]:
+    """The passages of a text that bear on a question, best first. `text[p.start:p.end] == p.text`."""
+    if not isinstance(text, str):
+        raise UsageError("pick takes text; `read_html` or `pick_from` reads bytes and files")
+    job = Job.of("crawl", None, question, (), options)
+
+    async def run() -> list[Passage]:
+        async with _equipped(job, is_local=True) as tools:
+            return await pick_passages(job.question or "", text, tools.settings.picking, tools.models)
+
+    return run_blocking(run())
+
+
+def pick_from(question: str, source: str | PathLike[str], **options: Unpack[Keywords]) -> list[CitedPassage]:
+    """The passages of one file or URL that bear on a question, best first."""
+    return run_blocking(_pick_from(question, source, options))
+
+
+async def apick_from(
+    question: str, source: str | PathLike[str], **options: Unpack[Keywords]
+) -> list[CitedPassage]:
+    """`pick_from`, under asyncio or trio."""
+    return await run_awaited(_pick_from(question, source, options))
+
+
+async def _pick_from(
+    question: str, source: str | PathLike[str], options: Mapping[str, Any]
+) -> list[CitedPassage]:
+    response = await asyncio.to_thread(_file, source)
+    job = Job.of("crawl", None, question, () if response else [fspath(source)], options)
+    async with _equipped(job, is_local=response is not None) as tools:
+        try:
+            page = await parsing.read_page(response) if response else await _download(job.seeds[0], tools)
+            if page.needs_javascript:
+                raise PageError(Fault.UNFIT, NEEDS_JAVASCRIPT)
+        except PageError as error:
+            raise PageError(error.fault, f"cannot read {urls.redact(fspath(source))}: {error}") from None
+        asked = job.question or ""
+        passages = await pick_passages(
+            asked, page.text, tools.settings.picking, tools.models, title=page.title
+        )
+        return _cite(asked, page, passages, tools.scorer)
+
+
+@asynccontextmanager
+async def _equipped(job: Job, *, is_local: bool) -> AsyncIterator[_Tools]:
+    """A text or file of the user's own is private: under `auto` it reaches no outside service."""
+    settings = Settings.of(job.given)
+    options = settings.options
+    async with AsyncExitStack() as resources:
+        direct = DirectFetcher(options["user_agent"], job.secrets.headers, seeds=job.seeds)
+        await resources.enter_async_context(direct)
+        private = is_local or (
+            bool(job.secrets.key) and await routes.is_private(job.seeds, job.secrets, direct)
+        )
+        chosen = routes.choose(options, job.given, None, job.secrets, private=private, has_seeds=True)
+        jina = JinaClient(direct.api_session, job.secrets.key, PrivateAccount())
+        chosen, models = await routes.load_models(chosen, options, jina, job.scorer, job.on_event)
+        if models:
+            resources.push_async_callback(models.close)
+        fetcher = ReaderFetcher(jina, options["reader_url"], direct) if chosen.reader == "jina" else direct
+        yield _Tools(settings, direct, job.fetcher or fetcher, models, chosen.scorer)
+
+
+def _file(source: str | PathLike[str]) -> Response | None:
+    """The file that `source` names, as if it had been fetched; None if `source` is a URL."""
+    name = fspath(source)
+    if isinstance(source, str) and "://" in name:
+        return None
+    path = Path(name).expanduser()
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_PDF_BYTES + 1)
+    except OSError as error:
+        hint = "; write a URL with its https://" if isinstance(error, FileNotFoundError) else ""
+        raise UsageError(f"cannot open {urls.redact('//' + name)[2:]}: {error.strerror}{hint}") from None
+    if len(body) > MAX_PDF_BYTES:
+        raise UsageError(f"{name} is larger than the limit of {MAX_PDF_BYTES // 2**20} MB")
+    return Response(path.resolve().as_uri(), body)
+
+
+async def _download(url: str, tools: _Tools) -> Page:
+    """Follow redirects as a crawl would: every hop obeys robots.txt and the rules for private addresses."""
+    options = tools.settings.options
+    request = Request(url, linked_from=None if options["allow_private"] else Realm.PUBLIC)
+    rules: dict[str, robots.Rules] = {}
+
+    async def check(hop: Request) -> None:
+        origin = urls.key(hop.url).origin
+        if origin not in rules:
+            fetcher = tools.direct if isinstance(tools.fetcher, ReaderFetcher) else tools.fetcher
+            rules[origin] = robots.rules(await fetch_robots(fetcher, hop), options["user_agent"])
+        if not rules[origin].allows(hop.url):
+            raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt")
+
+    for _ in range(MAX_REDIRECTS + 1):
+        await check(request)
+        response = await tools.fetcher(request)
+        await check(replace(request, url=response.url))
+        raise_for_status(response)
+        target = redirect_target(response)
+        if target is None:
+            page = await parsing.read_page(response)
+            if (target := page.moved_to) is None:
+                return page
+        request = Request(target, linked_from=response.realm)
+    raise PageError(Fault.UNFIT, f"more than {MAX_REDIRECTS} redirects")
+
+
+def _cite(question: str, page: Page, passages: Sequence[Passage], scorer: str) -> list[CitedPassage]:
+    facts = page_facts(page, Response(page.url), 1)
+    url = urls.without_fragment(page.url)
+    return [
+        CitedPassage(
+            id=number,
+            question=question,
+            text=passage.text,
+            score=passage.score,
+            scorer=scorer,
+            url=url,
+            link=passage_link(url, passage.text, pdf_page(page, passage.start)),
+            title=page.title,
+            heading=passage.heading,
+            pdf_page=pdf_page(page, passage.start),
+            also_at=(),
+            fetched_at=facts.fetched_at,
+            start=passage.start,
+            end=passage.end,
+            text_hash=facts.text_hash,
+            gone=False,
+            **facts.date_fields(),
+        )
+        for number, passage in enumerate(passages, 1)
+    ]

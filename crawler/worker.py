@@ -1,0 +1,126 @@
+"""The worker loop: commit what has finished, claim what there is room for, wait."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from crawler.judging import Judge
+from crawler.visit import Visitor
+from policies.errors import BudgetError
+from storage.claiming import Offer
+from storage.frontier import Committed, Frontier
+from storage.outcomes import Claim, Outcome
+from storage.records import StopReason
+
+_MAX_GROUP = 16
+_STALLED_SECONDS = 1.0  # a fetch that takes longer no longer holds back the next choice
+
+
+@dataclass(slots=True)
+class _Underway:
+    claim: Claim
+    began: float
+
+
+class Worker:
+    """Runs visits until the frontier has nothing more to give, or until the crawl's settings change."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        visitor: Visitor,
+        judge: Judge | None,
+        on_commit: Callable[[Sequence[Committed], Offer], Awaitable[None]],
+        *,
+        concurrency: int,
+        revision: int,
+        poll_seconds: float,
+    ) -> None:
+        self._frontier, self._visitor, self._judge, self._on_commit = frontier, visitor, judge, on_commit
+        self._concurrency, self._revision, self._poll_seconds = concurrency, revision, poll_seconds
+        self._visits: dict[asyncio.Task[Outcome], _Underway] = {}
+        self._sent: list[Claim] = []
+        self._news = asyncio.Event()
+        self._offer = Offer(revision=revision)
+        self._out_of_tokens = False
+
+    async def run(self) -> StopReason | None:
+        """Why the crawl is over; None if it goes on under other settings."""
+        try:
+            while True:
+                self._news.clear()
+                pages = await self._commit()
+                if self._judge and not self._offer.stop:
+                    await self._judge.consider(pages)
+                await self._claim()
+                if self._is_finished():
+                    return "max_tokens" if self._out_of_tokens else self._offer.stop
+                await self._wait()
+        finally:
+            await self._abandon()
+
+    def _is_finished(self) -> bool:
+        return not self._visits and (self._is_winding_down() or self._offer.stop is not None)
+
+    def _is_winding_down(self) -> bool:
+        return self._out_of_tokens or self._offer.revision != self._revision
+
+    async def _commit(self) -> int:
+        """Commit the visits that have finished, without waiting for others to join them."""
+        done = [task for task in self._visits if task.done()]
+        if len(done) > _MAX_GROUP:
+            self._news.set()
+        finished = [outcome for task in done[:_MAX_GROUP] if (outcome := self._collect(task))]
+        sent, self._sent = self._sent, []
+        if not finished and not sent and self._visits:
+            return 0
+        committed = await self._frontier.commit(finished, sent)  # an idle worker merges what others posted
+        await self._on_commit(committed, self._offer)
+        return sum(not each.outcome.claim.for_robots for each in committed)
+
+    def _collect(self, task: asyncio.Task[Outcome]) -> Outcome | None:
+        """A visit that ran out of tokens has no outcome; the next claim gives its lease back."""
+        del self._visits[task]
+        try:
+            return task.result()
+        except BudgetError:
+            self._out_of_tokens = True
+            return None
+
+    async def _claim(self) -> None:
+        recently = time.monotonic() - _STALLED_SECONDS
+        self._offer = await self._frontier.claim(
+            room=0 if self._is_winding_down() else self._concurrency - len(self._visits),
+            blind=sum(each.began > recently for each in self._visits.values()),
+            held={each.claim.url_id for each in self._visits.values()},
+            revision=self._revision,
+        )
+        for claim in self._offer.claims:
+            task = asyncio.create_task(self._visitor.visit(claim, partial(self._note_sent, claim)))
+            task.add_done_callback(lambda _: self._news.set())
+            self._visits[task] = _Underway(claim, time.monotonic())
+
+    def _note_sent(self, claim: Claim) -> None:
+        """A host with a delay is held until its request has left, so that the gap is kept on the wire."""
+        if claim.holds_host and claim.gap_seconds and not claim.host_failures:
+            self._sent.append(claim)
+            self._news.set()
+
+    async def _wait(self) -> None:
+        resting = self._offer.wait_seconds
+        with suppress(TimeoutError):
+            async with asyncio.timeout(
+                self._poll_seconds if resting is None else min(resting, self._poll_seconds)
+            ):
+                await self._news.wait()
+
+    async def _abandon(self) -> None:
+        """End what is under way. Its leases go back when the worker leaves."""
+        for task in self._visits:
+            task.cancel()
+        await asyncio.gather(*self._visits, return_exceptions=True)
+        if self._judge:
+            await self._judge.close()

@@ -1,0 +1,56 @@
+"""How hard a crawl may press a host, and how much of its budget it may stake at once."""
+
+from dataclasses import dataclass
+
+MAX_ATTEMPTS = 4
+MAX_REDIRECTS = 10
+MAX_REST_SECONDS = 24 * 3600.0
+ROBOTS_TTL_SECONDS = 24 * 3600.0
+FAR_BELOW = 0.15  # a gap in score at which one link is clearly worse than another
+
+_SLOW_REPLY_SECONDS = 5.0
+_MAX_BACKOFF_SECONDS = 30.0
+_MAX_RIVALS = 2500
+
+
+@dataclass(frozen=True)
+class Pace:
+    delay: float  # seconds between two requests to one host
+    concurrency: int
+    host_concurrency: int
+
+    def gap_seconds(self, crawl_delay_seconds: float) -> float:
+        return min(max(self.delay, crawl_delay_seconds), MAX_REST_SECONDS)
+
+
+def rest_after_failure(failures: int, retry_after_seconds: float | None = None) -> float:
+    """Seconds that a host rests after its last `failures` requests went wrong."""
+    backoff = min(0.5 * 2.0 ** min(failures - 1, 10), _MAX_BACKOFF_SECONDS)
+    return min(max(backoff, retry_after_seconds or 0.0), MAX_REST_SECONDS)
+
+
+def rest_after_reply(reply_seconds: float) -> float:
+    """A host that is slow to answer is likely under load, and rests for half as long as it took."""
+    return reply_seconds / 2 if reply_seconds >= _SLOW_REPLY_SECONDS else 0.0
+
+
+def gives_up(failures: int, *, connects: bool, answered_before: bool) -> bool:
+    """Whether a host is lost. One that has worked gets about ten minutes; a dead link gets a second try."""
+    return failures >= (25 if answered_before else 6 if connects else 2)
+
+
+def blind_fetches(spent: int, max_pages: int) -> int:
+    """How many fetches may be under way together.
+
+    Each is chosen without knowing what the others will reveal, and the first pages reveal the most.
+    """
+    return 1 + spent // 6 + max_pages // 200
+
+
+def rivals_that_bar(spent: int, max_pages: int) -> int | None:
+    """How many far better links, waiting on resting hosts, make a link not worth the budget.
+
+    None when the budget is so large that those links will have their turn anyway.
+    """
+    rivals = 1 + min(spent, max_pages - spent) // 4
+    return rivals if rivals <= _MAX_RIVALS else None

@@ -1,0 +1,164 @@
+"""From the evidence about a link to the parts of its score."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from importlib.resources import files
+
+from policies import paths, score
+from policies.dates import Dated
+from policies.freshness import freshness, wants_recent, within
+from policies.lexical import MAX_TERMS, query_for
+from policies.links import MAX_SOURCES, Candidate
+from policies.scope import HostList
+from policies.score import HostParts, LinkParts, Tally, Weights
+
+UNJUDGED = -1.0  # in place of a reranker's score that has been asked for
+
+_CONTEXT_SHARE = 0.5
+_HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half
+_ANSWERED_SHARE = 0.5
+_DESCRIPTION_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """The user's say in the ranking."""
+
+    diversity: int
+    weights: Mapping[str, float] = field(default_factory=dict)
+    gated: Sequence[str] | None = None  # None for the bundled list
+    recent: bool = False
+    since: date | None = None
+    until: date | None = None
+
+
+@dataclass(slots=True)
+class Inquiry:
+    """One question, and what the crawl has learnt about it."""
+
+    text: str
+    links: int = 0
+    links_with_term: list[int] = field(default_factory=lambda: [0] * MAX_TERMS)
+    best_score: float = 0.0
+    pages_since_answer: int | None = None
+
+
+class Ranker:
+    """Scores links for a set of questions. Term weights follow the inquiries given to `update`."""
+
+    def __init__(self, questions: Sequence[str], preferences: Preferences, today: date) -> None:
+        self.preferences = preferences
+        self.recent = preferences.recent or any(wants_recent(question, today) for question in questions)
+        dates_matter = self.recent or bool(preferences.since or preferences.until)
+        self.weights = Weights.of(preferences.weights, recent=dates_matter)
+        self._today = today
+        self._gated = HostList(bundled_gated_hosts() if preferences.gated is None else preferences.gated)
+        self._queries = [query_for(question) for question in questions]
+        self._languages = {query.language for query in self._queries}
+        self.mask = self._queries[0].mask if len(questions) == 1 else self._mask_of_all
+        self.update([Inquiry(question) for question in questions])
+
+    def update(self, inquiries: Sequence[Inquiry]) -> None:
+        """Weigh terms by their rarity among links, and favour the questions still without an answer."""
+        some_open = any(inquiry.pages_since_answer is None for inquiry in inquiries)
+        self._shares = [
+            _ANSWERED_SHARE if some_open and inquiry.pages_since_answer is not None else 1.0
+            for inquiry in inquiries
+        ]
+        self._rarities = [
+            [
+                math.log((inquiry.links + 20) / (count + 1))
+                for count in inquiry.links_with_term[: len(query.terms)]
+            ]
+            for inquiry, query in zip(inquiries, self._queries, strict=True)
+        ]
+
+    def count(self, link: Candidate, path: str, inquiries: Sequence[Inquiry]) -> None:
+        """Add a newly found URL to the inquiries' term counts."""
+        description = f"{link.label} {paths.words(path)} {link.context}"
+        for inquiry, query in zip(inquiries, self._queries, strict=True):
+            inquiry.links += 1
+            for term in _bits(query.mask(description)):
+                inquiry.links_with_term[term] += 1
+
+    def relevances(self, link: Candidate, path: str) -> list[float]:
+        """For each question, 0 to 1: the rarity of its terms in the link's label, path and context."""
+        name = f"{link.label} {paths.words(path)}"
+        found = []
+        for query, rarity, share in zip(self._queries, self._rarities, self._shares, strict=True):
+            in_name = query.mask(name)
+            nearby = query.mask(link.context) & ~in_name
+            weight = 0.0
+            if in_name or nearby:
+                weight = sum(rarity[term] for term in _bits(in_name))
+                weight += _CONTEXT_SHARE * sum(rarity[term] for term in _bits(nearby))
+            found.append(share * weight / (weight + _HALF_RELEVANT))
+        return found
+
+    def best_question(self, link: Candidate, path: str) -> int:
+        """The question that a link serves best; of equals, the one asked last."""
+        return max((relevance, i) for i, relevance in enumerate(self.relevances(link, path)))[1]
+
+    def link_parts(self, link: Candidate, path: str, tallies: list[Tally]) -> LinkParts:
+        """`tallies` are those of the clusters that the path lies in, top level first."""
+        cluster, learned = score.path_parts(tallies)
+        language = paths.language(path if "=" in path else paths.folder(path))
+        return LinkParts(
+            requested=link.tier,
+            relevance=0.0 if link.kind else max(self.relevances(link, path)),
+            reranker=max(link.judged or 0.0, 0.0),
+            search=link.referred if link.kind else link.searched,
+            referrer=0.0 if link.kind else link.referred,
+            frequency=max(link.sources - 1, 0) / (MAX_SOURCES - 1),
+            cluster=cluster,
+            learned=learned,
+            depth=1 / (1 + link.depth / 8) - 1,
+            freshness=self._freshness(link, path) if link.date or self.recent else 0.0,
+            language=self._language(language) if language else 0.0,
+            format=-float(not link.kind and paths.looks_like_asset(path)),
+            retries=-float(link.attempts > 1),
+        )
+
+    def host_parts(self, origin: str, tally: Tally) -> HostParts:
+        return score.host_parts(
+            tally, gated=f"{origin}/" in self._gated, diversity=self.preferences.diversity
+        )
+
+    def _mask_of_all(self, text: str) -> int:
+        return sum(query.mask(text) << MAX_TERMS * i for i, query in enumerate(self._queries))
+
+    def _language(self, language: str) -> float:
+        """Sites are most complete in English, so only other translations lose."""
+        if language == "en":
+            return 0.0
+        return 0.3 if language in self._languages else -1.0
+
+    def _freshness(self, link: Candidate, path: str) -> float:
+        if link.kind == "sitemap" or link.kind == "feed":  # they date the other links
+            return 1.0
+        if not link.date:
+            return paths.currency(f"{link.label} {paths.words(path)}") / 2
+        dated = Dated(link.date, link.date_source, "medium")
+        if within(dated, self.preferences.since, self.preferences.until) is False:
+            return -1.0
+        return freshness(dated, self._today) if self.recent or not self.preferences.until else 0.5
+
+
+def describe(link: Candidate, path: str) -> str:
+    """What the reranker is shown of a link."""
+    return " - ".join(filter(None, (link.label, paths.words(path), link.context)))[:_DESCRIPTION_CHARS]
+
+
+def bundled_gated_hosts() -> list[str]:
+    lines = (files("policies") / "gated-hosts.txt").read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _bits(mask: int) -> list[int]:
+    found = []
+    while mask:
+        found.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return found

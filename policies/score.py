@@ -1,0 +1,108 @@
+"""The composite score of a link: named parts between -1 and 1, each times its weight, added up."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from operator import mul
+from typing import NamedTuple
+
+from policies.errors import UsageError
+
+SCALE = 1000  # scores are stored as integers, in thousandths
+TIER_WEIGHT = 100.0
+RECENT_FRESHNESS_WEIGHT = 0.5
+MAX_WEIGHT = 3.0  # keeps every weighted sum inside its tier
+_DEPTH_DECAY = 0.8
+
+
+class LinkParts(NamedTuple):
+    """The parts that belong to one link, or their weights. The defaults are the default weights."""
+
+    requested: float = TIER_WEIGHT
+    relevance: float = 1.0
+    reranker: float = 0.5
+    search: float = 0.9
+    referrer: float = 0.1
+    frequency: float = 0.02
+    cluster: float = 0.02
+    learned: float = 0.2
+    depth: float = 0.1
+    freshness: float = 0.01
+    language: float = 0.3
+    format: float = 0.6
+    retries: float = 1.0
+
+
+class HostParts(NamedTuple):
+    """The parts that all links of a host share, or their weights. The defaults are the default weights."""
+
+    host_popularity: float = 0.03
+    host_learned: float = 0.3
+    diversity: float = 0.1
+    blocklist: float = 0.5
+
+
+class Weights(NamedTuple):
+    link: LinkParts = LinkParts()
+    host: HostParts = HostParts()
+
+    @classmethod
+    def of(cls, given: Mapping[str, float], *, recent: bool) -> "Weights":
+        """The defaults, with freshness raised for a question about recent things, and then the user's."""
+        names = (*LinkParts._fields[1:], *HostParts._fields)
+        for name, weight in given.items():
+            if name not in names:
+                raise UsageError(f"the score has no part named {name!r}; its parts are {', '.join(names)}")
+            if not isinstance(weight, int | float) or not 0 <= weight <= MAX_WEIGHT:
+                raise UsageError(f"the weight of {name} must be from 0 to {MAX_WEIGHT:g}, not {weight!r}")
+        chosen = ({"freshness": RECENT_FRESHNESS_WEIGHT} if recent else {}) | dict(given)
+        return cls(
+            LinkParts(**{name: chosen[name] for name in LinkParts._fields if name in chosen}),
+            HostParts(**{name: chosen[name] for name in HostParts._fields if name in chosen}),
+        )
+
+
+@dataclass(slots=True)
+class Tally:
+    """What the crawl has seen of a host, or of a cluster of paths."""
+
+    links: int = 0  # distinct URLs known
+    visits: int = 0
+    gain: float = 0.0  # the best new passage's score, summed over visits
+    losses: int = 0  # visits that met an error, a wall or a copy
+    walls: int = 0
+    husks_in_a_row: int = 0
+
+
+def total(parts: Iterable[float], weights: Iterable[float]) -> int:
+    return round(SCALE * sum(map(mul, parts, weights)))
+
+
+def popularity(count: int) -> float:
+    """0 to 1, in powers of two up to 1024: sheer link count cannot win."""
+    return min(count.bit_length(), 11) / 11
+
+
+def payoff(tally: Tally) -> float:
+    """-1 to 1: what a visit has brought on average, held toward 0 while there are few."""
+    return (tally.gain - tally.losses) / (tally.visits + 1)
+
+
+def path_parts(tallies: list[Tally]) -> tuple[float, float]:
+    """The `cluster` and `learned` parts of a link, from its directories' tallies, top level first."""
+    cluster = sum(popularity(tally.links) * _DEPTH_DECAY**level for level, tally in enumerate(tallies))
+    learned = 0.0
+    for tally in tallies:  # a directory is believed to be like its parent until it has been visited
+        learned = (tally.gain - tally.losses + learned) / (tally.visits + 1)
+    return cluster / 3, learned
+
+
+def host_parts(tally: Tally, *, gated: bool, diversity: int) -> HostParts:
+    """A host loses ground with each doubling of its visits past `diversity`, so others get a turn."""
+    walled = min(1.0, 2 * tally.walls / (tally.visits + 1))
+    return HostParts(
+        host_popularity=popularity(tally.links),
+        host_learned=payoff(tally),
+        diversity=-min(1.0, math.log2(1 + tally.visits / diversity) / 6),
+        blocklist=-max(float(gated), walled),
+    )

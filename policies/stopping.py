@@ -1,0 +1,46 @@
+"""When a crawl has done its job."""
+
+from dataclasses import dataclass
+
+INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
+_AS_GOOD = 0.02
+_REFRESH_ENDINGS = {
+    "exhausted": "The refresh is complete.",
+    "max_pages": "The refresh has spent its pages. Refresh again to check any that are left.",
+    "max_minutes": "The refresh has used its time. Refresh again to check any pages that are left.",
+}
+
+
+@dataclass(frozen=True)
+class Budget:
+    max_pages: int
+    max_tokens: int
+    patience: int
+    max_minutes: float | None = None
+
+
+def adds_to_answer(score: float, best_so_far: float, answer_score: float) -> bool:
+    """Whether a new passage is an answer about as good as the best one, and not just more on the topic."""
+    return score >= max(answer_score, best_so_far - _AS_GOOD)
+
+
+def out_of_patience(pages_since_answer: int | None, patience: int) -> bool:
+    """`pages_since_answer` is the least over all questions, and None while one of them has no answer."""
+    return patience > 0 and pages_since_answer is not None and pages_since_answer >= patience
+
+
+def describe(reason: str, budget: Budget, *, found_any: bool, refresh: bool) -> str:
+    """Why a crawl stopped and what to do next, in a sentence or two."""
+    if refresh and reason in _REFRESH_ENDINGS:
+        return _REFRESH_ENDINGS[reason]
+    ending = {
+        "answered": f"The question is answered, and {budget.patience:,} more pages added nothing. "
+        "Resume with --patience 0 to read on.",
+        "exhausted": "Every page within reach has been read.",
+        "max_pages": f"The budget of {budget.max_pages:,} page{'s' * (budget.max_pages != 1)} is spent. "
+        "Resume with a higher --max-pages to go on.",
+        "max_tokens": f"Too little is left of {budget.max_tokens:,} tokens for the next request. "
+        "Resume with a higher --max-tokens to go on.",
+        "max_minutes": "The time allowed is up. Resume with a higher --max-minutes to go on.",
+    }[reason]
+    return ending if found_any else f"Nothing that was read bears on the question. {ending}"

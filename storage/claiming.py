@@ -1,0 +1,261 @@
+"""Handing out the best URLs that politeness and the budgets allow: first a host, then its best URL."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from policies import politeness, stopping
+from policies.politeness import Pace
+from policies.score import SCALE, TIER_WEIGHT
+from policies.stopping import Budget
+from storage import rows, workers
+from storage.database import Transaction
+from storage.outcomes import Claim, KnownPage
+from storage.records import StopReason
+from storage.rows import LINK_COLUMNS, StoredLink
+from storage.schema import Stage, crawl, hosts, inbox, leases, pages, questions, urls
+from storage.statements import Statement, at_stage, inserting, now, one_of, param
+
+_LOWEST = -(2**31) + 1
+_REFRESH_FLOOR = int(SCALE * TIER_WEIGHT / 2)  # a refresh leaves the old queue alone
+_HOSTS_WATCHED = 64
+_SOON_SECONDS = 60.0
+
+_wanted = hosts.c.priority >= param("floor")
+_all_answered = func.count(questions.c.pages_since_answer) == func.count()
+_STANDING = Statement(
+    select(
+        crawl.c.revision,
+        crawl.c.pages,
+        crawl.c.tokens,
+        crawl.c.refresh_pages,
+        crawl.c.refresh_max_pages,
+        crawl.c.seconds + now() - crawl.c.ticked_at,
+        select(func.min(questions.c.pages_since_answer)).having(_all_answered).scalar_subquery(),
+        select(func.max(hosts.c.priority)).where(hosts.c.priority.is_not(None)).scalar_subquery(),
+        select(leases.c.url_id).exists() | select(inbox.c.id).exists(),
+        now(),
+    )
+)
+_LEASES = Statement(select(leases.c.url_id, leases.c.host_id, leases.c.worker, leases.c.holds_host))
+_READY_HOSTS = Statement(
+    select(*(hosts.c[name] for name in ("id", "bonus", "robots_at", "crawl_delay", "failures", "answered")))
+    .where(_wanted, hosts.c.ready_at <= now(), ~one_of(hosts.c.id, param("busy")))
+    .order_by(hosts.c.priority.desc())
+    .limit(param("limit"))
+    .with_for_update(skip_locked=True)
+)
+_chosen = hosts.alias("chosen")
+_BEST_URLS = Statement(
+    select(*LINK_COLUMNS, urls.c.crashes, *(pages.c[name] for name in KnownPage._fields))
+    .join_from(_chosen, urls, rows.best_of_each(_chosen, param("limit")))
+    .outerjoin(pages, pages.c.url_id == urls.c.id)
+    .where(
+        one_of(_chosen.c.id, param("ids")), urls.c.stage + 0 == Stage.QUEUED.value
+    )  # found by id, not by stage
+    .with_for_update(of=urls, skip_locked=True)
+)
+_rival_hosts = (
+    select(hosts.c.id, hosts.c.bonus)
+    .where(hosts.c.priority > param("bar"), hosts.c.failures == 0, hosts.c.ready_at < now() + _SOON_SECONDS)
+    .order_by(hosts.c.priority.desc())
+    .limit(_HOSTS_WATCHED)
+    .subquery("rival_hosts")
+)
+_rivals = (
+    select(urls.c.id)
+    .where(urls.c.host_id == _rival_hosts.c.id, at_stage(Stage.QUEUED))
+    .where(urls.c.score > param("bar") - _rival_hosts.c.bonus)
+    .limit(param("limit"))
+    .correlate(_rival_hosts)
+    .subquery()
+)
+_COUNT_RIVALS = Statement(
+    select(func.sum(select(func.count()).select_from(_rivals).scalar_subquery())).select_from(_rival_hosts)
+)
+_resting = (
+    select(hosts.c.ready_at).where(_wanted).order_by(hosts.c.priority.desc()).limit(_HOSTS_WATCHED).subquery()
+)
+_NEXT_READY = Statement(select(func.min(_resting.c.ready_at)).where(_resting.c.ready_at > param("after")))
+_START = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FETCHING.value))
+_LEASE = inserting(leases, ["url_id", "host_id", "worker", "holds_host", "charged"])
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """The frontier's answer to a worker with room for more."""
+
+    claims: Sequence[Claim] = ()
+    stop: StopReason | None = None  # nothing more will be handed out
+    wait_seconds: float | None = None  # until a resting host is ready
+    spent: int = 0
+    max_pages: int = 0
+    tokens: int = 0
+    revision: int = 0
+
+
+class _ReadyHost(NamedTuple):
+    id: int
+    bonus: int
+    robots_at: float
+    crawl_delay: float
+    failures: int
+    answered: bool
+
+
+async def claim(
+    tx: Transaction,
+    *,
+    room: int,
+    blind: int,
+    held: Collection[int],
+    revision: int,
+    budget: Budget,
+    pace: Pace,
+) -> Offer:
+    """Lease up to `room` URLs to this worker, which already has `held`, `blind` of them only just begun.
+
+    A worker whose settings are of an older `revision` gets none.
+    """
+    loans = await tx.run(_LEASES)
+    if forgotten := [url_id for url_id, _, worker, _ in loans if worker == tx.worker and url_id not in held]:
+        await workers.release(tx, forgotten, pace)  # given up, or claimed without our hearing of it
+        loans = await tx.run(_LEASES)
+
+    (
+        current,
+        spent,
+        tokens,
+        refreshed,
+        refresh_max,
+        seconds,
+        since_answer,
+        best,
+        pending,
+        clock,
+    ) = await tx.one(_STANDING)
+    max_pages, floor = budget.max_pages, _LOWEST
+    stop: StopReason | None = None
+    if refresh_max is not None:
+        spent, max_pages, floor = refreshed, refresh_max, _REFRESH_FLOOR
+    has_work = best is not None and best >= floor
+    if not has_work and not pending:
+        stop = "exhausted"
+    elif spent >= max_pages and not pending:  # a fetch under way may yet give its page back
+        stop = "max_pages"
+    elif budget.max_minutes is not None and seconds >= budget.max_minutes * 60:
+        stop = "max_minutes"
+    elif refresh_max is None and stopping.out_of_patience(since_answer, budget.patience):
+        stop = "answered"
+        if has_work and best >= _REFRESH_FLOOR:  # what the user asked for by name is read all the same
+            stop, floor = None, _REFRESH_FLOOR
+
+    if current != revision:
+        stop, room = None, 0
+    room = min(room, max_pages - spent)
+    if has_work and best < _REFRESH_FLOOR:
+        room = min(room, politeness.blind_fetches(spent, max_pages) - blind)
+    claims: list[Claim] = []
+    wait_seconds = None
+    if has_work and not stop and room > 0:
+        choice = _Choice(tx, pace, loans, clock, floor)
+        claims = await choice.take(room, spent, best, politeness.rivals_that_bar(spent, max_pages))
+        charged = sum(not each.for_robots for each in claims)
+        await workers.charge(tx, charged, max_pages)
+        spent += charged
+        if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
+            wait_seconds = ready_at - clock
+    return Offer(claims, stop, wait_seconds, spent, max_pages, tokens, current)
+
+
+class _Choice:
+    """One round of choosing. It skips rows that others have locked, and so waits for nobody."""
+
+    def __init__(self, tx: Transaction, pace: Pace, loans: list[rows.Row], clock: float, floor: int) -> None:
+        self._tx, self._pace, self._clock, self._floor = tx, pace, clock, floor
+        self._count_loans(loans)
+
+    async def take(self, room: int, spent: int, best: int, rivals: int | None) -> list[Claim]:
+        busy = [host_id for host_id in self._loans if not self._free_slots(host_id)]
+        found = await self._tx.run(_READY_HOSTS, floor=self._floor, busy=busy, limit=room)
+        ready = {row[0]: _ReadyHost(*row) for row in found}
+        if not ready:
+            return []
+        if self._tx.shared:  # only now that the hosts are locked can their loans not grow
+            self._count_loans(await self._tx.run(_LEASES))
+        depth = min(room, max(map(self._slots, ready.values())))
+        candidates = await self._tx.run(_BEST_URLS, ids=list(ready), limit=depth)
+        candidates.sort(key=lambda row: (-row[4] - ready[row[2]].bonus, row[0]))
+
+        claims: list[Claim] = []
+        for row in candidates:
+            host, priority = ready[row[2]], row[4] + ready[row[2]].bonus
+            if len(claims) == room or priority < self._floor:
+                break
+            if not self._slots(host):
+                continue
+            bar = priority + int(SCALE * politeness.FAR_BELOW)
+            if rivals and bar < best < _REFRESH_FLOOR:
+                if ((await self._tx.one(_COUNT_RIVALS, bar=bar, limit=rivals))[0] or 0) - len(
+                    claims
+                ) >= rivals:
+                    break
+                best = priority  # links about as good as this one need no second count
+            claims.append(self._lend(host, row, spent + 1))
+            spent += not claims[-1].for_robots
+        if claims:
+            await self._tx.run(_START, ids=[each.url_id for each in claims])
+            await self._tx.each(_LEASE, map(self._lease, claims))
+        await rows.rank_hosts(self._tx, ready)
+        return claims
+
+    def _count_loans(self, loans: list[rows.Row]) -> None:
+        self._loans = Counter(host_id for _, host_id, _, _ in loans)
+        self._held = {host_id for _, host_id, _, holds_host in loans if holds_host}
+
+    def _free_slots(self, host_id: int) -> int:
+        return 0 if host_id in self._held else max(self._pace.host_concurrency - self._loans[host_id], 0)
+
+    def _slots(self, host: _ReadyHost) -> int:
+        free = self._free_slots(host.id)
+        return min(free, 1) if self._goes_singly(host) else free
+
+    def _needs_robots(self, host: _ReadyHost) -> bool:
+        return host.robots_at < self._clock - politeness.ROBOTS_TTL_SECONDS
+
+    def _goes_singly(self, host: _ReadyHost) -> bool:
+        return self._needs_robots(host) or bool(host.failures or self._pace.gap_seconds(host.crawl_delay))
+
+    def _lend(self, host: _ReadyHost, row: rows.Row, ordinal: int) -> Claim:
+        stored = StoredLink.of(row)
+        crashes, *known = row[len(LINK_COLUMNS) :]
+        self._loans[host.id] += 1
+        if self._goes_singly(host):
+            self._held.add(host.id)
+        return Claim(
+            url_id=stored.id,
+            host_id=host.id,
+            path=stored.path,
+            link=stored.link,
+            ordinal=ordinal,
+            for_robots=self._needs_robots(host),
+            robots_at=host.robots_at,
+            gap_seconds=self._pace.gap_seconds(host.crawl_delay),
+            holds_host=host.id in self._held,
+            host_failures=host.failures,
+            host_answered=bool(host.answered),
+            crashes=crashes,
+            known=KnownPage(*known) if known[0] else None,
+        )
+
+    def _lease(self, claim: Claim) -> dict[str, object]:
+        return {
+            "url_id": claim.url_id,
+            "host_id": claim.host_id,
+            "worker": self._tx.worker,
+            "holds_host": claim.holds_host,
+            "charged": not claim.for_robots,
+        }

@@ -1,0 +1,212 @@
+"""The tables.
+
+There are no foreign keys: on PostgreSQL each inserted link would lock its host's row, and popular
+hosts would put the workers in a queue. Times are seconds since 1970, on the database's clock.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import text as sql
+
+metadata = MetaData()
+
+Id = BigInteger().with_variant(Integer, "sqlite")
+Key = Text().with_variant(Text(collation="C"), "postgresql")  # sorts by bytes, for ranges of paths
+
+
+class Stage(IntEnum):
+    """Where a URL stands. Users see the last three as `skipped`."""
+
+    QUEUED = 0
+    FETCHING = 1
+    READ = 2
+    FAILED = 3
+    SKIPPED = 4
+    BARRED = 5  # by a rule that other settings or a better link may lift
+    MOVED = 6
+
+
+def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, server_default=None if default is None else sql(default))
+
+
+def _tally() -> list[Column[Any]]:
+    """The columns of a `policies.score.Tally`."""
+    counts = [
+        _required(name, Integer, "0") for name in ("links", "visits", "losses", "walls", "husks_in_a_row")
+    ]
+    return [*counts, _required("gain", Double, "0")]
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sql(condition), "postgresql_where": sql(condition)}
+
+
+# One row. Every claim writes it, so it is the last row that a transaction locks.
+crawl = Table(
+    "crawl",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("settings", Text),  # JSON
+    _required("revision", Integer, "0"),  # of the settings and questions, so that workers notice changes
+    _required("pages", BigInteger, "0"),  # fetches under way included
+    _required("tokens", BigInteger, "0"),  # reservations included
+    _required("seconds", Double, "0"),
+    _required("ticked_at", Double, "0"),
+    Column("refresh_max_pages", BigInteger),  # set while a refresh is unfinished
+    _required("refresh_pages", BigInteger, "0"),
+    _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
+    Column("stop_reason", Text),
+    Column("stop_detail", Text),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),  # 0 is the main question
+    _required("text", Text),
+    _required("links", BigInteger),
+    _required("links_with_term", Text),  # JSON
+    _required("best_score", Double),
+    Column("pages_since_answer", Integer),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("origin", Key, nullable=False, unique=True),
+    _required("home", Boolean, "false"),  # a seed is here
+    _required("bonus", Integer, "0"),
+    Column("priority", Integer),  # bonus plus the best queued score; null when nothing is queued
+    *_tally(),
+    _required("ready_at", Double, "0"),
+    _required("failures", Integer, "0"),  # in a row
+    _required("answered", Boolean, "false"),
+    Column("closed", Text),  # why we gave the host up
+    Column("robots", Text),
+    _required("robots_at", Double, "0"),
+    _required("crawl_delay", Double, "0"),
+)
+Index("hosts_by_priority", hosts.c.priority, **_where("priority IS NOT NULL"))
+
+clusters = Table(
+    "clusters",
+    metadata,
+    Column("key", Key, primary_key=True),  # the host's id, then a directory or " " and a path's shape
+    *_tally(),
+)
+
+urls = Table(
+    "urls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Key, nullable=False, unique=True),  # the host's id, then the path
+    _required("host_id", BigInteger),
+    _required("stage", Integer),
+    Column("reason", Text),
+    _required("score", Integer),  # without the host's bonus
+    _required("parts", LargeBinary),
+    _required("crashes", Integer, "0"),  # workers that died while they held it
+    # The rest is a `policies.links.Candidate`.
+    _required("url", Text),  # empty when it is just the origin and the path
+    _required("label", Text),
+    _required("context", Text),
+    _required("kind", Text),
+    _required("tier", Integer),
+    _required("depth", Integer),
+    Column("parent_id", BigInteger),
+    Column("realm", Text),
+    _required("sources", Integer),
+    _required("searched", Double),
+    _required("referred", Double),
+    Column("judged", Double),
+    _required("date", Text),
+    _required("date_source", Text),
+    _required("from_husk", Boolean),
+    _required("hops", Integer),
+    _required("attempts", Integer),
+)
+Index("urls_queued", urls.c.host_id, urls.c.score.desc(), urls.c.id, **_where("stage = 0"))
+Index("urls_by_stage", urls.c.stage, urls.c.id, **_where("stage > 0"))
+
+DATE_COLUMNS = [role + part for role in ("published", "modified") for part in ("", "_source", "_confidence")]
+pages = Table(
+    "pages",
+    metadata,
+    Column("url_id", Id, primary_key=True, autoincrement=False),
+    _required("url", Text),
+    _required("title", Text),
+    _required("text_hash", Text),
+    _required("questions", Integer),  # how many of them this text was searched for
+    _required("ordinal", BigInteger),  # pages spent when it was first read
+    _required("fetched_at", Text),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    *(Column(name, Text) for name in DATE_COLUMNS),
+    _required("gone", Boolean, "false"),
+    Column("change", Text),  # in the latest refresh: due, unchanged, changed, gone or new
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("url_id", BigInteger),
+    _required("question_id", Integer),
+    _required("start", Integer),
+    _required("end", Integer),
+    _required("text", Text),
+    _required("heading", Text),
+    Column("pdf_page", Integer),
+    _required("score", Double),
+    _required("family", BigInteger),  # shared by passages that are the same or nearly so
+    sqlite_autoincrement=True,  # an id that has been cited is never given to another passage
+)
+Index("passages_by_page", passages.c.url_id, passages.c.question_id, passages.c.start, unique=True)
+Index("passages_by_score", passages.c.score.desc(), passages.c.id)
+Index("passages_by_family", passages.c.family, passages.c.score.desc(), passages.c.id)
+
+# The gists of pages, and the fingerprints of passages with the family that first had each.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("fingerprint", Id, primary_key=True, autoincrement=False),
+    Column("family", BigInteger),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("seen_at", Double),
+    _required("reserved_tokens", BigInteger, "0"),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("url_id", Id, primary_key=True, autoincrement=False),
+    _required("host_id", BigInteger),
+    _required("worker", Text),
+    _required("holds_host", Boolean),  # until its request is sent, when the host's delay begins
+    _required("charged", Boolean),  # to the page budget
+)
+
+# Reports that wait for the one worker at a time that merges them into the frontier.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("reports", Text),  # JSON
+)
+
+services = Table(
+    "services",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("tokens", BigInteger, "0"),
+    _required("ready_at", Double, "0"),
+)

@@ -1,0 +1,261 @@
+"""Changing a crawl between runs: its settings, questions and seeds, and what it is to read again."""
+
+import heapq
+import json
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, func, select
+
+from policies.dates import Dated
+from policies.freshness import last_updated, within
+from policies.links import Candidate, Tier
+from policies.ranking import Inquiry
+from storage import rows
+from storage.backends import Row
+from storage.database import Transaction
+from storage.merging import FIND_BY_ID, Merge, Rules
+from storage.outcomes import Report
+from storage.rows import LINK_COLUMNS, StoredLink
+from storage.schema import Stage, crawl, hosts, pages, passages, questions, urls
+from storage.statements import Statement, at_stage, inserting, one_of, param, params
+
+_BATCH = 2000
+
+
+class Charter(NamedTuple):
+    """What a crawl was set up to do."""
+
+    questions: list[str]
+    settings: dict[str, Any]
+    revision: int
+    pages: int
+    seconds: float
+    refreshing: bool
+    searches: list[list[str]]
+    has_read: bool
+    has_urls: bool
+
+
+def _batches_of(*columns: Any, where: ColumnElement[bool]) -> Statement:
+    query = select(*LINK_COLUMNS, *columns).where(where, urls.c.id > param("after"))
+    return Statement(query.order_by(urls.c.id).limit(_BATCH))
+
+
+_CHARTER = Statement(
+    select(
+        *(
+            crawl.c[name]
+            for name in ("settings", "revision", "pages", "seconds", "refresh_max_pages", "searches")
+        ),
+        select(pages.c.url_id).exists(),
+        select(urls.c.id).exists(),
+    )
+)
+_QUESTIONS = Statement(select(questions.c.text).order_by(questions.c.id))
+_FOUND = inserting(crawl, ["id", "settings"])
+_AMEND = Statement(crawl.update().values(settings=param("settings"), revision=crawl.c.revision + 1))
+_SEARCHES = Statement(select(crawl.c.searches))
+_NOTE_SEARCHES = Statement(crawl.update().values(params("searches")))
+_SET_REFRESH = Statement(
+    crawl.update().values(**params("refresh_max_pages"), refresh_pages=0, revision=crawl.c.revision + 1)
+)
+_RENEW_PATIENCE = Statement(
+    questions.update().where(questions.c.pages_since_answer.is_not(None)).values(pages_since_answer=0)
+)
+_REOPEN_HOSTS = Statement(
+    hosts.update().where(hosts.c.closed.is_not(None)).values(closed=None, failures=0, ready_at=0)
+)
+_MARK_DUE = Statement(pages.update().values(change="due"))
+_COUNT_DUE = Statement(
+    select(func.count()).where(pages.c.url_id == urls.c.id, pages.c.change == "due", urls.c.stage + 0 == 0)
+)
+_GIVE_BACK = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.READ.value))
+_has_page = pages.c.url_id == urls.c.id
+_OPEN = _batches_of(where=(urls.c.stage + 0 == 0) | (urls.c.stage + 0 == Stage.BARRED.value))
+_FAILED = _batches_of(where=at_stage(Stage.FAILED))
+_WITH_PAGES = _batches_of(where=_has_page & (urls.c.stage + 0 != Stage.FETCHING.value))
+_IN_REFRESH = _batches_of(
+    select(pages.c.url_id).where(_has_page).exists(),
+    where=(urls.c.stage + 0 == 0) & urls.c.tier.between(Tier.FOUND_BY_REFRESH.value, Tier.REREAD.value),
+)
+_a_passage = select(passages.c.text).where(passages.c.url_id == urls.c.id).limit(1).scalar_subquery()
+_NOT_SEARCHED = _batches_of(
+    pages.c.title,
+    _a_passage,
+    pages.c.published,
+    pages.c.modified,
+    where=_has_page & at_stage(Stage.READ) & (pages.c.questions < param("questions")),
+)
+
+
+async def charter(tx: Transaction) -> Charter | None:
+    """None for a database in which no crawl has begun."""
+    found = await tx.run(_CHARTER)
+    if not found:
+        return None
+    settings, revision, spent, seconds, refresh_max, searches, has_read, has_urls = found[0]
+    asked = [text for (text,) in await tx.run(_QUESTIONS)]
+    return Charter(
+        asked,
+        json.loads(settings),
+        revision,
+        spent,
+        seconds,
+        refresh_max is not None,
+        json.loads(searches),
+        has_read,
+        has_urls,
+    )
+
+
+async def write_charter(tx: Transaction, asked: Sequence[str], settings: dict[str, Any]) -> None:
+    """Begin a crawl, or change its settings and add the questions that are new."""
+    inquiries = await rows.load_inquiries(tx)
+    if inquiries:
+        await tx.run(_AMEND, settings=json.dumps(settings))
+    else:
+        await tx.run(_FOUND, id=1, settings=json.dumps(settings))
+    await rows.save_inquiries(tx, inquiries + [Inquiry(text) for text in asked[len(inquiries) :]])
+
+
+async def add_links(tx: Transaction, rules: Rules, links: Sequence[Candidate]) -> int:
+    """Queue seeds or search results, and say how many of them are new."""
+    added = 0
+    for first in range(0, len(links), _BATCH):
+        merge = Merge(tx, rules)
+        added += await merge.absorb([Report(links[first : first + _BATCH])])
+        await merge.finish()
+    return added
+
+
+async def add_search_results(
+    tx: Transaction, rules: Rules, engine: str, question: str, links: Sequence[Candidate]
+) -> None:
+    await tx.lock_frontier()
+    done = json.loads((await tx.one(_SEARCHES))[0])
+    if [engine, question] not in done:
+        await add_links(tx, rules, links)
+        await tx.run(_NOTE_SEARCHES, searches=json.dumps([*done, [engine, question]]))
+
+
+async def renew_patience(tx: Transaction) -> None:
+    await tx.run(_RENEW_PATIENCE)
+
+
+async def rescore_queue(tx: Transaction, rules: Rules, new_questions: int = 0) -> None:
+    """Apply changed settings to every waiting URL, after counting the terms of the last `new_questions`."""
+    first_new = len(inquiries := await rows.load_inquiries(tx)) - new_questions
+    if new_questions:
+        counted = [Inquiry(inquiry.text) for inquiry in inquiries]
+        async for batch in _batches(tx, _OPEN):
+            for stored in map(StoredLink.of, batch):
+                rules.ranker.count(stored.link, stored.path, counted)
+            if counted[0].links >= 10 * _BATCH:  # a sample tells rare terms from common ones
+                break
+        await rows.save_inquiries(tx, inquiries[:first_new] + counted[first_new:])
+
+    def reconsidered(stored: StoredLink) -> Candidate:
+        """The reranker's opinion is dropped if it was about another question than the link now serves."""
+        if stored.link.judged is None or rules.ranker.best_question(stored.link, stored.path) < first_new:
+            return stored.link
+        return stored.link._replace(judged=None)
+
+    await _amend_all(tx, rules, _OPEN, reconsidered, reopen=False)
+
+
+async def retry_failed(tx: Transaction, rules: Rules) -> int:
+    await tx.run(_REOPEN_HOSTS)
+    return await _amend_all(tx, rules, _FAILED, lambda stored: stored.link._replace(attempts=0, hops=0))
+
+
+async def queue_promising_pages(
+    tx: Transaction, rules: Rules, limit: int, index_kinds: frozenset[str]
+) -> int:
+    """Queue again the best `limit` pages that were not searched for every question, and say how many.
+
+    Their text is not stored, so they are judged by their titles, their links' words and their passages.
+    """
+    ranker, wanted = rules.ranker, rules.ranker.preferences
+    ranker.update(inquiries := await rows.load_inquiries(tx))
+    best: list[tuple[float, int, str]] = []
+    async for batch in _batches(tx, _NOT_SEARCHED, questions=len(inquiries)):
+        for row in batch:
+            stored, (title, passage, *dates) = StoredLink.of(row), row[len(LINK_COLUMNS) :]
+            updated = last_updated(*(value and Dated(value, "", "medium") for value in dates))
+            if stored.link.kind in index_kinds:
+                best.append((1.0, -stored.id, title))
+            elif not stored.link.kind and within(updated, wanted.since, wanted.until) is not False:
+                described = stored.link._replace(label=f"{title} {stored.link.label}", context=passage or "")
+                best.append((ranker.relevances(described, stored.path)[-1], -stored.id, title))
+        best = heapq.nlargest(limit, best)
+    titles = {-negated_id: title for _, negated_id, title in best}
+    merge = Merge(tx, rules)
+    await merge.amend(
+        (
+            (each, _unasked(each.link)._replace(label=titles[each.id] or each.link.label, judged=None))
+            for each in map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(titles)))
+        ),
+        reopen=True,
+    )
+    await merge.finish()
+    return len(titles)
+
+
+async def begin_refresh(tx: Transaction, rules: Rules, max_pages: int | None, new_pages: int) -> int:
+    """Queue every stored page, or go on with an unfinished refresh. Return how many pages are due."""
+    current = await charter(tx)
+    if current and not current.refreshing:
+        await tx.run(_REOPEN_HOSTS)
+        await tx.run(_MARK_DUE)
+        await _amend_all(
+            tx,
+            rules,
+            _WITH_PAGES,
+            lambda stored: stored.link._replace(tier=max(stored.link.tier, Tier.REREAD), attempts=0, hops=0),
+        )
+    due: int = (await tx.one(_COUNT_DUE))[0]
+    await tx.run(_SET_REFRESH, refresh_max_pages=due + new_pages if max_pages is None else max_pages)
+    return due
+
+
+async def end_refresh(tx: Transaction, rules: Rules, *, abandon: bool = False) -> None:
+    """Return to the crawl proper, unless pages are still due and the refresh is not abandoned."""
+    await tx.lock_frontier()
+    if not abandon and (await tx.one(_COUNT_DUE))[0]:
+        return
+    async for batch in _batches(tx, _IN_REFRESH):
+        merge = Merge(tx, rules)
+        await merge.amend((each, _unasked(each.link)) for each in map(StoredLink.of, batch))
+        locked = await merge.save()
+        await tx.run(_GIVE_BACK, ids=[row[0] for row in batch if row[-1]])
+        await rows.rank_hosts(tx, locked)
+    await tx.run(_SET_REFRESH, refresh_max_pages=None)
+
+
+def _unasked(link: Candidate) -> Candidate:
+    return link if link.tier >= Tier.SEED else link._replace(tier=Tier.FOUND)
+
+
+async def _amend_all(
+    tx: Transaction,
+    rules: Rules,
+    selection: Statement,
+    change: Callable[[StoredLink], Candidate],
+    *,
+    reopen: bool = True,
+) -> int:
+    count = 0
+    async for batch in _batches(tx, selection):
+        merge = Merge(tx, rules)
+        await merge.amend(((each, change(each)) for each in map(StoredLink.of, batch)), reopen=reopen)
+        await merge.finish()
+        count += len(batch)
+    return count
+
+
+async def _batches(tx: Transaction, selection: Statement, **params: Any) -> AsyncIterator[list[Row]]:
+    after = 0
+    while batch := await tx.run(selection, after=after, **params):
+        yield batch
+        after = batch[-1][0]
