@@ -1,7 +1,7 @@
 """Weighing the evidence for when a page was published and last modified."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
@@ -54,6 +54,7 @@ _TRUST = {
 }
 _TRUST_IN_OTHERS = 0.3
 _TRUST_WITHOUT_ROLE = 0.8  # the most that a date earns when nothing says which of the two it is
+_TRUST_WITHOUT_DAY = 0.75  # a factor: /2021/04/ may be only the folder that a page was begun in
 _HIGH, _MEDIUM = 0.9, 0.55
 _EARLIEST = "1991"  # before the web, a date is a placeholder such as 1970-01-01, or the page's subject
 
@@ -67,11 +68,11 @@ def weigh(evidence: Iterable[Evidence], today: date) -> tuple[Dated | None, Date
     usable = sorted({item for item in evidence if _EARLIEST <= item.value <= latest})
     stated = [item for item in usable if item.role == "published"]
     updates = [item for item in usable if item.role == "modified"]
-    unclear = [item for item in usable if item.role == "either"]
+    unclear = [item for item in usable if item.role == "either" and not _after_last_update(item, updates)]
 
-    # A date without a role that matches an update is that update, not a rival to the stated publication.
+    # A date without a role that matches an update is likely that update: it casts doubt, but cannot win.
     later = {item.value for item in updates} - {item.value for item in stated} if stated else set()
-    published = _best(stated + [item for item in unclear if item.value not in later])
+    published = _best(stated + unclear, barred=later)
     if published:
         updates = [item for item in updates if item.value >= published.value[: len(item.value)]]
     updated_on = {item.value for item in updates}
@@ -79,15 +80,23 @@ def weigh(evidence: Iterable[Evidence], today: date) -> tuple[Dated | None, Date
     return published, _best(sorted(updates, reverse=True))
 
 
-def _best(evidence: list[Evidence]) -> Dated | None:
+def _after_last_update(item: Evidence, updates: list[Evidence]) -> bool:
+    """Whether a date is later than the page says it last changed, as that of a coming event is."""
+    surer = [update.value for update in updates if _trust(update) >= _trust(item)]
+    return bool(surer) and item.value[: len(max(surer))] > max(surer)
+
+
+def _best(evidence: list[Evidence], barred: Container[str] = ()) -> Dated | None:
     """The likeliest date. Of equals, the first."""
     # 2021-04 is no rival to 2021-04-17, but a witness for it.
     values = dict.fromkeys(item.value for item in evidence)
-    vague = {value[:chars] for value in values for chars in (4, 7) if len(value) > chars}
+    vague = {
+        value[:chars] for value in values for chars in (4, 7) if len(value) > chars and value not in barred
+    }
     odds = {value: _odds(value, evidence) for value in values if value not in vague}
-    if not odds:
+    value = max((value for value in odds if value not in barred), key=odds.__getitem__, default=None)
+    if value is None:
         return None
-    value = max(odds, key=odds.__getitem__)
     chance = odds[value] / (1 + sum(odds.values()))
     source = max((item for item in evidence if item.value == value), key=_trust).source
     return Dated(value, source, "high" if chance >= _HIGH else "medium" if chance >= _MEDIUM else "low")
@@ -98,11 +107,13 @@ def _odds(value: str, evidence: list[Evidence]) -> float:
     trusts: dict[str, float] = {}
     for item in evidence:
         if value.startswith(item.value):
-            trust = _trust(item) if item.value == value else _trust(item) / 2
+            trust = _trust(item) if item.value == value else _trust(item) * _TRUST_WITHOUT_DAY
             trusts[item.source] = max(trust, trusts.get(item.source, 0))
     return 1 / math.prod(1 - trust for trust in trusts.values()) - 1
 
 
 def _trust(item: Evidence) -> float:
     trust = _TRUST.get(item.source, _TRUST_IN_OTHERS)
+    if len(item.value) < 10:
+        trust *= _TRUST_WITHOUT_DAY
     return min(trust, _TRUST_WITHOUT_ROLE) if item.role == "either" else trust

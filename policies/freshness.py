@@ -10,7 +10,7 @@ from policies.dates import Dated
 from policies.errors import UsageError
 
 _RECENT = re.compile(
-    r"""\b(?:latest|newest|most\ recent(?:ly)?|recent(?:ly)?|currently|nowadays|today|right\ now|news
+    r"""\b(?:latest|newest|recent|recently(?![ -]used)|currently|nowadays|today|right\ now|news
     |up[ -]to[ -]date|what(?:'s|’s|\ is)\ new|(?:this|last|past)\ (?:week|month|year)|as\ of\ now|these\ days
     |neu(?:e)?ste[mnrs]?|aktuell\w*|derzeit\w*|zurzeit|kürzlich|heute|diese[ms]\ jahr
     |récent\w*|récemment|actuel\w*|aujourd['’]hui|dernières?\ (?:version|nouvelle|mise)s?|cette\ année
@@ -25,6 +25,7 @@ _RECENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _YEAR = re.compile(r"(?<![\d.:-])(?:19|20)\d\d(?!\d|\.\d)")
+_WEEKDAY = re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", re.IGNORECASE)
 _SCALE = {"high": 1.0, "medium": 0.7, "low": 0.35}
 _NEUTRAL_AGE_DAYS = 730
 _FORMS = 'Write 2024, 2024-03, 2024-03-04, "4 March 2024" or "30 days ago".'
@@ -56,7 +57,9 @@ def freshness(dated: Dated | None, today: date) -> float:
 
 
 def last_updated(published: Dated | None, modified: Dated | None) -> Dated | None:
-    """The later of the two dates, or the more precise where one lies inside the other."""
+    """The later of the two dates. A doubtful update, such as a server's file time, yields to a sure date."""
+    if published and modified and (published.confidence, modified.confidence) == ("high", "low"):
+        return published
     return max(filter(None, (modified, published)), key=lambda dated: dated.value, default=None)
 
 
@@ -81,7 +84,9 @@ def typed_date(text: str | date, *, end: bool, today: date | None = None) -> dat
         if ago := date_text.relative(text, today or datetime.now(UTC).date(), past_implied=True):
             return ago[0]
         raise UsageError(f"{text[:60]!r} is not a date. {_FORMS}")
-    if re.search(r"\d", text[: mention.start]) or not re.fullmatch(r"|[T ]\d\d?:.*|\.", text[mention.end :]):
+    if not _WEEKDAY.fullmatch(text[: mention.start]) or not re.fullmatch(
+        r"|[T ]\d\d?:.*|\.", text[mention.end :]
+    ):
         raise UsageError(f"{text[:60]!r} is not one date. {_FORMS}")
     if len(mention.readings) > 1:
         raise UsageError(f"{text!r} could be two dates. Write {' or '.join(mention.readings)}.")

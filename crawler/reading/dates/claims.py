@@ -8,7 +8,7 @@ from policies.date_text import Mention, is_day_first
 from policies.date_words import DAY_FIRST_DOMAINS
 from policies.dates import Evidence, Role
 
-_UTC_HOUR = re.compile(r"[T ](\d\d):\d\d[\d:.]* ?(?:Z|[+-]00:?00|UTC|GMT)$")
+_UTC_HOUR = re.compile(r"[T ](\d\d):\d\d[\d:.]* ?(?:Z$|(?:GMT)?[+-]00:?00|UTC$|GMT$)")
 _DAY_FIRST_HOST = re.compile(rf"[^/]*//[^/]*\.(?:{'|'.join(DAY_FIRST_DOMAINS.split())})(?:[:/]|$)")
 _MIDDAY_HOURS = range(9, 18)
 _SAME_DAY_HOURS = range(5, 22)  # in UTC: when it is the same day from America's east coast to Europe

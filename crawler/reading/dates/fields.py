@@ -50,7 +50,7 @@ def read_field(text: str) -> Mention | None:
 @lru_cache(maxsize=2048)
 def role_of(name: str) -> Role | None:
     """Which of the page's dates a field of this name holds, if any."""
-    name = name.lower()
+    name = name[:100].lower()
     if _NOT_THE_PAGES.search(name):
         return None
     if _MODIFIED_NAME.search(name):
@@ -95,12 +95,12 @@ def metadata_evidence(metadata: Mapping[str, str], published_time: str | None = 
     return evidence
 
 
-@lru_cache(maxsize=256)
 def _http_time(text: str) -> datetime | None:
     try:
-        return parsedate_to_datetime(text).replace(tzinfo=UTC)
+        moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
         return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _etag_time(etag: str) -> datetime | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -10,21 +11,27 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.reading.dates.urls import same_page
 from crawler.reading.dates.wording import LINE_CHARS
 
-_INLINE_TAGS = "-text -comment a abbr b bdi cite em font i img label mark small span strong sup svg time u"
+_INLINE_TAGS = """-text -comment a abbr acronym b bdi big cite code dfn em font i img kbd label mark q s samp
+    small span strong sub sup svg time tt u var wbr"""
 _INLINE = frozenset(_INLINE_TAGS.split())
 _ELSEWHERE_TAGS = frozenset(("nav", "pre", "code", "blockquote", "figcaption", "select", "del", "ins"))
 _ELSEWHERE = re.compile(
-    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed|date))|kommentar|repl(?:y|ies)|related|recommend"
-    r"|similar|teaser|popular|trending|recent|latest|more-|read-?(?:more|next)|tweet|twitter-|cookie|calendar"
-    r"|menu|ticker|carousel|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references"
-    r"|(?:^| |left-|right-|wp-|image-)(?:sidebar(?![-_]wrap)|caption|event)"
+    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed|date))|kommentar|repl(?:y|ies)\b|related|recommend"
+    r"|similar|popular|trending|recent|latest|more-|read-?(?:more|next)|tweet|twitter-|cookie|calendar"
+    r"|ticker|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references|(?:^| )event"
+)
+# Sites also give these names to the box that holds the byline.
+_OFTEN_ELSEWHERE = re.compile(
+    r"teaser|menu|carousel|(?:^| |left-|right-|wp-|image-)(?:sidebar(?![-_]wrap)|caption)"
 )
 # WordPress turns a post's tags and categories into classes, so these may hold any word.
 _SUBJECT_CLASS = re.compile(r"(?:^| )(?:tag|category)-\S+")
 _ABOUT_ARTICLE = re.compile("meta|byline|author|article|post|entry|info")
+_PERSON = re.compile(r"/(?:authors?|autor(?:en)?|members?|users?|profile|people)/")
 _OTHER_ITEM = re.compile(r"/(?:Comment|UserComments|Answer|Event|ImageObject|VideoObject|ListItem)$")
 _WITHOUT_LINES = frozenset(("script", "style", "svg", "noscript", "figure", "nav"))
 _WALK_NODES = 150
+_LINE_NODES = 30
 
 
 class Place(NamedTuple):
@@ -66,12 +73,12 @@ class Layout:
         tag, names = node.tag, names_of(node)
         if tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
             return True
-        if tag == "aside":
-            return not _ABOUT_ARTICLE.search(names)
+        if _OFTEN_ELSEWHERE.search(names) or (tag == "aside" and not _ABOUT_ARTICLE.search(names)):
+            return node.mem_id not in self._under_headline
         if tag == "a":
             return self._leads_away(node) and len(node.text().strip()) > 45
         if tag in ("article", "li") and (link := node.css_first("h1 a, h2 a, h3 a, h4 a, h5 a")):
-            return self._leads_away(link)
+            return self._leads_away(link) and not _PERSON.search(link.attributes.get("href") or "")
         if tag == "li" and (link := node.css_first("a")) and not self.is_by_headline(node):
             return self._leads_away(link) and not re.search(r"\d", link.text())
         return bool(_OTHER_ITEM.search(node.attributes.get("itemtype") or ""))
@@ -88,13 +95,22 @@ class Layout:
         """The nodes in the few lines before and after the headline, where a byline stands."""
         if self._headline is None:
             return set()
-        return {
-            *_walk(self._headline, "prev", "last_child", 60),
-            *_walk(self._headline, "next", "first_child", 400),
-        }
+        above = _walk(self._headline, "prev", "last_child", 60)
+        below = _walk(self._headline, "next", "first_child", 400)
+        return {node.mem_id for node in (*above, *below)}
+
+    @cached_property
+    def _under_headline(self) -> set[int]:
+        """The nodes that follow the headline before any sentence, list or other heading does."""
+        below = _walk(self._headline, "next", "first_child", 80) if self._headline else ()
+        return {node.mem_id for node in takewhile(lambda node: not _ends_header(node), below)}
 
 
-def _walk(node: LexborNode, side: str, inward: str, chars: int) -> Iterator[int]:
+def _ends_header(node: LexborNode) -> bool:
+    return node.tag in ("h2", "h3", "h4", "ul") or (node.text_content or "").rstrip().endswith((".", "。"))
+
+
+def _walk(node: LexborNode, side: str, inward: str, chars: int) -> Iterator[LexborNode]:
     """The nodes on one side of `node`, in reading order or its reverse, until `chars` of text are passed."""
     step: LexborNode | None = None
     for _ in range(_WALK_NODES):
@@ -105,7 +121,7 @@ def _walk(node: LexborNode, side: str, inward: str, chars: int) -> Iterator[int]
                     return
                 node = node.parent
         node = step
-        yield node.mem_id
+        yield node
         chars -= len((node.text_content or "").strip())
         if chars < 0:
             return
@@ -136,30 +152,34 @@ def names_of(node: LexborNode) -> str:
 
 
 def line_around(node: LexborNode) -> tuple[str, str]:
-    """The text before and after a node on its line. A label in the cell before it counts as on its line."""
+    """The text before and after a node on its line. A label in the block before it counts as well."""
     before, after = _beside(node, "prev"), _beside(node, "next")
     return " ".join(" ".join(reversed(before)).split()), " ".join(" ".join(after).split())
 
 
 def _beside(node: LexborNode, side: str) -> list[str]:
     texts: list[str] = []
-    chars = 0
-    for _ in range(30):
-        neighbour = getattr(node, side)
+    chars, left_line = 0, False
+    for _ in range(_LINE_NODES):
+        seeks_label = side == "prev" and not chars
+        neighbour: LexborNode | None = getattr(node, side)
         if neighbour is None:
-            if node.parent is None:
+            if node.parent is None or (node.parent.tag not in _INLINE and (left_line or not seeks_label)):
                 break
             node = node.parent
-            if node.tag not in _INLINE and (chars or side == "next" or node.tag not in ("dd", "td")):
-                break
-        elif neighbour.tag in _INLINE or (
-            not chars and side == "prev" and neighbour.tag in ("dt", "th", "td")
-        ):
-            node = neighbour
-            texts.append("" if node.tag in ("-comment", "svg") else node.text().strip()[: 2 * LINE_CHARS])
-            chars += len(texts[-1])
-            if chars > LINE_CHARS:
-                break
-        else:
+            left_line = left_line or node.tag not in _INLINE
+            continue
+        node = neighbour
+        text = "" if node.tag in ("-comment", "svg") else node.text().strip()[: 2 * LINE_CHARS]
+        if node.tag in _INLINE and not left_line:
+            texts.append(text)
+            chars += len(text)
+        elif text or not left_line:
+            return [text] if seeks_label and _is_label(node, text) else texts
+        if chars > LINE_CHARS:
             break
     return texts
+
+
+def _is_label(block: LexborNode, text: str) -> bool:
+    return len(text) < 30 and (block.tag in ("dt", "th", "td") or text.endswith((":", "：")))

@@ -1,5 +1,6 @@
 """Gathering the dates that an HTML page states, from each of its layers."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -13,7 +14,9 @@ from crawler.reading.dates.visible import visible_dates
 from policies.dates import Evidence, Role
 
 _ELEMENTS = "meta, script, time, abbr"
+# Matching attributes is slow, so it waits for a sign in the source.
 _PROPERTIES = ", [itemprop*=date], [property*=date], [property*=created]"
+_HAS_PROPERTY = re.compile(r"prop(?:erty)?=.{0,40}?(?:date|created)")
 _MAX_CLAIMS = 40
 
 
@@ -21,9 +24,12 @@ def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) ->
     """The evidence in a page's URL, markup and visible text. The tree is left as it was."""
     metas: dict[str, str] = {}
     marked: list[LexborNode] = []
+    linked: list[str] = []
     code: list[LexborNode] = []
-    for node in dict.fromkeys(tree.css(_ELEMENTS + _PROPERTIES if "prop" in html else _ELEMENTS)):
-        if node.tag == "script":
+    for node in dict.fromkeys(tree.css(_ELEMENTS + _PROPERTIES if _HAS_PROPERTY.search(html) else _ELEMENTS)):
+        if node.tag == "script" and "ld+json" in (node.attributes.get("type") or "").lower():
+            linked.append(node.text())
+        elif node.tag == "script":
             code.append(node)
         elif node.tag == "meta" and (name := _meta_name(node)):
             metas.setdefault(name, node.attributes.get("content") or "")
@@ -31,7 +37,6 @@ def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) ->
             marked.append(node)
 
     claims = _claims("meta", ((role, text) for name, text in metas.items() if (role := role_of(name))))
-    linked = [node.text() for node in code if "ld+json" in (node.attributes.get("type") or "")]
     claims += _claims("json-ld", scripts.linked_data(linked, url))
     if not any(claim.role == "published" for claim in claims):
         claims += _script_claims(code)

@@ -13,7 +13,8 @@ _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"/({_YEAR})/(\d\d?|[a-z]{{3,9}})/(\d\d?)(?=/|$)",
-        rf"[/_.-]({_YEAR})[/_.-]({_MONTH})[_.-]({_DAY})(?![\da-z])",
+        rf"[/_.-]({_YEAR})[_.-]({_MONTH})[_.-]({_DAY})(?![\da-z])",
+        rf"/({_YEAR})/({_MONTH})-({_DAY})/",
         rf"/({_YEAR})-({_MONTH})/({_DAY})/",
         rf"[/_-]({_YEAR})/?({_MONTH})/?({_DAY})(?![\da-z])",
         rf"/({_YEAR})[/-]({_MONTH})(?=/)",

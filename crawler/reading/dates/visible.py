@@ -1,5 +1,6 @@
 """The dates that a reader sees, and which of them belong to the page and not to a comment or a teaser."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.reading.dates.claims import Claim
 from crawler.reading.dates.fields import role_of
 from crawler.reading.dates.layout import Layout, Place, line_around, names_of
-from crawler.reading.dates.wording import Cue, cue
+from crawler.reading.dates.wording import LINE_CHARS, Cue, cue
 from policies import date_text
 from policies.dates import Role
 
@@ -38,8 +39,10 @@ _PLATFORM_CLASSES = {
     "drupal": re.compile(r"\b(?:submitted|node__(?:meta|submitted)|field--?name-(?:created|changed))\b"),
     "ghost": re.compile(r"\b(?:gh-article-(?:meta|date)|post-full-meta-date|byline-meta-date)\b"),
 }
+_IN_LIST = re.compile(r"/(?:li|t[dh]|d[dt])\b")
 _FIRST_NODES, _LAST_NODES = 70, 10  # a page's own date is among its first or its last
 _FRAGMENT_CHARS = 12
+_SLACK_STEPS = 2
 _STRAY_CHARS = 30
 
 Sighting = tuple[Claim, Place]
@@ -73,8 +76,14 @@ def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
         for holder in dict.fromkeys(holders)
         if holder.tag not in _NOT_SHOWN
         for node in holder.iter(include_text=True)
-        if (text := node.text_content) and _MAY_HOLD_DATE.search(text) and len(text.strip()) < 400
+        if _MAY_HOLD_DATE.search(_opening(node))
     ]
+
+
+def _opening(node: LexborNode) -> str:
+    """A short text whole. Of a paragraph, only enough to show a dateline and that prose follows."""
+    text = " ".join((node.text_content or "").split(maxsplit=60)[:60])
+    return text[: 2 * LINE_CHARS]
 
 
 def _from_markup(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
@@ -95,36 +104,37 @@ def _from_text(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
     holder = node.parent
     if holder is None or (place := layout.place(holder)) is None:
         return
-    text = " ".join((node.text_content or "").split())
+    text = _opening(node)
     found = date_text.mentions(text)
-    if not found and len(text) > _FRAGMENT_CHARS:
+    if len(text) <= _FRAGMENT_CHARS and not any(map(_has_day, found)):
+        # The day and the month may have elements of their own.
+        node = holder.parent if holder.parent and holder.text().strip() == text else holder
+        text = " ".join(node.text(separator=" ").split(maxsplit=12))
+        found = date_text.mentions(text) if len(text) < 4 * _FRAGMENT_CHARS else []
+    if not found:
         return
     before, after = line_around(node)
-    if len(text) <= _FRAGMENT_CHARS and not any(len(mention.readings[0]) == 10 for mention in found):
-        text, before = f"{before} {text}", ""  # the day and the month may have elements of their own
-        found = [mention for mention in date_text.mentions(text) if mention.end >= len(text) - 1]
     for mention in found[:3]:
         lead, rest = f"{before} {text[: mention.start]}".lstrip(), f"{text[mention.end :]} {after}".rstrip()
         kind = cue(lead, rest)
         if kind is None and mention.end - mention.start == len(text):
             kind = _cue_from_class(holder, layout)
         if kind == "published" or kind == "modified":
-            source = "label"
-        elif kind is None or len(mention.readings[0]) < 10:
-            continue
-        elif kind == "byline" or layout.is_by_headline(node) or _DATE_CLASS.search(_names_about(holder)):
-            source = "byline"
-        elif len(lead) + len(rest) < _STRAY_CHARS and not re.search(
-            r"/(?:li|t[dh]|d[dt])\b", place.path[-12:]
-        ):
-            source = "text"
-        else:
-            continue
-        yield Claim(mention, "", source, _role(holder, kind)), place
+            yield Claim(mention, "", "label", kind), place
+        elif kind and _has_day(mention):
+            by_headline = holder.tag != "td" and layout.is_by_headline(node)
+            if kind == "byline" or by_headline or _DATE_CLASS.search(_names_about(holder)):
+                yield Claim(mention, "", "byline", _role(holder, kind)), place
+            elif len(lead) + len(rest) < _STRAY_CHARS and not _IN_LIST.search(place.path[-12:]):
+                yield Claim(mention, "", "text", _role(holder, kind)), place
+
+
+def _has_day(mention: date_text.Mention) -> bool:
+    return len(mention.readings[0]) == 10
 
 
 def _cue_from_class(node: LexborNode, layout: Layout) -> Cue | None:
-    """Style sheets give a `<span class="date">` by the headline a line of its own, whatever runs on from it."""
+    """Style sheets give a `<span class="date">` by the headline a line of its own, whatever follows it."""
     return "byline" if _DATE_CLASS.search(names_of(node)) and layout.is_by_headline(node) else None
 
 
@@ -142,7 +152,7 @@ def _role(node: LexborNode, kind: Cue) -> Role:
         return kind
     for names in (names_of(node), _names_about(node)):
         if _MODIFIED_CLASS.search(names) and "publish" not in names:
-            return "either" if _HATOM_CLASS.search(names_of(node)) else "modified"
+            return "either" if _HATOM_CLASS.search(names) else "modified"
         if _PUBLISHED_CLASS.search(names):
             return "published"
     return "either"
@@ -154,7 +164,12 @@ def _own(sightings: list[Sighting]) -> list[Claim]:
     for claim, place in sightings:
         alike[place, claim.role, claim.source].append(claim)
     best: dict[tuple[str, Role], Claim] = {}
-    for (_, role, source), claims in sorted(alike.items(), key=lambda pair: pair[0][0].distance):
-        if len({claim.mention.readings for claim in claims}) <= 2:
+    reach = math.inf
+    for (place, role, source), claims in sorted(alike.items(), key=lambda pair: pair[0][0].distance):
+        if len({claim.mention.readings for claim in claims}) > 2:
+            continue
+        if role == "modified" or place.distance <= reach:  # "last updated" may stand in the footer
             best.setdefault((source, role), claims[0])
+        if role != "modified" and source != "text":
+            reach = min(reach, place.distance + _SLACK_STEPS)
     return list(best.values())

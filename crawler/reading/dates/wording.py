@@ -14,7 +14,7 @@ _MODIFIED = """updated?|modified|modification|edited|revised|revision|reviewed|l
 |atualizad[oa]|atualização|aggiornat[oa]|aggiornamento|modificat[oa]|modifica|bijgewerkt|gewijzigd
 |aktualizacja|aktualizowano|aktualizováno|uppdaterad|opdateret|oppdatert|päivitetty|güncelleme|güncellendi
 |diperbarui|cập nhật|обновлено|обновление|изменено|оновлено|تحديث|अपडेट"""
-_PUBLISHED = """published|posted|publication|created|written|submitted|release date|issued|filed
+_PUBLISHED = """published|posted|publication|created|written|submitted|issued|filed
 |veröffentlicht|veröffentlichung|publiziert|erstellt|geschrieben|verfasst|erschienen|gepostet|eingestellt
 |(?:presse)?mitteilung|meldung|artikel vom|publiée?|postée?|créée?|écrit|mise? en ligne
 |publicad[oa]|publicación|publicação|postado|escrito|cread[oa]|pubblicat[oa]|pubblicazione|scritto
@@ -34,8 +34,10 @@ _LABEL = re.compile(
 )
 _TRAILING_LABEL = re.compile(
     rf"[\d :()（）월화수목금토일月火水木金土日]{{0,12}}(?:に|에 )?(?:最終|最后|최종 ?|마지막으로 )?"
-    rf"(?:(?P<modified>{_UNSPACED_MODIFIED})|(?P<published>{_UNSPACED_PUBLISHED}))(?!.*\d)"
+    rf"(?:(?P<modified>{_UNSPACED_MODIFIED})|(?P<published>{_UNSPACED_PUBLISHED}))"
 )
+# East Asian lines may put each label after its date. They then end in one.
+_ENDS_IN_LABEL = re.compile(rf"(?:{_UNSPACED_MODIFIED}|{_UNSPACED_PUBLISHED})\D*$")
 # Words just before a date that make it the date of something else.
 _SOMETHING_ELSE = re.compile(
     r"(?:©|\b(?:copyright|retrieved|accessed|abgerufen|consulté|archived|expires?|deadline|until|till|due|born"
@@ -51,6 +53,9 @@ _THIS_PAGE = re.compile(
     r"(?:page|entry|post|article|story|doc|seite|beitrag|eintrag|artikel|p[aá]gina|entrada|art[ií]c|стра)"
 )
 _AUXILIARY = re.compile(r"\b(?:was|were|been|is|are|be|wurden?|été|fue|foi)\b")
+_RANGE_GOES_ON = re.compile(r" ?[~～]|[-–]\d\d?(?![\d:.])| (?:bis|to|until|au) \d")
+_DATELINE_PLACE = re.compile(r"(?:[A-ZÄÖÜÉ][\w./-]+ ?){1,3}(?:, (?:den |le )?|\()")  # "Berlin, "
+_DATELINE_END = re.compile(r"\)?\.? ?[–—] |\)? [-/(]")
 _EDGE_LINES = 12
 
 Cue = Role | Literal["byline"]
@@ -61,20 +66,30 @@ def cue(before: str, after: str) -> Cue | None:
 
     A label gives its role. A short line gives "byline" if it reads like one, else "either". Prose gives None.
     """
+    opens_report = _DATELINE_PLACE.fullmatch(before) and _DATELINE_END.match(after)
     before = before.lower()
-    if len(before) > LINE_CHARS or _SOMETHING_ELSE.search(before[-30:]):
+    if len(before) > LINE_CHARS or _SOMETHING_ELSE.search(before[-30:]) or _RANGE_GOES_ON.match(after):
         return None
+    if _ENDS_IN_LABEL.search(after) and (label := _TRAILING_LABEL.match(after)):
+        return _role(label)
     labels = list(_LABEL.finditer(before))
     label = labels[-1] if labels else None
     if label and _introduces(before[: label.start()], before[label.end() :], after):
-        return "modified" if label["modified"] else "published"
-    if label := _TRAILING_LABEL.match(after):
-        return "modified" if label["modified"] else "published"
+        return _role(label)
+    # German puts the verb last: "Diese Seite wurde am 3. März 2020 geändert."
+    if _THIS_PAGE.search(before) and (label := _LABEL.search(after[:40])):
+        return _role(label)
+    if opens_report:
+        return "either"
     if len(before) + len(after) > LINE_CHARS or _SENTENCE_GOES_ON.match(after):
         return None
     if _BYLINE.search(before) or _BYLINE.search(after.lower()):
         return "byline"
     return None if re.search(r"(?:[^\W\d]+ ){4}$", before) else "either"
+
+
+def _role(label: re.Match[str]) -> Role:
+    return "modified" if label["modified"] else "published"
 
 
 def _introduces(lead: str, gap: str, after: str) -> bool:
