@@ -37,7 +37,7 @@ _WALLS = [
         (
             Fault.GONE,
             "the page says that it was not found",
-            rf"(?:error |fehler |erreur )?404(?: error)?(?:\W+(?:not found|{_MISSING}))?|not found(?:\W+404)?",
+            rf"(?:(?:error|fehler|erreur) )?404(?: error)?(?:\W+(?:not found|{_MISSING}))?|not found",
             _MISSING,
         ),
         (

@@ -8,10 +8,15 @@ import time
 import trafilatura
 
 pages = [(base64.b64decode(page["html"]), page["url"]) for page in json.load(sys.stdin)]
+settings = {
+    "trafilatura": {},
+    "trafilatura, fast": {"fast": True},
+    "trafilatura, with title and date": {"with_metadata": True},
+}
 results = {}
-for name, fast in (("trafilatura", False), ("trafilatura, fast", True)):
-    trafilatura.extract(pages[0][0], fast=fast)
+for name, options in settings.items():
+    trafilatura.extract(pages[0][0], **options)
     start = time.process_time()
-    texts = [trafilatura.extract(body, url, include_comments=False, fast=fast) or "" for body, url in pages]
+    texts = [trafilatura.extract(body, url, include_comments=False, **options) or "" for body, url in pages]
     results[name] = (texts, time.process_time() - start)
 print(json.dumps(results))

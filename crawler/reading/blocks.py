@@ -3,20 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _BACKTICKS = re.compile(r"`{3,}")
 _LOOKS_LIKE_MARKUP = re.compile(r"^(?=#{1,6} |```|~~~)", re.M)
 
-
-class Kind(Enum):
-    PARAGRAPH = auto()
-    HEADING = auto()
-    ITEM = auto()
-    TERM = auto()  # of a definition list
-    CODE = auto()
-    ROW = auto()
+Kind = Literal["paragraph", "heading", "item", "term", "code", "row"]
 
 
 class Anchor(NamedTuple):
@@ -50,15 +42,15 @@ def as_markdown(blocks: Iterable[Block]) -> str:
         kind, text = block.kind, block.text
         if not text:
             continue
-        if kind is Kind.CODE:
+        if kind == "code":
             fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
             text = f"{fence}\n{text}\n{fence}"
-        elif kind is Kind.HEADING:
+        elif kind == "heading":
             text = text.replace("\n", " ")
         elif "#" in text or "```" in text or "~~~" in text:
             text = _LOOKS_LIKE_MARKUP.sub(r"\\", text)
         if previous:
-            runs_on = kind is previous and kind in (Kind.ITEM, Kind.ROW) and not block.columns
+            runs_on = kind == previous and kind in ("item", "row") and not block.columns
             parts.append("\n" if runs_on else "\n\n")
         parts.append(block.prefix + text)
         if block.columns:
@@ -68,4 +60,4 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 
 def first_heading(blocks: Iterable[Block]) -> str:
-    return next((block.text for block in blocks if block.kind is Kind.HEADING), "")
+    return next((block.text for block in blocks if block.kind == "heading"), "")

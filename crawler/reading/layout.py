@@ -11,7 +11,7 @@ from crawler.reading.roles import Role
 
 MAX_ANCHOR_CHARS = 200
 _MAX_DEPTH = 150  # deeper markup keeps its text and links, but not its structure
-_MAX_INDENT = " " * 12
+_MAX_INDENT = 12
 _BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
 
@@ -34,9 +34,9 @@ class Layout:
         self._pieces: list[str] = []  # the text of the block under way
         self._anchors: list[Anchor] = []
         self._link_chars = 0
-        self._kind = Kind.PARAGRAPH
+        self._kind: Kind = "paragraph"
         self._prefix = ""
-        self._indent = ""
+        self._indent = 0
         self._number: int | None = None  # of the next item, in an ordered list
         self._item_start: int | None = None  # the first block of the item that we are in
         self._parent: Block | None = None
@@ -53,26 +53,28 @@ class Layout:
         child = node.first_child
         while child is not None:
             text = child.text_content
-            if text is not None:
+            if text is None:
+                _handler(child.tag, Layout._children)(self, child)
+            elif self._pieces or not text.isspace():
                 self._pieces.append(text)
-            else:
-                _HANDLERS.get(child.tag, Layout._children)(self, child)
             child = child.next
         self._depth -= 1
 
     def _flattened(self, root: LexborNode) -> None:
         for node in root.traverse(include_text=True):
             if (text := node.text_content) is not None:
-                if _HANDLERS.get((node.parent or node).tag) is not Layout._skip:
+                if _handler((node.parent or node).tag) is not Layout._skip:
                     self._pieces.append(text)
             elif node.tag == "a":
                 if href := node.attrs.get("href"):
                     self._anchors.append(Anchor(href, _label(node.text(deep=False))))
-            elif _HANDLERS.get(node.tag, Layout._span) is not Layout._span:
+            elif _handler(node.tag, Layout._span) is not Layout._span:
                 self._flush()
 
     def _flush(self) -> None:
         """End the block under way."""
+        if not self._pieces and not self._anchors:
+            return
         raw = "".join(self._pieces)
         self._pieces = []
         if _BREAK in raw:
@@ -83,9 +85,9 @@ class Layout:
             self.blocks.append(
                 Block(self._kind, text, self._anchors or (), self._link_chars, self._prefix, self._parent)
             )
-            self._kind, self._prefix = Kind.PARAGRAPH, ""
+            self._kind, self._prefix = "paragraph", ""
         elif self._anchors:
-            self.blocks.append(Block(Kind.PARAGRAPH, "", self._anchors))
+            self.blocks.append(Block("paragraph", "", self._anchors))
         if self._anchors:
             self._anchors, self._link_chars = [], 0
 
@@ -114,25 +116,25 @@ class Layout:
             self._pieces.append(_BREAK)
 
     def _anchor(self, node: LexborNode) -> None:
-        href = node.attrs.get("href")
+        attributes = node.attributes
+        href = attributes.get("href")
         if href is None:
             self._children(node)
             return
         pieces, first_piece, first_block = self._pieces, len(self._pieces), len(self.blocks)
         self._children(node)
-        if self._pieces is not pieces:  # a block ended inside the link
-            follows_text = any(piece.strip() for piece in pieces[:first_piece])
+        if self._pieces is not pieces or len(self.blocks) > first_block:  # a block ended inside the link
+            follows_text = "".join(pieces[:first_piece]).replace(_BREAK, "").strip() != ""
             self._card(href, node, first_block + follows_text)
             return
-        text = " ".join("".join(self._pieces[first_piece:]).replace(_BREAK, " ").split())
+        text = " ".join("".join(pieces[first_piece:]).replace(_BREAK, " ").split())
         if text in _PERMALINK_MARKS and "#" in href:
-            del self._pieces[first_piece:]
+            del pieces[first_piece:]
             return
         self._link_chars += len(text)
-        title = node.attrs.get("title")
-        self._anchors.append(
-            Anchor(href, text[:MAX_ANCHOR_CHARS] or _unseen_label(node), _label(title) if title else "")
-        )
+        title = attributes.get("title")
+        label = text[:MAX_ANCHOR_CHARS] or _unseen_label(node)
+        self._anchors.append(Anchor(href, label, _label(title) if title else ""))
 
     def _card(self, href: str, node: LexborNode, first_block: int) -> None:
         """A link around whole blocks: its heading is the label, and the rest describes the target."""
@@ -143,7 +145,7 @@ class Layout:
         blocks = self.blocks[first_block:]
         for block in blocks:
             block.link_chars = len(block.text)
-        head = next((block for block in blocks if block.kind is Kind.HEADING), blocks[0])
+        head = next((block for block in blocks if block.kind == "heading"), blocks[0])
         rest = " ".join(block.text for block in blocks[:5] if block is not head)
         head.anchors = [*head.anchors, Anchor(href, _label(head.text) or _unseen_label(node), _label(rest))]
 
@@ -170,10 +172,10 @@ class Layout:
         self._flush()
         self._kind, self._prefix = kind, prefix
         self._paragraph(node)
-        self._kind, self._prefix = Kind.PARAGRAPH, ""
+        self._kind, self._prefix = "paragraph", ""
 
     def _heading(self, node: LexborNode) -> None:
-        self._marked(node, Kind.HEADING, "#" * int((node.tag or "h1")[1]) + " ")
+        self._marked(node, "heading", "#" * int((node.tag or "h1")[1]) + " ")
 
     def _list(self, node: LexborNode) -> None:
         self._flush()
@@ -191,17 +193,17 @@ class Layout:
             marker = f"{self._number}. "
             self._number += 1
         outer = indent, _ = self._indent, self._item_start
-        self._indent, self._item_start = (indent + " " * len(marker))[: len(_MAX_INDENT)], len(self.blocks)
-        self._marked(node, Kind.ITEM, indent + marker)
+        self._indent, self._item_start = min(indent + len(marker), _MAX_INDENT), len(self.blocks)
+        self._marked(node, "item", " " * indent + marker)
         self._indent, self._item_start = outer
 
     def _term(self, node: LexborNode) -> None:
-        self._marked(node, Kind.TERM, "")
+        self._marked(node, "term", "")
 
     def _definition(self, node: LexborNode) -> None:
         self._flush()
         start, outer = len(self.blocks), self._item_start
-        term = self.blocks[-1] if self.blocks and self.blocks[-1].kind is Kind.TERM else None
+        term = self.blocks[-1] if self.blocks and self.blocks[-1].kind == "term" else None
         if term:
             self._item_start = start - 1
         self._paragraph(node)
@@ -223,7 +225,7 @@ class Layout:
                 inner.insert_after("\n")  # some highlighters give each line a div
         text = node.text().replace("\xa0", " ").rstrip().lstrip("\n")
         if text:
-            self.blocks.append(Block(Kind.CODE, text, anchors))
+            self.blocks.append(Block("code", text, anchors))
 
     def _table(self, node: LexborNode) -> None:
         self._flush()
@@ -300,3 +302,4 @@ _HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {
     )
     for tag in tags.split()
 }
+_handler = _HANDLERS.get

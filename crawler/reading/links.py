@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crawler.page import Link
-from crawler.reading.blocks import Block, Kind
+from crawler.reading.blocks import Block
 from policies.urls import MAX_URL_CHARS, resolve, without_fragment
 
 MAX_LINKS = 50_000
@@ -40,33 +40,33 @@ def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
 
 
 def _target(href: str, base: str, page: str) -> str | None:
+    if href.startswith("#") and base == page and not href.startswith(("#/", "#!/")):
+        return None  # a place on this page, as most links of a manual are
     target = resolve(href, base)
     if target is None or len(target) > MAX_URL_CHARS or without_fragment(target) == page:
         return None
     return target
 
 
-def _surroundings(block: Block) -> Iterator[str]:
+def _surroundings(block: Block) -> list[str]:
     """The context of each of a block's anchors."""
     text = block.text
     related = _related(block)
-    if block.link_chars >= len(text) or block.kind is Kind.CODE:
-        yield from [related] * len(block.anchors)
-        return
+    if block.link_chars >= len(text) or block.kind == "code":
+        return [related] * len(block.anchors)
     spans = list(_spans(block))
-    if block.kind is not Kind.ROW and len(spans) > 1 and 2 * block.link_chars > len(text):
+    if block.kind != "row" and len(spans) > 1 and 2 * block.link_chars > len(text):
         shared = _unlinked_words(text, spans)  # a run of links: the neighbours say nothing about this one
-        yield from [_joined(shared, related)] * len(spans)
-        return
-    for start, end in spans:
-        yield _joined(_sentence(text, start, end, whole=block.kind is not Kind.PARAGRAPH), related)
+        return [_joined(shared, related)] * len(spans)
+    whole = block.kind != "paragraph"
+    return [_joined(_sentence(text, start, end, whole=whole), related) for start, end in spans]
 
 
 def _related(block: Block) -> str:
     """The definition of a term, or the item that a nested one belongs to."""
     if block.definition:
         return _clipped(block.definition.text)
-    return _clipped(block.parent.text) if block.parent and block.kind in (Kind.ITEM, Kind.TERM) else ""
+    return _clipped(block.parent.text) if block.parent and block.kind in ("item", "term") else ""
 
 
 def _spans(block: Block) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ A manual or an index is not: there, short lines and lists of links are the conte
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from crawler.reading.blocks import Block, Kind
+from crawler.reading.blocks import Block
 from crawler.reading.layout import Region
 from crawler.reading.roles import Role
 
@@ -48,7 +48,7 @@ def _trim_article(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
     _drop_teasers(blocks, regions)
     if core := _core(blocks, regions):
         _keep_only(blocks, core.start if title is None else min(title, core.start), core.end)
-    _mark((block for block in blocks if block.kind is not Kind.ROW and _is_links(block)), False)
+    _mark((block for block in blocks if block.kind != "row" and _is_links(block)), False)
     _mark(opening, True)
     _drop_emptied_headings(blocks)
 
@@ -60,7 +60,7 @@ def _prose(block: Block) -> int:
 
 def _prose_before(blocks: Iterable[Block]) -> list[int]:
     """For each place between blocks, how much of the prose still kept comes before it."""
-    return list(accumulate(map(_prose, blocks), initial=0))
+    return list(accumulate([_prose(block) if block.in_main_text else 0 for block in blocks], initial=0))
 
 
 def _is_links(block: Block) -> bool:
@@ -112,7 +112,7 @@ def _keep_declared_main(blocks: Sequence[Block], regions: Sequence[Region]) -> N
 
 def _drop_leading_menus(kept: Sequence[Block]) -> None:
     """Links that come before a manual's first heading, with no prose among them, lead round the site."""
-    first = next((place for place, block in enumerate(kept) if block.kind is Kind.HEADING), 0)
+    first = next((place for place, block in enumerate(kept) if block.kind == "heading"), 0)
     above = kept[:first]
     if above and sum(map(_prose, above)) < _MIN_LEAD_CHARS < sum(map(_prose, kept[first : first + 500])):
         _mark(filter(_is_links, above), False)
@@ -149,7 +149,7 @@ def _drop_teasers(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
 
 
 def _heads_teaser(block: Block) -> bool:
-    is_subheading = block.kind is Kind.HEADING and block.prefix != "# "
+    is_subheading = block.kind == "heading" and block.prefix != "# "
     return is_subheading and _is_links(block) and any("#" not in anchor.href for anchor in block.anchors)
 
 
@@ -162,7 +162,7 @@ def _core(blocks: Sequence[Block], regions: Sequence[Region]) -> Region | None:
         if end > start + 1 and prose[end] - prose[start] >= max(least, _MIN_ARTICLE_CHARS):
             first, after = blocks[start], blocks[end : end + 2]
             goes_on = (
-                first.kind is Kind.HEADING
+                first.kind == "heading"
                 and after
                 and after[0].prefix == first.prefix
                 and any(map(_prose, after))
@@ -182,9 +182,7 @@ def _drop_emptied_headings(blocks: Sequence[Block]) -> None:
         if not block.in_main_text:
             lost_text = True
             continue
-        level = (
-            len(block.prefix) if block.kind is Kind.HEADING and len(block.text) < _MIN_LEAD_CHARS else None
-        )
+        level = len(block.prefix) if block.kind == "heading" and len(block.text) < _MIN_LEAD_CHARS else None
         if lost_text and level and next_level is not None and level >= next_level and block.prefix != "# ":
             block.in_main_text = False
         else:

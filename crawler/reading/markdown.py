@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import pyromark
 
 from crawler.page import Page
-from crawler.reading.blocks import Anchor, Block, Kind, as_markdown, first_heading
+from crawler.reading.blocks import Anchor, Block, as_markdown, first_heading
 from crawler.reading.dates import metadata_evidence, text_evidence
 from crawler.reading.dating import dated
 from crawler.reading.head import as_language, as_title
@@ -48,7 +48,7 @@ def read_markdown(
         url=url,
         title=as_title(title or fields.get("title") or first_heading(blocks)),
         text=as_markdown(blocks),
-        links=links_in([*blocks, Block(Kind.PARAGRAPH, "", listed, in_main_text=False)], url, url),
+        links=links_in([*blocks, Block("paragraph", "", listed, in_main_text=False)], url, url),
         language=as_language(language),
     )
     found = [*evidence, *metadata_evidence(fields), *text_evidence(page.text, page.language)]

@@ -17,10 +17,10 @@ MAX_DEPTH = 5_000
 MAX_ATTRIBUTES = 2_000
 _MAX_SEARCH_STEPS = 1_000_000_000  # the depth, summed over all tags
 _MAX_REOPENED = 300_000
-_SMALL_ELEMENTS, _SMALL_CHARS = 10_000, 250_000  # a smaller page cannot hold up the parser for long
+_SMALL_TAGS, _SMALL_CHARS = 20_000, 400_000  # a smaller page cannot hold up the parser for long
 
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
-_FORMATTING_TAG = re.compile(rf"<(?:{_FORMATTING})[\s/][^<>]*", re.I)
+_FORMATTING_TAG = re.compile(rf"<(?=[^/adhlp])(?i:{_FORMATTING})[\s/][^>]{{0,999}}")
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)[\s>](?:[^<]++|<(?!/\1))*+"
     r"""|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"?|=\s*+'[^']*+'?|=)*+))""",
@@ -37,10 +37,10 @@ _SIBLINGS = {"dt": "dd", "th": "td"}
 def parse(html: str) -> LexborHTMLParser:
     """Raises PageError for markup past the limits."""
     check_length(html)
-    elements = html.count("<") - html.count("</")
-    if elements > MAX_ELEMENTS:
+    tags = html.count("<")
+    if tags > MAX_ELEMENTS and tags - html.count("</") > MAX_ELEMENTS:
         raise _refusal(f"has more than {MAX_ELEMENTS:,} elements")
-    if elements > _SMALL_ELEMENTS or len(html) > _SMALL_CHARS or _may_reopen_much(html, elements):
+    if tags > _SMALL_TAGS or len(html) > _SMALL_CHARS or _may_reopen_much(html, tags):
         _Nesting().check(html)
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
@@ -50,9 +50,9 @@ def check_length(text: str) -> None:
         raise _refusal(f"is longer than {MAX_CHARS:,} characters")
 
 
-def _may_reopen_much(html: str, elements: int) -> bool:
+def _may_reopen_much(html: str, tags: int) -> bool:
     """Only formatting tags that differ in their attributes can pile up."""
-    return elements > 1000 and len(set(_FORMATTING_TAG.findall(html))) * elements > _MAX_REOPENED
+    return tags > 2000 and len(set(_FORMATTING_TAG.findall(html))) * tags > _MAX_REOPENED
 
 
 class _Nesting:

@@ -10,7 +10,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from crawler.page import Page
-from crawler.reading.blocks import Anchor, Block, Kind
+from crawler.reading.blocks import Anchor, Block
 from crawler.reading.dates import metadata_evidence, text_evidence
 from crawler.reading.dating import dated
 from crawler.reading.head import as_title
@@ -67,7 +67,7 @@ def _sheets(document: pypdfium2.PdfDocument) -> Iterator[Block]:
         chars += len(text)
         if chars > MAX_TEXT_CHARS:
             raise PageError(Fault.UNFIT, f"the PDF has more than {MAX_TEXT_CHARS:,} characters of text")
-        yield Block(Kind.PARAGRAPH, text, anchors)
+        yield Block("paragraph", text, anchors)
 
 
 def _paragraphs(raw: str) -> str:

@@ -62,7 +62,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DESCRIPTIVE = re.compile(
     r"(?:has|no|not|with|without|is|tag|category|format|type|language|highlight|elementor)[-_]"
 )
-_MODIFIER = re.compile(r"--\S*")
+_NAMED_BY_ID = ("div", "ul", "ol", "table")
 _CONTENT = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)$", re.I)
 _SECTION = re.compile(r"sect|chapter|refentry|appendix")
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
@@ -71,35 +71,32 @@ _MAX_NAMES_CHARS = 400
 
 def of(node: LexborNode) -> Role:
     """The role of one block-level element."""
-    tag = node.tag
-    role = _BY_TAG.get(tag, Role.PLAIN)
-    attributes = node.attributes
-    if not attributes or role is Role.MAIN:
-        return role
-    if declared := _BY_ARIA_ROLE.get(attributes.get("role")):
-        return declared
+    tag, attributes = node.tag, node.attributes
     classes = attributes.get("class") or ""
-    if classes:
-        role = max(role, _named(classes[:_MAX_NAMES_CHARS]))
+    aria_role = attributes.get("role") or ""
+    role = _declared(tag, aria_role[:_MAX_NAMES_CHARS], classes[:_MAX_NAMES_CHARS])
+    if aria_role:
+        return role
     # The id of a section or a term is made from its title, and a manual may well have one on cookies.
-    if (
-        (name := attributes.get("id"))
-        and tag in ("div", "ul", "ol", "table")
-        and not _SECTION.search(classes)
-    ):
-        role = max(role, _named(name[:_MAX_NAMES_CHARS]))
+    if "id" in attributes and tag in _NAMED_BY_ID and not _SECTION.search(classes):
+        role = max(role, _named((attributes["id"] or "")[:_MAX_NAMES_CHARS]))
     if "hidden" in attributes or ("style" in attributes and _HIDDEN.search(attributes["style"] or "")):
         role = max(role, Role.ASIDE)
     return role
 
 
+@lru_cache(maxsize=4096)
+def _declared(tag: str | None, aria_role: str, classes: str) -> Role:
+    named = max(map(_named, classes.split()), default=Role.PLAIN)
+    return _BY_ARIA_ROLE.get(aria_role) or max(_BY_TAG.get(tag, named), named)
+
+
 @lru_cache(maxsize=8192)
-def _named(names: str) -> Role:
-    role = Role.PLAIN
-    for name in _MODIFIER.sub("", names).split():
-        if name == "hidden":
-            role = max(role, Role.ASIDE)
-        elif not _DESCRIPTIVE.match(name):
-            by_words = (_BY_WORD.get(word.lower(), Role.PLAIN) for word in _WORD.findall(name))
-            role = max(role, Role.CONTENT if _CONTENT.search(name) else Role.PLAIN, *by_words)
-    return role
+def _named(name: str) -> Role:
+    name = name.partition("--")[0]  # what follows is a variant, as in "section--ads"
+    if name == "hidden":
+        return Role.ASIDE
+    if _DESCRIPTIVE.match(name):
+        return Role.PLAIN
+    named = [_BY_WORD[word] for word in map(str.lower, _WORD.findall(name)) if word in _BY_WORD]
+    return max(named) if named else Role.CONTENT if _CONTENT.search(name) else Role.PLAIN

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.reading.blocks import Anchor, Block, Kind
+from crawler.reading.blocks import Anchor, Block
 
 MAX_SPAN_COLUMNS = 64
 _MAX_GROWTH = 16  # how many times larger a table may become by writing out its merged cells
@@ -41,14 +41,14 @@ def as_rows(rows: Sequence[Row]) -> list[Block]:
     width = max(map(len, grid))
     blocks, listings = [], []
     for texts, row in zip(grid, rows, strict=True):
-        block = Block(Kind.ROW, "")
+        block = Block("row", "")
         anchors: list[Anchor] = []
         for cell in row:
             for inner in cell.blocks:
                 anchors += inner.anchors
                 block.link_chars += inner.link_chars
                 if _is_listing(inner):
-                    listings.append(Block(Kind.CODE, inner.text))
+                    listings.append(Block("code", inner.text))
         if any(texts):
             texts += [""] * (width - len(texts))
             block.text, block.columns, width = f"| {' | '.join(texts)} |", width, 0
@@ -59,14 +59,14 @@ def as_rows(rows: Sequence[Row]) -> list[Block]:
 
 
 def _is_listing(block: Block) -> bool:
-    return block.kind is Kind.CODE and "\n" in block.text
+    return block.kind == "code" and "\n" in block.text
 
 
 def _is_value(cell: Cell) -> bool:
     chars = 0
     for block in cell.blocks:
         chars += len(block.text)
-        if block.kind in (Kind.ROW, Kind.HEADING) or _is_listing(block):
+        if block.kind in ("row", "heading") or _is_listing(block):
             return False
     return chars <= _MAX_DATA_CELL_CHARS
 
@@ -105,7 +105,7 @@ def _fill(texts: list[str], hanging: dict[int, tuple[str, int]], row_number: int
 
 
 def _text(cell: Cell) -> str:
-    if len(cell.blocks) == 1 and cell.blocks[0].kind is Kind.PARAGRAPH:
+    if len(cell.blocks) == 1 and cell.blocks[0].kind == "paragraph":
         text = cell.blocks[0].text.replace("\n", " ")
     else:
         text = " ".join(_inlined(block) for block in cell.blocks if block.text)
@@ -114,9 +114,9 @@ def _text(cell: Cell) -> str:
 
 def _inlined(block: Block) -> str:
     text = " ".join(block.text.split())
-    if block.kind is Kind.ROW:
+    if block.kind == "row":
         return text.strip("| ").replace(" | ", ", ").replace("\\|", "|") + ";"
-    return block.prefix.lstrip() + text if block.kind is Kind.ITEM else text
+    return block.prefix.lstrip() + text if block.kind == "item" else text
 
 
 def _heading_depth(rows: Sequence[Row]) -> int:
