@@ -17,6 +17,7 @@ from crawler.plan import Plan, enact
 from crawler.routes import Routes
 from crawler.searching import search_for_leads
 from crawler.setbacks import Setbacks
+from crawler.settings import SERVICE_URLS
 from crawler.stored import Result
 from crawler.visit import Equipment, Visitor
 from crawler.worker import Worker
@@ -101,7 +102,7 @@ class _Run:
 
     def _own_options(self) -> dict[str, object]:
         """The given options that the database does not hold. The rest may be changed there by others."""
-        own = {*routes.SERVICE_URLS, "allow_private", "workers", "ray"}
+        own = {*SERVICE_URLS, "allow_private", "workers", "ray"}
         own |= {"max_minutes"} if self.job.action == "refresh" else set()
         return {name: value for name, value in self.job.given.items() if name in own}
 

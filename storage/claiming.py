@@ -12,6 +12,7 @@ from policies.politeness import Pace
 from policies.score import SCALE, TIER_WEIGHT
 from policies.stopping import Budget
 from storage import rows, workers
+from storage.backends import Row
 from storage.database import Transaction
 from storage.outcomes import Claim, KnownPage
 from storage.records import StopReason
@@ -174,7 +175,7 @@ async def claim(
 class _Choice:
     """One round of choosing. It skips rows that others have locked, and so waits for nobody."""
 
-    def __init__(self, tx: Transaction, pace: Pace, loans: list[rows.Row], clock: float, floor: int) -> None:
+    def __init__(self, tx: Transaction, pace: Pace, loans: list[Row], clock: float, floor: int) -> None:
         self._tx, self._pace, self._clock, self._floor = tx, pace, clock, floor
         self._count_loans(loans)
 
@@ -212,7 +213,7 @@ class _Choice:
         await rows.rank_hosts(self._tx, ready)
         return claims
 
-    def _count_loans(self, loans: list[rows.Row]) -> None:
+    def _count_loans(self, loans: list[Row]) -> None:
         self._loans = Counter(host_id for _, host_id, _, _ in loans)
         self._held = {host_id for _, host_id, _, holds_host in loans if holds_host}
 
@@ -229,7 +230,7 @@ class _Choice:
     def _goes_singly(self, host: _ReadyHost) -> bool:
         return self._needs_robots(host) or bool(host.failures or self._pace.gap_seconds(host.crawl_delay))
 
-    def _lend(self, host: _ReadyHost, row: rows.Row, ordinal: int) -> Claim:
+    def _lend(self, host: _ReadyHost, row: Row, ordinal: int) -> Claim:
         stored = StoredLink.of(row)
         crashes, *known = row[len(LINK_COLUMNS) :]
         self._loans[host.id] += 1

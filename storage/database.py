@@ -69,6 +69,7 @@ class Database:
             isolation_level="AUTOCOMMIT",
         )
         self.rollbacks = 0  # tells callers when what they remember of a transaction may be untrue
+        self._errors: tuple[type[Exception], ...] = (DBAPIError, *self.backend.errors)
         self._connection: AsyncConnection | None = None
         self._driver: Any = None
         self._turn = asyncio.Lock()
@@ -153,7 +154,7 @@ class Database:
                 return await asyncio.shield(attempt)
             except RetryTransaction:
                 continue
-            except (DBAPIError, *self.backend.errors) as error:
+            except self._errors as error:
                 cause = getattr(error, "orig", error)
                 if not self.backend.is_passing(cause) or time.monotonic() >= deadline:
                     raise self.backend.explain(cause) from None
@@ -171,7 +172,7 @@ class Database:
     async def _disconnect(self) -> None:
         connection, self._connection, self._driver = self._connection, None, None
         if connection is not None:
-            with suppress(DBAPIError, *self.backend.errors):
+            with suppress(*self._errors):
                 await connection.close()
 
 

@@ -79,7 +79,7 @@ def _paged(query: Select[*tuple[Any, ...]]) -> Statement:
     return Statement(query.where(urls.c.id > param("after")).order_by(urls.c.id).limit(BATCH))
 
 
-_URLS = {
+_URLS: dict[Stage | None, Statement] = {
     None: _paged(_url_records),
     **{stage: _paged(_url_records.where(at_stage(stage))) for stage in Stage},
 }
@@ -234,7 +234,9 @@ async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
 
 async def reasons(tx: Transaction) -> list[tuple[State, str, int]]:
     found = [
-        (_STATES[stage], *row) for stage, statement in _REASONS.items() for row in await tx.run(statement)
+        (_STATES[stage], reason, count)
+        for stage, statement in _REASONS.items()
+        for reason, count in await tx.run(statement)
     ]
     if moved := (await tx.one(_COUNT_STAGE[Stage.MOVED]))[0]:
         found.append(("skipped", "redirects to another URL", moved))
@@ -281,6 +283,5 @@ def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPas
     fields = dict(zip(_CITED_FIELDS, row, strict=True))
     also_at = tuple(url for url in places.get(fields.pop("family"), ()) if url != fields["url"])
     link = passage_link(fields["url"], fields["text"], fields["pdf_page"])
-    return CitedPassage(
-        **fields | {"gone": bool(fields["gone"])}, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT]
-    )
+    fields["gone"] = bool(fields["gone"])
+    return CitedPassage(**fields, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT])

@@ -18,10 +18,11 @@ from storage.statements import Statement, at_stage, one_of, param, upserting
 
 _PARTS = struct.Struct(f"<{len(LinkParts._fields)}e")  # half-precision floats
 TALLY = [field.name for field in fields(Tally)]
-LINK_COLUMNS = [urls.c[name] for name in ("id", "key", "host_id", "stage", "score", *Candidate._fields)]
-LINK_COLUMNS.append(
-    select(hosts.c.origin).where(hosts.c.id == urls.c.host_id).correlate(urls).scalar_subquery()
-)  # type: ignore[arg-type]
+_origin = select(hosts.c.origin).where(hosts.c.id == urls.c.host_id).correlate(urls).scalar_subquery()
+LINK_COLUMNS: list[ColumnElement[Any]] = [
+    *(urls.c[name] for name in ("id", "key", "host_id", "stage", "score", *Candidate._fields)),
+    _origin,
+]
 
 
 class StoredLink(NamedTuple):
@@ -103,7 +104,7 @@ _SAVE_INQUIRY = upserting(questions, "id", _INQUIRY)
 async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[StoredLink, int]]:
     """The best queued links and their hosts' bonuses: each host's top `per_host`, then more to fill up."""
     taken: dict[int, int] = {}
-    rounds = []
+    rounds: list[tuple[int, int, Row]] = []
     for row in await tx.run(_SHORTLIST, limit=limit):
         host_id = row[2]
         taken[host_id] = taken.get(host_id, -1) + 1

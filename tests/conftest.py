@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import postgres
 from tests.loopback import Site, serve
 
 settings.register_profile(
@@ -32,3 +33,16 @@ def served():
     """Serves an aiohttp application until the test ends, and gives its base URL."""
     with ExitStack() as stack:
         yield lambda app: stack.enter_context(serve(app))
+
+
+@pytest.fixture
+def postgres_db():
+    """The URL of an empty database of the test's own."""
+    with postgres.new_database() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    """Where to keep a crawl. A test that asks for this runs on both kinds of database."""
+    return str(tmp_path / "crawl.db") if request.param == "sqlite" else request.getfixturevalue("postgres_db")
