@@ -36,7 +36,10 @@ _HEADS = Statement(
     .where(one_of(heads.c.id, param("ids")))
 )
 _RANGE = Statement(
-    select(*LINK_COLUMNS).where(urls.c.key >= param("first")).order_by(urls.c.key).limit(param("limit"))
+    select(*LINK_COLUMNS)
+    .where(urls.c.key.between(param("first"), param("last")))
+    .order_by(urls.c.key)
+    .limit(param("limit"))
 )
 _INSERT = inserting(urls, ("key", "host_id", *_SCORED, *Candidate._fields))
 # A worker may have claimed the URL since we read it, and then the row is no longer ours to write.
@@ -255,8 +258,8 @@ class Merge:
             return
         pattern = self._tallies[key]
         was_starved = traps.starved(pattern.husks_in_a_row)
-        leads_elsewhere = any(self._is_promising(entry, key) for entry in new_entries)
-        pattern.husks_in_a_row = pattern.husks_in_a_row + 1 if report.husk and not leads_elsewhere else 0
+        is_barren = report.husk and not any(self._is_promising(entry, key) for entry in new_entries)
+        pattern.husks_in_a_row = pattern.husks_in_a_row + 1 if is_barren else 0
         self._changed_tallies.add(key)
         if traps.starved(pattern.husks_in_a_row) != was_starved:
             await self._review_range(f"{host.id}{paths.fixed_start(report.path)}", _STARVED_REVIEW_LINKS)
@@ -266,8 +269,8 @@ class Merge:
         return key is None or (key != found_in_pattern and not self._tallies[key].husks_in_a_row)
 
     async def _review_range(self, prefix: str, limit: int) -> None:
-        found = await self._tx.run(_RANGE, first=prefix, limit=limit)
-        await self.review(StoredLink.of(row) for row in found if row[1].startswith(prefix))
+        found = await self._tx.run(_RANGE, first=prefix, last=prefix + "\x7f", limit=limit)
+        await self.review(map(StoredLink.of, found))
 
     async def _load_hosts(self, ids: set[int], origins: dict[str, None]) -> dict[str, Host]:
         """Load hosts by id and by origin, and make those that are new."""
