@@ -57,7 +57,7 @@ _FORMS = [
         rf"\b{_NAME}\.?,? (?:del? )?{_YEAR}",
     )
 ]
-_ERA_STARTS = {"令和": 2018, "平成": 1988, "民國": 1911}
+ERA_STARTS = {"令和": 2018, "平成": 1988, "民國": 1911}
 # These mean a date only where nothing else is expected: in running text they are mostly other numbers.
 _BARE = re.compile(
     r"(?P<year>(?:19|20)\d\d)(?:[-/.](?P<month>\d\d?))?|(?P<month_first>\d\d?)[-/.](?P<year_last>\d{4})"
@@ -134,7 +134,7 @@ def _blanked(text: str, found: list[Mention]) -> str:
 def _readings(parts: dict[str, str]) -> tuple[str, ...]:
     year = 1 if parts["year"] == "元" else int(parts["year"])
     if "era" in parts:
-        year += _ERA_STARTS[parts["era"]]
+        year += ERA_STARTS[parts["era"]]
     elif year < 100:
         year += 1900 if year > 90 else 2000
     if "first" in parts:

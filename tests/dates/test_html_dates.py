@@ -63,6 +63,7 @@ def test_a_copyright_year_and_an_expiry_date_leave_the_page_undated():
         ("<p>By Ann Lee | April 3, 2021</p>", "byline"),
         ('<div class="date"><div>3</div><div>Apr</div><div>2021</div></div>', "byline"),
         ("<p>Berlin, 3. April 2021 – Die Bienen fliegen wieder, und das ist gut.</p>", "byline"),
+        ("<p>公開日：令和3年4月3日</p>", "label"),
         ("<dl><dt>Published</dt> <dd>3 April 2021</dd></dl>", "label"),
     ],
 )

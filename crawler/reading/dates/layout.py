@@ -27,7 +27,7 @@ _OFTEN_ELSEWHERE = re.compile(
 # WordPress turns a post's tags and categories into classes, so these may hold any word.
 _SUBJECT_CLASS = re.compile(r"(?:^| )(?:tag|category)-\S+")
 _ABOUT_ARTICLE = re.compile("meta|byline|author|article|post|entry|info")
-_PERSON = re.compile(r"/(?:authors?|autor(?:en)?|members?|users?|profile|people)/")
+_PERSON = re.compile(r"\b(?:authors?|autor(?:en)?|members?|users?|profile|people)/")
 _OTHER_ITEM = re.compile(r"/(?:Comment|UserComments|Answer|Event|ImageObject|VideoObject|ListItem)$")
 _WITHOUT_LINES = frozenset(("script", "style", "svg", "noscript", "figure", "nav"))
 _WALK_NODES = 150

@@ -21,7 +21,7 @@ _MAX_CLAIMS = 40
 
 
 def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) -> list[Evidence]:
-    """The evidence in a page's URL, markup and visible text. The tree is left as it was."""
+    """The evidence in a page's markup and visible text. The tree is left as it was."""
     metas: dict[str, str] = {}
     marked: list[LexborNode] = []
     linked: list[str] = []
@@ -42,11 +42,12 @@ def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) ->
         claims += _script_claims(code)
     claims += visible_dates(tree, marked, html, url)
 
-    in_url = url_evidence(url) or url_evidence(metas.get("og:url", ""))
+    in_url = url_evidence(url)
+    in_declared_url = [] if in_url else url_evidence(metas.get("og:url", ""))
     locale = metas.get("og:locale") or metas.get("content-language") or ""
     if not language or locale.lower().startswith(language):  # "en" says less than "en_GB"
         language = locale
-    return in_url + settle(claims, in_url, url, language)
+    return in_declared_url + settle(claims, in_url + in_declared_url, url, language)
 
 
 def _meta_name(node: LexborNode) -> str:

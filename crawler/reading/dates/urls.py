@@ -16,7 +16,8 @@ _FORMS = [
         rf"[/_.-]({_YEAR})[_.-]({_MONTH})[_.-]({_DAY})(?![\da-z])",
         rf"/({_YEAR})/({_MONTH})-({_DAY})/",
         rf"/({_YEAR})-({_MONTH})/({_DAY})/",
-        rf"[/_-]({_YEAR})/?({_MONTH})/?({_DAY})(?![\da-z])",
+        rf"[/_-]({_YEAR})/?({_MONTH})({_DAY})(?![\da-z])",
+        rf"/({_YEAR})({_MONTH})/({_DAY})/",
         rf"/({_YEAR})[/-]({_MONTH})(?=/)",
     )
 ]
@@ -24,9 +25,8 @@ _FORMS = [
 
 def url_evidence(url: str) -> list[Evidence]:
     """The day or month in a path such as /2021/04/17/title. A lone year is too often a name or a number."""
-    if "20" not in url and "199" not in url:  # this runs on every new link
-        return []
-    if not _HINT.search(url):
+    # This runs on every new link, so the cheapest refusals come first.
+    if ("20" not in url and "199" not in url) or not _HINT.search(url):
         return []
     path = url.partition("#")[0].partition("?")[0]
     for form in _FORMS:

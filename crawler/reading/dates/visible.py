@@ -66,6 +66,7 @@ def _edges(nodes: list[LexborNode]) -> list[LexborNode]:
 def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
     """The text nodes that may hold a date. Most undated pages are told by a glance at their source."""
     hints = [hint for hint, pattern in _HINTS.items() if pattern.search(html)]
+    hints += [era for era in date_text.ERA_STARTS if era in html]
     if short := _SHORT_DATE.search(html):
         hints.append(short[0])
     if not hints or tree.body is None:
