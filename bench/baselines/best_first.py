@@ -10,8 +10,8 @@ from policies.lexical import Query
 
 SCRIPT = peers.SCRIPTS / "crawl4ai_crawl.py"
 TASKS_PER_RUN = 30
-# Of 1, 3, 5 and its default of 10, this did best on the tuning questions, taking 10 and 25 fetches together.
-BATCH_SIZE = 3
+# Its default is 10. Ranking again after every page finds more within 10 fetches, and as much within 25.
+BATCH_SIZE = 1
 
 
 def keywords(question: str) -> Sequence[str]:
