@@ -1,0 +1,71 @@
+"""Workers as Ray actors, which come back after a crash or a lost node and outlive the process that starts them."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from crawler.cluster.shift import STOPPING_SECONDS, Member, News, Shift
+from crawler.job import Job
+from policies.errors import RunError, UsageError
+
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+try:
+    import ray
+except ImportError:
+    raise UsageError("--ray needs the `ray` extra: pip install '.[ray]' in the checkout") from None
+
+_LINGER_SECONDS = 10.0  # for the starter to hear how the shift ended
+
+
+@asynccontextmanager
+async def ray_actors(address: str, orders: Job, count: int) -> AsyncIterator[list[Member]]:
+    is_ours = not ray.is_initialized()  # a program that uses Ray itself keeps its connection
+    if is_ours:
+        await asyncio.to_thread(_connect, address)
+    members: list[_Actor] = []
+    try:
+        members.extend(_Actor(orders) for _ in range(count))
+        yield list(members)
+    finally:
+        await asyncio.gather(*(member.stop() for member in members))
+        if is_ours:
+            await asyncio.to_thread(ray.shutdown)
+
+
+def _connect(address: str) -> None:
+    try:
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise RunError(f"cannot use the Ray cluster at {address}: {cause}") from None
+
+
+class ForageWorker(Shift):
+    """Ray runs only the constructor again after a restart, so that is where the work begins."""
+
+    def __init__(self, orders: Job) -> None:
+        super().__init__(orders)
+        me = ray.get_runtime_context().current_actor
+        self.task.add_done_callback(lambda task: task.get_loop().call_later(_LINGER_SECONDS, ray.kill, me))
+
+
+class _Actor:
+    def __init__(self, orders: Job) -> None:
+        placed = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=-1)(ForageWorker)
+        self._handle: Any = placed.options(lifetime="detached", scheduling_strategy="SPREAD").remote(orders)
+
+    async def news(self) -> News:
+        try:
+            news: News = await self._handle.news.remote()
+        except ray.exceptions.RayError as error:
+            cause = str(error).strip().rpartition("\n")[2]
+            return News([], RunError(f"Ray cannot run a worker: {cause}"))
+        return news
+
+    async def stop(self) -> None:
+        stopped = self._handle.stop.remote()
+        await asyncio.to_thread(ray.wait, [stopped], timeout=STOPPING_SECONDS)
+        ray.kill(self._handle)
