@@ -52,18 +52,19 @@ def prepare(extras):
 
 
 def needed(extras):
-    """The names of the project and of all that it requires, with these extras."""
+    """The names of the packages that the project requires, with these extras."""
     import tomllib  # new in Python 3.11, so only after the version check
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     names = set()
-    requirements = [f"{project['name']}[{','.join(extras)}]", *project["dependencies"]]
+    requirements = project["dependencies"] + [f"{project['name']}[{extra}]" for extra in extras]
     while requirements:
         name, wanted = re.match(r"([\w.-]+)(?:\[(.*?)\])?", requirements.pop()).groups()
-        names.add(name)
         if name == project["name"] and wanted:
             for extra in wanted.split(","):
                 requirements += project["optional-dependencies"][extra]
+        else:
+            names.add(name)
     return names
 
 

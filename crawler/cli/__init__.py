@@ -11,6 +11,7 @@ import click
 from crawler.cli import crawling, inspecting, tools
 from crawler.cli.help import examples
 from crawler.cli.terminal import INTERRUPTED, complain
+from crawler.options import VERSION
 from policies.errors import ForageError, UsageError
 
 
@@ -23,7 +24,7 @@ from policies.errors import ForageError, UsageError
         "forage export git.db -o report.html",
     ),
 )
-@click.version_option(package_name="forage-crawler", message="forage %(version)s")
+@click.version_option(VERSION, message="forage %(version)s")
 def forage() -> None:
     """Crawl toward the answer to a question, and keep only the passages that bear on it.
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...")
 # What is never stored, or is trusted with a key only when typed.
-_ACCESS = ("--reader-url", "--models-url", "--header")
+_ACCESS = ("--reader-url", "--models-url", "--search-url", "--header")
 
 
 @click.command(
@@ -91,12 +91,14 @@ def resume(db: str, seeds: tuple[str, ...], listed_seeds: list[str], quiet: bool
 
 @click.command(cls=Command, epilog=examples("forage refresh git.db --max-pages 50"))
 @click.argument("db", type=click.Path())
+@click.option("--max-pages", type=int, metavar="N", help="Requests for this refresh alone.")
+@click.option("--max-minutes", type=float, metavar="N", help="Running time for this refresh alone.")
 @quiet_option
-@crawl_options("--max-pages", "--max-tokens", "--max-minutes", *_ACCESS, "--delay", "--concurrency")
+@crawl_options("--max-tokens", *_ACCESS, "--delay", "--concurrency")
 def refresh(db: str, quiet: bool, **options: Any) -> None:
     """Read again what has changed, and list the changes.
 
-    A refresh has a page budget of its own.
+    By default it checks every page that is due, and follows up to 100 new links.
     """
     try:
         with watching(quiet) as on_event:
@@ -110,7 +112,7 @@ def refresh(db: str, quiet: bool, **options: Any) -> None:
 @click.command(cls=Command, epilog=examples("forage worker postgresql://db.example.org/crawls"))
 @click.argument("db")
 @quiet_option
-@crawl_options(*_ACCESS, "--concurrency", "--search-url")
+@crawl_options(*_ACCESS, "--concurrency")
 def worker(db: str, quiet: bool, **options: Any) -> None:
     """Join a crawl on PostgreSQL, until it ends."""
     with watching(quiet) as on_event:

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from crawler.options import DEFAULTS
+
 
 class Option(click.Option):
     """An option under a heading. One that sets up a crawl shows the default that the API will use."""
@@ -14,8 +16,6 @@ class Option(click.Option):
         self.group = group
 
     def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
-        from crawler.settings import DEFAULTS
-
         extra = super().get_help_extra(ctx)
         default = DEFAULTS.get(self.name or "")
         if isinstance(default, int | float | str) and not self.is_flag and not self.show_default:

@@ -19,7 +19,7 @@ def print_passages(out: Console, passages: Iterable[CitedPassage]) -> None:
         out.print(f"{number}. {one_line(' > '.join(names), 200) or 'Untitled'}", style="bold")
         out.print(Text.assemble(" " * _INDENT, (one_line(passage.url), "cyan")))
         out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
-        text = Text(plain(passage.text))
+        text = Text(plain(_without_heading(passage)))
         if out.is_terminal:
             for line in text.wrap(out, min(out.width, _READING_CELLS) - _INDENT):
                 line.rstrip()
@@ -27,6 +27,13 @@ def print_passages(out: Console, passages: Iterable[CitedPassage]) -> None:
         else:
             out.print("\n".join((" " * _INDENT + line).rstrip() for line in text.plain.split("\n")))
         out.print()
+
+
+def _without_heading(passage: CitedPassage) -> str:
+    """The text, less an opening heading that is shown above it already."""
+    first_line, _, rest = passage.text.partition("\n")
+    repeats = first_line.startswith("#") and passage.heading.endswith(first_line.lstrip("# "))
+    return rest.lstrip("\n") if repeats and rest else passage.text
 
 
 def _facts(passage: CitedPassage) -> str:

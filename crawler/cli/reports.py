@@ -29,7 +29,8 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
     spent = f"{counted(status.passages, 'passage')} from {counted(status.pages, 'page')}"
     if status.tokens:
         spent += f" and {counted(status.tokens, 'paid token')}"
-    fields = [("Stopped", status.stop_detail), ("Saved", f"{spent}, in {status.db}"), *_undated(status)]
+    why = status.stop_detail if resumable else status.stop_detail.partition(". ")[0].rstrip(".") + "."
+    fields = [("Stopped", why), ("Saved", f"{spent}, in {status.db}"), *_undated(status)]
     if status.passages:
         fields.append(("Read all", command_line("export", status.db, "-o", "report.html")))
     else:
