@@ -7,9 +7,10 @@ from policies.errors import Fault
 MAX_WALL_CHARS = 1200  # a page with more to say is an article, whatever its subject
 _NOTICE_CHARS = 300  # so little text that the notice is all there is
 
+_STATUS = r"(?:(?:error|fehler|erreur) )?404(?: error)?"
 _MISSING = (
-    r"(?:page|file|article|document|content|product|url|resource)(?: was| is)? not found"
-    r"|(?:page|url|article|file)\b[^.\n]{0,60}?\b(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was not found"
+    r"(?:page|article|product)(?: was| is)? not found"
+    r"|(?:page|requested url|article)\b[^.\n]{0,60}?\b(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was not found"
     r"|does ?n[o'’]t (?:seem to )?exist|no longer (?:exists|available))"
     r"|(?:could ?n[o'’]t|can ?n?[o'’]t) (?:seem to )?find (?:the|that|this) page"
     r"|seite (?:wurde |konnte )?(?:leider )?nicht gefunden|page (?:introuvable|non trouvée)"
@@ -27,6 +28,7 @@ _BOT_CHECK = (
 )
 _LOGIN = (
     r"(?:please|you (?:must|need to|have to)) (?:log ?in|sign in|be (?:logged|signed) in)"
+    r"(?! to (?:leave|post|add|comment|reply|vote))"
     r"|(?:log ?in|sign in|subscribe) to (?:continue|view|read|see|access)"
     r"|(?:login|authentication|subscription) required|(?:for|to) (?:subscribers|members) only"
     r"|bitte melden sie sich an|veuillez vous connecter|inicia sesión para|ログインしてください|请先?登录"
@@ -37,7 +39,7 @@ _WALLS = [
         (
             Fault.GONE,
             "the page says that it was not found",
-            rf"(?:(?:error|fehler|erreur) )?404(?: error)?(?:\W+(?:not found|{_MISSING}))?|not found",
+            rf"{_STATUS}(?:\W+(?:(?:file )?not found|{_MISSING}))?|not found",
             _MISSING,
         ),
         (
@@ -62,10 +64,10 @@ def diagnose(title: str, text: str) -> tuple[Fault, str] | None:
     if len(text) > MAX_WALL_CHARS or "```" in text:
         return None
     text = text.lower()
+    is_brief = len(text) <= _NOTICE_CHARS
     names = [*_TITLE_PARTS.split(title.lower()), text.partition("\n")[0].lstrip("# ")]
     for fault, reason, name, notice in _WALLS:
         is_named = any(name.fullmatch(part.strip()) for part in names)
-        is_brief = len(text) <= _NOTICE_CHARS
-        if is_named + is_brief + bool(notice.search(text)) >= 2:
+        if is_named + is_brief + bool(notice.search(text)) >= 2:  # any one sign alone is innocent
             return fault, reason
     return None

@@ -29,7 +29,8 @@ class Block:
     link_chars: int = 0
     prefix: str = ""  # "## " or "  - "
     parent: "Block | None" = None  # the item that this one is nested in
-    definition: "Block | None" = None  # of a term
+    description: "Block | None" = None  # of a term, or of what a lone link leads to
+    cells: Sequence["Block"] = ()  # of a row that holds links
     columns: int = 0  # of the table that this row opens
     in_main_text: bool = True
 

@@ -24,7 +24,7 @@ _SIGNATURES = {
     b"%!PS": "PostScript",
     b"{\\rtf": "an RTF document",
 }
-_PDF = re.compile(rb"(?:\A|[\r\n\0])(?:\xef\xbb\xbf)?[ \t]*%PDF-\d")
+_PDF = re.compile(rb"[\s\0\xef\xbb\xbf]{0,1024}%PDF-")
 _BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOGUE = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->)*+", re.S)
 _HTML_DOCUMENT = re.compile(r"<(?:!doctype\s+html|html|head|body|title|meta|script|frameset)[\s>]", re.I)
@@ -41,7 +41,8 @@ _NOT_PROSE = re.compile(r"text/css|(?:text|application)/(?:x-)?javascript")
 
 def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS) -> Page:
     """Read HTML, a PDF, Markdown or plain text. Anything else raises PageError."""
-    if _PDF.search(body, 0, 1024) and not body.lstrip().startswith(b"<"):
+    media_type = header(headers, "content-type").partition(";")[0].strip().lower()
+    if _PDF.match(body) or (media_type == "application/pdf" and b"%PDF-" in body[:1024]):
         from crawler.reading.pdf import read_pdf
 
         return read_pdf(body, url, headers)
@@ -50,7 +51,6 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
             raise _unsupported(name)
     text = decode(body, headers)
     check_length(text)
-    media_type = header(headers, "content-type").partition(";")[0].strip().lower()
     opening = text[:_SNIFFED_CHARS]
     if not text or text.isspace():
         raise PageError(Fault.UNFIT, "the document is empty")
@@ -71,7 +71,7 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
 def _is_markup(start: str, media_type: str) -> bool:
     """Whether text that does not open like an HTML document is HTML all the same."""
     if "html" in media_type:
-        return not start or "<" in start
+        return "<" in start or not _MARKDOWN.search(start)
     if media_type.startswith("text/") and "xml" not in media_type:
         return False
     return start.startswith("<") and bool(_TAG.search(start)) and not _MARKDOWN.search(start)

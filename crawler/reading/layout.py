@@ -7,12 +7,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading import roles, tables
 from crawler.reading.blocks import Anchor, Block, Kind
+from crawler.reading.elements import MAX_LABEL_CHARS, label, listing, number, unseen_label
 from crawler.reading.roles import Role
 
-MAX_ANCHOR_CHARS = 200
 _MAX_DEPTH = 150  # deeper markup keeps its text and links, but not its structure
 _MAX_INDENT = 12
+_MAX_ENTRY_BLOCKS = 4
 _BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
+_SOFT_HYPHEN = "\xad"  # invisible, but it would keep a word from matching
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
 
 
@@ -67,7 +69,7 @@ class Layout:
                     self._pieces.append(text)
             elif node.tag == "a":
                 if href := node.attrs.get("href"):
-                    self._anchors.append(Anchor(href, _label(node.text(deep=False))))
+                    self._anchors.append(Anchor(href, label(node.text(deep=False))))
             elif _handler(node.tag, Layout._span) is not Layout._span:
                 self._flush()
 
@@ -75,7 +77,7 @@ class Layout:
         """End the block under way."""
         if not self._pieces and not self._anchors:
             return
-        raw = "".join(self._pieces)
+        raw = "".join(self._pieces).replace(_SOFT_HYPHEN, "")
         self._pieces = []
         if _BREAK in raw:
             text = "\n".join(filter(None, (" ".join(line.split()) for line in raw.split(_BREAK))))
@@ -127,31 +129,31 @@ class Layout:
             follows_text = "".join(pieces[:first_piece]).replace(_BREAK, "").strip() != ""
             self._card(href, node, first_block + follows_text)
             return
-        text = " ".join("".join(pieces[first_piece:]).replace(_BREAK, " ").split())
+        text = " ".join("".join(pieces[first_piece:]).replace(_BREAK, " ").replace(_SOFT_HYPHEN, "").split())
         if text in _PERMALINK_MARKS and "#" in href:
             del pieces[first_piece:]
             return
         self._link_chars += len(text)
         title = attributes.get("title")
-        label = text[:MAX_ANCHOR_CHARS] or _unseen_label(node)
-        self._anchors.append(Anchor(href, label, _label(title) if title else ""))
+        text = text[:MAX_LABEL_CHARS] or unseen_label(node)
+        self._anchors.append(Anchor(href, text, label(title) if title else ""))
 
     def _card(self, href: str, node: LexborNode, first_block: int) -> None:
         """A link around whole blocks: its heading is the label, and the rest describes the target."""
         self._flush()
         if len(self.blocks) <= first_block:
-            self._anchors.append(Anchor(href, _unseen_label(node)))
+            self._anchors.append(Anchor(href, unseen_label(node)))
             return
         blocks = self.blocks[first_block:]
         for block in blocks:
             block.link_chars = len(block.text)
         head = next((block for block in blocks if block.kind == "heading"), blocks[0])
         rest = " ".join(block.text for block in blocks[:5] if block is not head)
-        head.anchors = [*head.anchors, Anchor(href, _label(head.text) or _unseen_label(node), _label(rest))]
+        head.anchors = [*head.anchors, Anchor(href, label(head.text) or unseen_label(node), label(rest))]
 
     def _embedded(self, node: LexborNode) -> None:
         if href := node.attrs.get("href" if node.tag == "area" else "src"):
-            self._anchors.append(Anchor(href, _unseen_label(node) or _label(node.attrs.get("name") or "")))
+            self._anchors.append(Anchor(href, unseen_label(node)))
 
     def _paragraph(self, node: LexborNode) -> None:
         """Any element that starts a new block, and may hold many."""
@@ -164,7 +166,10 @@ class Layout:
         end = len(self.blocks)
         if end > start:
             role = roles.of(node)
-            if role or end > start + 1:
+            if end > start + 1:
+                self.regions.append(Region(start, end, role))
+                _pair_with_description(self.blocks[start], self.blocks[start + 1], end - start)
+            elif role:
                 self.regions.append(Region(start, end, role))
 
     def _marked(self, node: LexborNode, kind: Kind, prefix: str) -> None:
@@ -180,7 +185,7 @@ class Layout:
     def _list(self, node: LexborNode) -> None:
         self._flush()
         outer = self._number, self._parent
-        self._number = _integer(node, "start") if node.tag == "ol" else None
+        self._number = number(node, "start") if node.tag == "ol" else None
         if self._item_start is not None and self._item_start < len(self.blocks):
             self._parent = self.blocks[self._item_start]
         self._paragraph(node)
@@ -209,23 +214,13 @@ class Layout:
         self._paragraph(node)
         self._item_start = outer
         if term and len(self.blocks) > start and self.blocks[start].parent is not term:
-            term.definition = self.blocks[start]
+            term.description = self.blocks[start]
 
     def _listing(self, node: LexborNode) -> None:
         self._flush()
-        anchors = []
-        for inner in node.css("a[href], br, div, button, script, style, .linenos"):
-            if inner.tag == "a":
-                anchors.append(Anchor(inner.attrs.get("href") or "", _label(inner.text())))
-            elif inner.tag == "br":
-                inner.replace_with("\n")
-            elif inner.tag != "div":
-                inner.decompose(recursive=False)
-            elif (after := inner.next) and after.tag == "div" and not _ends_line(inner):
-                inner.insert_after("\n")  # some highlighters give each line a div
-        text = node.text().replace("\xa0", " ").rstrip().lstrip("\n")
-        if text:
-            self.blocks.append(Block("code", text, anchors))
+        block = listing(node)
+        if block.text:
+            self.blocks.append(block)
 
     def _table(self, node: LexborNode) -> None:
         self._flush()
@@ -248,32 +243,15 @@ class Layout:
         start = len(self.blocks)
         self._paragraph(node)
         if self._rows:
-            spans = max(_integer(node, "colspan"), 1), _integer(node, "rowspan") or 65534  # 0: to the end
+            spans = max(number(node, "colspan"), 1), number(node, "rowspan") or 65534  # 0: to the end
             self._rows[-1].append(tables.Cell(self.blocks[start:], node.tag == "th", *spans))
 
 
-def _ends_line(node: LexborNode) -> bool:
-    last = node.last_child
-    return last is not None and (last.tag == "br" or (last.text_content or "").endswith("\n"))
-
-
-def _label(text: str) -> str:
-    return " ".join(text[: 4 * MAX_ANCHOR_CHARS].split())[:MAX_ANCHOR_CHARS]
-
-
-def _unseen_label(node: LexborNode) -> str:
-    """What a screen reader would say for a link that shows no text."""
-    attrs = node.attrs
-    label = attrs.get("title") or attrs.get("aria-label") or attrs.get("alt")
-    if not label and node.tag == "a":
-        image = node.css_first("img[alt]")
-        label = (image and image.attrs.get("alt")) or node.text()
-    return _label(label or "")
-
-
-def _integer(node: LexborNode, attribute: str) -> int:
-    value = node.attrs.get(attribute)
-    return int(value) if value and len(value) < 10 and value.strip().isdecimal() else 1
+def _pair_with_description(first: Block, second: Block, blocks_in_region: int) -> None:
+    """A small region that opens with one link, as a search result does, goes on to describe it."""
+    is_one_link = len(first.anchors) == 1 and first.link_chars >= len(first.text)
+    if is_one_link and blocks_in_region <= _MAX_ENTRY_BLOCKS and second.kind == "paragraph":
+        first.description = first.description or second
 
 
 _HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crawler.page import Link
-from crawler.reading.blocks import Block
+from crawler.reading.blocks import Anchor, Block
 from policies.urls import MAX_URL_CHARS, resolve, without_fragment
 
 MAX_LINKS = 50_000
 MAX_CONTEXT_CHARS = 200
+_MAX_DESCRIBING_CELLS = 8
 _SENTENCE_END = re.compile(r"[.!?](?= [^a-z])|[。！？\n]")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
@@ -19,24 +20,26 @@ def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
     targets: dict[str, str | None] = {}
     links: dict[tuple[str, str], Link] = {}
     for block in blocks:
-        if not block.anchors:
+        if not block.anchors and not block.cells:
             continue
-        for (href, text, description), around in zip(block.anchors, _surroundings(block), strict=True):
+        for (href, text, description), around in _described(block):
             if href not in targets:
                 targets[href] = _target(href, base, page)
             target = targets[href]
             if target is None:
                 continue
-            context = around or (description if description != text else "")
-            known = links.get((target, text))
-            if known is None or (block.in_main_text, bool(context)) > (
-                known.in_main_text,
-                bool(known.context),
-            ):
-                links[target, text] = Link(target, text, context, block.in_main_text)
-                if len(links) == MAX_LINKS:
-                    return list(links.values())
+            context = around or description
+            link = Link(target, text, context if context != text else "", block.in_main_text)
+            known = links.setdefault((target, text), link)
+            if known is not link and _worth(link) > _worth(known):
+                links[target, text] = link
+            if len(links) == MAX_LINKS:
+                return list(links.values())
     return list(links.values())
+
+
+def _worth(link: Link) -> tuple[bool, int]:
+    return link.in_main_text, len(link.context)
 
 
 def _target(href: str, base: str, page: str) -> str | None:
@@ -48,25 +51,39 @@ def _target(href: str, base: str, page: str) -> str | None:
     return target
 
 
-def _surroundings(block: Block) -> list[str]:
-    """The context of each of a block's anchors."""
-    text = block.text
-    related = _related(block)
-    if block.link_chars >= len(text) or block.kind == "code":
-        return [related] * len(block.anchors)
-    spans = list(_spans(block))
-    if block.kind != "row" and len(spans) > 1 and 2 * block.link_chars > len(text):
-        shared = _unlinked_words(text, spans)  # a run of links: the neighbours say nothing about this one
-        return [_joined(shared, related)] * len(spans)
-    whole = block.kind != "paragraph"
-    return [_joined(_sentence(text, start, end, whole=whole), related) for start, end in spans]
+def _described(block: Block) -> Iterator[tuple[Anchor, str]]:
+    """Each anchor of a block, with its context."""
+    if block.anchors:
+        yield from zip(block.anchors, _contexts(block, _related(block)), strict=True)
+    if block.cells:
+        plain = [cell for cell in block.cells if not _is_link_run(cell)][:_MAX_DESCRIBING_CELLS]
+        for cell in block.cells:
+            if cell.anchors:
+                rest = " ".join(other.text[:MAX_CONTEXT_CHARS] for other in plain if other is not cell)
+                related = _related(cell) or (_clipped(rest) if _WORD.search(rest) else "")
+                yield from zip(cell.anchors, _contexts(cell, related), strict=True)
+
+
+def _is_link_run(block: Block) -> bool:
+    return 2 * block.link_chars > len(block.text)
 
 
 def _related(block: Block) -> str:
-    """The definition of a term, or the item that a nested one belongs to."""
-    if block.definition:
-        return _clipped(block.definition.text)
+    """The description that follows a block, or else the item that it is nested in."""
+    if block.description and not _is_link_run(block.description):
+        return _clipped(block.description.text)
     return _clipped(block.parent.text) if block.parent and block.kind in ("item", "term") else ""
+
+
+def _contexts(block: Block, related: str) -> list[str]:
+    text = block.text
+    if block.link_chars >= len(text) or block.kind == "code":
+        return [related] * len(block.anchors)
+    spans = list(_spans(block))
+    if len(spans) > 1 and _is_link_run(block):  # the neighbouring links say nothing about this one
+        return [_joined(words, related) for words in _unlinked_words(text, spans)]
+    whole = block.kind != "paragraph" or (len(spans) == 1 and len(text) <= MAX_CONTEXT_CHARS)
+    return [_joined(_sentence(text, start, end, whole=whole), related) for start, end in spans]
 
 
 def _spans(block: Block) -> Iterator[tuple[int, int]]:
@@ -81,11 +98,18 @@ def _spans(block: Block) -> Iterator[tuple[int, int]]:
             yield start, cursor
 
 
-def _unlinked_words(text: str, spans: list[tuple[int, int]]) -> str:
+def _unlinked_words(text: str, spans: list[tuple[int, int]]) -> Iterator[str]:
+    """For each span, the words of its line that are in no link."""
     starts = [0, *(end for _, end in spans)]
     ends = [*(start for start, _ in spans), len(text)]
-    gaps = (text[start:end].strip() for start, end in zip(starts, ends, strict=True))
-    return " ".join(gap for gap in gaps if _WORD.search(gap))
+    gaps = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    pieces, count = [gaps[0].rpartition("\n")[2]], 0
+    for number, gap in enumerate(gaps[1:], 1):
+        pieces.append(gap.partition("\n")[0])
+        count += 1
+        if "\n" in gap or number == len(spans):
+            yield from [_clipped(" ".join(piece.strip() for piece in pieces if _WORD.search(piece)))] * count
+            pieces, count = [gap.rpartition("\n")[2]], 0
 
 
 def _sentence(text: str, start: int, end: int, *, whole: bool) -> str:
@@ -99,12 +123,12 @@ def _sentence(text: str, start: int, end: int, *, whole: bool) -> str:
     if right < len(text):
         after = after.rpartition(" ")[0] or after
     if not whole:
-        before = _SENTENCE_END.split(before + "X")[-1][:-1]
+        before = _SENTENCE_END.split(before + "X")[-1][:-1]  # the link may itself open a sentence
         if stop := _SENTENCE_END.search(after):
             after = after[: stop.end()]
     if not _WORD.search(before) and not _WORD.search(after):
         return ""
-    return f"{before}{text[start:end]}{after}".replace("\n", " ").strip(" |")
+    return f"{before}{text[start:end]}{after}".strip()
 
 
 def _joined(own: str, related: str) -> str:

@@ -13,6 +13,7 @@ from crawler.reading.roles import Role
 
 _LABEL_CHARS = 20  # what a block has beyond this, outside links, counts as prose
 _MIN_ARTICLE_CHARS = 300
+_MAX_FOOTER_CHARS = 800
 _MIN_LEAD_CHARS = 80
 _MAX_TEASER_BLOCKS = 8
 _MAX_TEASER_CHARS = 400
@@ -63,6 +64,10 @@ def _prose_before(blocks: Iterable[Block]) -> list[int]:
     return list(accumulate([_prose(block) if block.in_main_text else 0 for block in blocks], initial=0))
 
 
+def _held(running_total: Sequence[int], region: Region) -> int:
+    return running_total[region.end] - running_total[region.start]
+
+
 def _is_links(block: Block) -> bool:
     return block.link_chars > _LINK_LIST_SHARE * len(block.text)
 
@@ -83,16 +88,17 @@ def _drop_named(blocks: Sequence[Block], regions: Sequence[Region], role: Role, 
     if not named:
         return
     prose = _prose_before(blocks)
-    most = max(share * prose[-1], _MIN_ARTICLE_CHARS)
     bodies = [region for region in regions if region.role in (Role.MAIN, Role.CONTENT)]
-    body = max(bodies, key=lambda region: prose[region.end] - prose[region.start], default=None)
-    if body and prose[body.end] - prose[body.start] <= share / 2 * prose[-1]:
+    body = max(bodies, key=lambda region: _held(prose, region), default=None)
+    if body and _held(prose, body) <= share / 2 * prose[-1]:
         body = None
+    # On a page of links, a few lines of footer may be most of the prose.
+    least = min(share / 2 * sum([len(block.text) for block in blocks]), _MAX_FOOTER_CHARS)
+    most = max(share * prose[-1], least, _MIN_ARTICLE_CHARS)
     wrappers = [
         region
         for region in named
-        if prose[region.end] - prose[region.start] > most
-        or (body and region.start <= body.start and body.end <= region.end)
+        if _held(prose, region) > most or (body and region.start <= body.start and body.end <= region.end)
     ]
     if role is Role.COMMENTS and wrappers and not body:
         return  # a thread: each of its posts is named a comment too
@@ -104,9 +110,9 @@ def _keep_declared_main(blocks: Sequence[Block], regions: Sequence[Region]) -> N
     declared = [region for region in regions if region.role is Role.MAIN]
     if declared:
         prose = _prose_before(blocks)
-        for start, end, _ in declared:
-            if prose[end] - prose[start] >= _BODY_SHARE * prose[-1]:
-                _keep_only(blocks, start, end)
+        for region in declared:
+            if _held(prose, region) >= _BODY_SHARE * prose[-1]:
+                _keep_only(blocks, region.start, region.end)
                 return
 
 
@@ -139,13 +145,10 @@ def _drop_teasers(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
     prose = _prose_before(blocks)
     headings = list(accumulate(map(_heads_teaser, blocks), initial=0))
     most = min(_MAX_TEASER_CHARS, _WRAPPER_SHARE * prose[-1])
-    for start, end, _ in regions:
-        if (
-            headings[end] > headings[start]
-            and end - start <= _MAX_TEASER_BLOCKS
-            and prose[end] - prose[start] < most
-        ):
-            _mark(blocks[start:end], False)
+    for region in regions:
+        is_short = region.end - region.start <= _MAX_TEASER_BLOCKS
+        if is_short and _held(headings, region) and _held(prose, region) < most:
+            _mark(blocks[region.start : region.end], False)
 
 
 def _heads_teaser(block: Block) -> bool:
@@ -157,19 +160,16 @@ def _core(blocks: Sequence[Block], regions: Sequence[Region]) -> Region | None:
     """The smallest region that holds most of the prose, and is more than one section of it."""
     prose = _prose_before(blocks)
     for region in regions:
-        start, end, role = region
-        least = (_BODY_SHARE if role is Role.CONTENT else _CORE_SHARE) * prose[-1]
-        if end > start + 1 and prose[end] - prose[start] >= max(least, _MIN_ARTICLE_CHARS):
-            first, after = blocks[start], blocks[end : end + 2]
-            goes_on = (
-                first.kind == "heading"
-                and after
-                and after[0].prefix == first.prefix
-                and any(map(_prose, after))
-            )
-            if not goes_on:
-                return region
+        least = (_BODY_SHARE if region.role is Role.CONTENT else _CORE_SHARE) * prose[-1]
+        is_large = _held(prose, region) >= max(least, _MIN_ARTICLE_CHARS) and region.end > region.start + 1
+        if is_large and not _has_next_section(blocks, region):
+            return region
     return None
+
+
+def _has_next_section(blocks: Sequence[Block], region: Region) -> bool:
+    first, after = blocks[region.start], blocks[region.end : region.end + 2]
+    return first.kind == "heading" and any(map(_prose, after)) and after[0].prefix == first.prefix
 
 
 def _drop_emptied_headings(blocks: Sequence[Block]) -> None:

@@ -15,7 +15,9 @@ from crawler.reading.layout import Layout
 from crawler.reading.links import links_in
 from crawler.reading.parsing import check_length, parse
 from policies.dates import Evidence
+from policies.errors import Fault, PageError
 
+MAX_MARKS = 3_000_000
 _FRONT_MATTER = re.compile(r"---\r?\n(\w+:.{0,4000}?)\n---\r?\n", re.S)
 _FIELD = re.compile(r"""^(\w+):[ \t]*["']?([^\r\n]*?)["']?\r?$""", re.M)
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can carry one, but UTF-8 cannot
@@ -38,6 +40,8 @@ def read_markdown(
 ) -> Page:
     """Read Markdown. `links` are the (text, URL) pairs of the whole page, menus included."""
     check_length(text)
+    if sum(map(text.count, "*_`[<>|\n")) > MAX_MARKS:
+        raise PageError(Fault.UNFIT, f"the Markdown has more than {MAX_MARKS:,} lines and marks")
     fields: dict[str, str] = {}
     if front := _FRONT_MATTER.match(text):
         fields, text = dict(_FIELD.findall(front[1])), text[front.end() :]

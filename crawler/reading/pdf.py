@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from itertools import pairwise
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -26,6 +27,7 @@ _SOFT_HYPHENS = re.compile("[\x02\xad\ufffe]\n?")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _LIGATURE = re.compile("[ﬀ-ﬄ]")
+_BULLETS = ("•", "◦", "▪", "●", "- ")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
@@ -77,14 +79,14 @@ def _paragraphs(raw: str) -> str:
     lines = [line for line in map(str.strip, raw.split("\n")) if line]
     if not lines:
         return ""
-    column_chars = sorted(map(len, lines))[len(lines) * 3 // 4]
+    column_chars = sorted(map(len, lines))[len(lines) * 9 // 10]
     parts = []
-    for line in lines:
-        if len(line) >= max(0.8 * column_chars, 20):
+    for line, following in pairwise(lines):
+        if len(line) >= max(0.8 * column_chars, 20) and not following.startswith(_BULLETS):
             parts += [line, "" if _UNSPACED.match(line[-1]) else " "]
         else:
             parts += [line, "\n\n" if line[-1] in ".!?:。！？" else "\n"]
-    return "".join(parts[:-1])
+    return "".join([*parts, lines[-1]])
 
 
 def _anchors(

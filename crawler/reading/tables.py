@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.reading.blocks import Anchor, Block
+from crawler.reading.blocks import Block
 
 MAX_SPAN_COLUMNS = 64
 _MAX_GROWTH = 16  # how many times larger a table may become by writing out its merged cells
@@ -41,20 +41,17 @@ def as_rows(rows: Sequence[Row]) -> list[Block]:
     width = max(map(len, grid))
     blocks, listings = [], []
     for texts, row in zip(grid, rows, strict=True):
-        block = Block("row", "")
-        anchors: list[Anchor] = []
-        for cell in row:
-            for inner in cell.blocks:
-                anchors += inner.anchors
-                block.link_chars += inner.link_chars
-                if _is_listing(inner):
-                    listings.append(Block("code", inner.text))
+        inner = [block for cell in row for block in cell.blocks]
+        listings += [Block("code", block.text) for block in inner if _is_listing(block)]
+        merged = Block("row", "")
+        if any(block.anchors or block.cells for block in inner):
+            merged.cells = [part for block in inner for part in block.cells or [block]]
+            merged.link_chars = sum(block.link_chars for block in inner)
         if any(texts):
             texts += [""] * (width - len(texts))
-            block.text, block.columns, width = f"| {' | '.join(texts)} |", width, 0
-        if block.text or anchors:
-            block.anchors = anchors
-            blocks.append(block)
+            merged.text, merged.columns, width = f"| {' | '.join(texts)} |", width, 0
+        if merged.text or merged.cells:
+            blocks.append(merged)
     return blocks + listings
 
 
