@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from policies import duplicates, traps
+from storage.backends import RetryTransaction
 from storage.database import Transaction
 from storage.outcomes import NewPassage, Outcome, PageFacts
 from storage.schema import DATE_COLUMNS, Stage, fingerprints, pages, passages
@@ -40,7 +41,7 @@ async def save(tx: Transaction, outcomes: Sequence[Outcome], *, refreshing: bool
     memory = _Memory()
     await memory.recall(tx, outcomes)
     novelties = [memory.add(each, each.page) if each.page else Novelty() for each in outcomes]
-    await tx.each(_ADD_FINGERPRINT, memory.new_fingerprints())
+    await memory.record(tx)
     await tx.each(_ADD_PASSAGE, memory.passage_rows)
     await tx.each(_SAVE_PAGE, (_page_row(each, each.page, refreshing) for each in outcomes if each.page))
     await tx.each(
@@ -83,9 +84,13 @@ class _Memory:
             copy=bool(outcome.passages) or (seen_before and has_prose), husk=seen_before or not has_prose
         )
 
-    def new_fingerprints(self) -> list[dict[str, Any]]:
-        """In one order, so that two workers adding the same ones cannot deadlock."""
-        return [{"fingerprint": one, "family": self._added[one]} for one in sorted(self._added)]
+    async def record(self, tx: Transaction) -> None:
+        """Add the new fingerprints. A worker that is adding the same ones is waited for, and wins."""
+        added = sorted(self._added)  # in one order, so that the two cannot wait for each other
+        await tx.each(_ADD_FINGERPRINT, ({"fingerprint": one, "family": self._added[one]} for one in added))
+        of_passages = [one for one in added if self._added[one] is not None] if tx.shared else []
+        if of_passages and any(text for *_, text in await tx.run(_FINGERPRINTS, wanted=of_passages)):
+            raise RetryTransaction  # our passages belong to the families that it has just founded
 
     def _add_passage(self, url_id: int, passage: NewPassage) -> bool:
         """Put a passage in its family, and tell whether it founds one."""

@@ -13,16 +13,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from policies.errors import UsageError
 from storage import migrations
-from storage.backends import Location, Row, backend_for
+from storage.backends import Location, RetryTransaction, Row, backend_for
 from storage.statements import Statement
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Work = Callable[Concatenate["Transaction", P], Awaitable[T]]
 
-
-class RetryTransaction(Exception):
-    """Raised by a transaction that lost a race, to be undone and run again."""
+_RETRY_SECONDS = 0.25
 
 
 class Transaction:
@@ -54,6 +52,9 @@ class Transaction:
     async def live_workers(self) -> list[str]:
         return await self._backend.live_workers(self._driver)
 
+    async def evict_frozen(self) -> None:
+        await self._backend.evict_frozen(self._driver)
+
 
 class Database:
     """A crawl's database. A transaction is a function, so that it can be run again after a passing error."""
@@ -76,14 +77,33 @@ class Database:
         self._snapshots = 0
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._persist(lambda: self._transact(self.backend.begin_write, work, *args, **kwargs))
+        """The work takes effect once, even if the connection is lost while it commits."""
+        receipt: object = None
+        result: T
+
+        async def step() -> T:
+            nonlocal receipt, result
+            if receipt and await self.backend.has_committed(self._driver, receipt):
+                return result
+            receipt = None
+            async with self._transaction(self.backend.begin_write) as tx:
+                result = await work(tx, *args, **kwargs)
+                receipt = await self.backend.receipt(self._driver)
+            return result
+
+        return await self._persist(step)
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._snapshots:
             return await self._persist(
                 lambda: work(Transaction(self, self._driver), *args, **kwargs), once=True
             )
-        return await self._persist(lambda: self._transact(self.backend.begin_read, work, *args, **kwargs))
+
+        async def step() -> T:
+            async with self._transaction(self.backend.begin_read) as tx:
+                return await work(tx, *args, **kwargs)
+
+        return await self._persist(step)
 
     async def hold_snapshot(self) -> None:
         """Let every `read` see the same moment, until as many calls of `drop_snapshot`."""
@@ -132,21 +152,21 @@ class Database:
         await tx.lock_frontier()
         await self._connection.run_sync(migrations.upgrade)
 
-    async def _transact(self, begin: str, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    @asynccontextmanager
+    async def _transaction(self, begin: str) -> AsyncIterator[Transaction]:
         await self.backend.command(self._driver, begin)
         try:
-            result = await work(Transaction(self, self._driver), *args, **kwargs)
+            yield Transaction(self, self._driver)
             await self.backend.command(self._driver, "COMMIT")
         except BaseException:
             self.rollbacks += 1
             with suppress(*self.backend.errors):  # the error may have ended the transaction already
                 await self.backend.command(self._driver, "ROLLBACK")
             raise
-        return result
 
     async def _persist(self, step: Callable[[], Awaitable[T]], *, once: bool = False) -> T:
         """Run a step to its end even if the caller is cancelled, and again while its errors are passing."""
-        deadline = time.monotonic() + (0 if once else self.backend.patience_seconds)
+        deadline: float | None = None  # counted from the first error, since a worker may have been frozen
         while True:
             attempt = asyncio.ensure_future(self._attempt(step))
             attempt.add_done_callback(lambda done: done.cancelled() or done.exception())  # if nobody waits
@@ -156,13 +176,16 @@ class Database:
                 continue
             except self._errors as error:
                 cause = getattr(error, "orig", error)
-                if not self.backend.is_passing(cause) or time.monotonic() >= deadline:
+                if self.backend.is_queueing(cause):
+                    continue
+                deadline = deadline or time.monotonic() + self.backend.patience_seconds
+                if once or not self.backend.is_passing(cause) or time.monotonic() >= deadline:
                     raise self.backend.explain(cause) from None
-            await asyncio.sleep(0.25)
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def _attempt(self, step: Callable[[], Awaitable[T]]) -> T:
         async with self._turn:
-            if self.backend.shared and self._driver is not None and self._driver.is_closed():
+            if self._connection and self.backend.is_lost(self._driver):
                 await self._disconnect()
             if self._connection is None:
                 self._connection = await self.engine.connect()

@@ -1,5 +1,6 @@
 """The frontier as a worker sees it: claim, commit, and say when a request has gone out."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,23 +65,22 @@ class Frontier:
     def __init__(self, database: Database, rules: Rules, budget: Budget, pace: Pace) -> None:
         self._database, self._rules, self._budget, self._pace = database, rules, budget, pace
         self._rollbacks = database.rollbacks
+        self._tenure = workers.Tenure((), math.inf)  # in a file, nobody can take a lease from the living
+
+    def holds(self, claim: Claim) -> bool:
+        """Whether the lease is sure to be ours at this moment, judged by what the last `claim` saw."""
+        return self._tenure.covers(claim.url_id)
 
     async def claim(self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0) -> Offer:
-        return await self._database.write(
-            claiming.claim,
-            room=room,
-            blind=blind,
-            held=held,
-            revision=revision,
-            budget=self._budget,
-            pace=self._pace,
-        )
+        return await self._database.write(self._claim, room, blind, held, revision)
 
     async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
         """Store outcomes whole, and start the delay of hosts whose requests were `sent`.
 
         An outcome whose lease was lost is dropped: its URL is somebody else's by now.
         """
+        if not (finished or sent or self._database.backend.shared):  # a file has no inbox to merge
+            return []
         return await self._database.write(self._commit, finished, sent)
 
     async def unjudged(self, limit: int) -> list[StoredLink]:
@@ -95,6 +95,17 @@ class Frontier:
 
     async def answering_origins(self) -> list[str]:
         return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
+
+    async def _claim(
+        self, tx: Transaction, room: int, blind: int, held: Collection[int], revision: int
+    ) -> Offer:
+        if tx.shared:
+            self._tenure = await workers.tenure(tx, held)
+        if not self._tenure.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
+            room = 0
+        return await claiming.claim(
+            tx, room=room, blind=blind, held=held, revision=revision, budget=self._budget, pace=self._pace
+        )
 
     async def _commit(
         self, tx: Transaction, finished: Sequence[Outcome], sent: Sequence[Claim]

@@ -1,18 +1,26 @@
-"""Who is at work, and taking back the leases of those who are not."""
+"""Who is at work, and taking back the leases of those who are not.
 
+So that workers do not deadlock, every transaction locks rows in one order: services, workers,
+leases, urls, hosts, and last the crawl's own row.
+"""
+
+import time
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from sqlalchemy import case, select
 
 from policies.politeness import Pace
 from storage import rows
-from storage.database import RetryTransaction, Transaction
+from storage.backends import RetryTransaction
+from storage.database import Transaction
 from storage.records import StopReason
 from storage.schema import Stage, crawl, hosts, leases, urls, workers
 from storage.statements import Statement, later, now, one_of, param, params
 
 HEARTBEAT_SECONDS = 2.0
 LEASE_SECONDS = 30.0  # how long a worker may be silent before its leases are taken back
+_MARGIN_SECONDS = 5.0  # a worker stops trusting its leases this long before they can end
 
 _me = workers.c.name == param("worker")
 _JOIN = Statement(workers.insert().values(name=param("worker"), seen_at=now()).inline())
@@ -23,6 +31,11 @@ _DISMISS = Statement(
 )
 _ORPHANS = Statement(select(leases.c.url_id).where(leases.c.worker.not_in(select(workers.c.name))))
 _MINE = Statement(select(leases.c.url_id).where(leases.c.worker == param("worker")))
+_TENURE = Statement(
+    select(workers.c.seen_at + LEASE_SECONDS - now(), leases.c.url_id)
+    .outerjoin_from(workers, leases, leases.c.worker == workers.c.name)
+    .where(_me)
+)
 _END_LEASES = Statement(
     leases.delete()
     .where(one_of(leases.c.url_id, param("ids")))
@@ -60,6 +73,28 @@ _STOP = Statement(crawl.update().values(params("stop_reason", "stop_detail")))
 _REFUND_TOKENS = Statement(crawl.update().values(tokens=crawl.c.tokens - param("count")))
 
 
+@dataclass(frozen=True, slots=True)
+class Tenure:
+    """Which of the URLs that a worker holds are no longer its own, and until when the rest surely are."""
+
+    lost: Collection[int]
+    until: float  # by the wall clock, which unlike the monotonic one goes on while a machine sleeps
+
+    def covers(self, url_id: int) -> bool:
+        return url_id not in self.lost and time.time() < self.until
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.lost and time.time() < self.until
+
+
+async def tenure(tx: Transaction, held: Collection[int]) -> Tenure:
+    asked_at = time.time()
+    found = await tx.run(_TENURE, worker=tx.worker)
+    seconds_left = found[0][0] if found else 0
+    return Tenure(set(held) - {url_id for _, url_id in found}, asked_at + seconds_left - _MARGIN_SECONDS)
+
+
 async def join(tx: Transaction, pace: Pace) -> None:
     """Enter the crawl, and at once take back the leases of workers whose processes are gone."""
     live = set(await tx.live_workers()) - {tx.worker}
@@ -72,6 +107,7 @@ async def join(tx: Transaction, pace: Pace) -> None:
 
 async def beat(tx: Transaction, pace: Pace) -> None:
     """Keep this worker's leases alive, and take back those of workers that have gone silent."""
+    await tx.evict_frozen()
     if not await tx.run(_BEAT, worker=tx.worker):  # we were taken for dead; our old leases stay void
         await tx.run(_JOIN, worker=tx.worker)
     await _dismiss(tx, [name for name, silent in await tx.run(_EVERYONE) if silent], pace)
@@ -80,8 +116,9 @@ async def beat(tx: Transaction, pace: Pace) -> None:
 
 async def leave(tx: Transaction, pace: Pace, reason: StopReason | None, detail: str) -> None:
     """Give back what this worker holds. The last one to leave says why the crawl stopped."""
+    dismissed = await tx.run(_DISMISS, names=[tx.worker])
     await release(tx, [url_id for (url_id,) in await tx.run(_MINE, worker=tx.worker)], pace)
-    for (reserved,) in await tx.run(_DISMISS, names=[tx.worker]):
+    for (reserved,) in dismissed:
         await tx.run(_REFUND_TOKENS, count=reserved)
     await tx.run(_TICK, zero=0)
     if reason and (reason not in ("interrupted", "error") or not await tx.live_workers()):

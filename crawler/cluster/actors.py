@@ -1,4 +1,4 @@
-"""Workers as Ray actors, which come back after a crash or a lost node and outlive the process that starts them."""
+"""Workers as Ray actors, which come back after a crash or a lost node, and outlive their starter."""
 
 import asyncio
 import logging

@@ -1,0 +1,78 @@
+"""What Forage needs of a database, beyond SQL."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import URL
+
+from policies.errors import ForageError
+
+Row = Sequence[Any]
+
+
+class RetryTransaction(Exception):
+    """Raised by a transaction that lost a race, to be undone and run again."""
+
+
+class Backend(ABC):
+    name: str  # for messages: never holds a password
+    shared: bool  # whether several workers may use it at once
+    url: URL
+    connect_args: dict[str, Any]
+    errors: tuple[type[Exception], ...]
+    patience_seconds: float  # how long a transaction is tried again after passing errors
+    begin_write: str
+    begin_read: str
+    list_tables: str
+
+    @abstractmethod
+    async def rows(self, connection: Any, sql: str, arguments: Row = ()) -> list[Row]: ...
+
+    @abstractmethod
+    async def command(self, connection: Any, sql: str) -> None: ...
+
+    @abstractmethod
+    async def prepare_to_write(self, connection: Any) -> None:
+        """Called once the database is known to be ours."""
+
+    @abstractmethod
+    async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
+        """Become the one transaction that may merge links, until it ends."""
+
+    @abstractmethod
+    async def live_workers(self, connection: Any) -> list[str]:
+        """The names of the workers whose processes are certainly there."""
+
+    @abstractmethod
+    def is_passing(self, error: BaseException) -> bool: ...
+
+    @abstractmethod
+    def explain(self, error: BaseException) -> ForageError: ...
+
+    async def receipt(self, connection: Any) -> object:
+        """What names the open transaction, where a COMMIT can go unanswered. None if it wrote nothing."""
+        return None
+
+    async def has_committed(self, connection: Any, receipt: object) -> bool:
+        """Whether the transaction of a lost connection took effect."""
+        return False
+
+    async def evict_frozen(self, connection: Any) -> None:  # noqa: B027
+        """End the transactions of workers that stopped halfway through a statement."""
+
+    def is_lost(self, connection: Any) -> bool:
+        return False
+
+    def is_queueing(self, error: BaseException) -> bool:
+        """Whether we only gave up our place in the queue for a lock that another worker rightly holds."""
+        return False
+
+    def check_access(self, *, write: bool, create: bool) -> None:  # noqa: B027
+        """Refuse what can be seen to be wrong without connecting."""
+
+    def acquire(self) -> None:  # noqa: B027
+        """Take whatever keeps a second crawler out."""
+
+    def release(self) -> None:  # noqa: B027
+        pass
