@@ -23,7 +23,7 @@ _THIS_MACHINE = re.compile(r"localhost(?:\.localdomain)?|local|broadcasthost|ip6
 # Stricter than a browser, which takes "3.5" for an IP address and "me@example.org" for a host.
 _ADDRESS = re.compile(
     r"[a-z]+://[^\s\"]+|(?://)?(?:[^\s/@:]+:[^\s/@]*@)?"
-    r"(?:\.?(?:[^\s!-,./:-@[-^`{-~]+\.)+(?!\d)[^\s!-,./:-@[-^`{-~]{2,}\.?|\d+(?:\.\d+){3}|\[[0-9a-f:]+\]"
+    r"(?:(?:[^\s!-,./:-@[-^`{-~]+\.)+(?!\d)[^\s!-,./:-@[-^`{-~]{2,}\.?|\d+(?:\.\d+){3}|\[[0-9a-f:]+\]"
     r"|localhost|[a-z][\w-]*(?=:\d))(?::\d+)?(?:[/?#][^\s\"]*)?",
     re.I,
 )
@@ -99,7 +99,7 @@ def _patterns(entry: str) -> list[str]:
     if hosts_line := _HOSTS_LINE.fullmatch(entry):
         names = [name for name in hosts_line[1].split() if not _THIS_MACHINE.fullmatch(name)]
     else:
-        names = [entry]
+        names = [entry.removeprefix(".")]
     for name in names:
         if _SECOND_ADDRESS.search(name) or not _is_entry(name):
             raise UsageError(
@@ -108,7 +108,7 @@ def _patterns(entry: str) -> list[str]:
             )
         if "*" not in name:
             typed(name)
-    return [name.removeprefix(".") for name in names]
+    return names
 
 
 def _cells(lines: list[str], *, saved_as_table: bool) -> list[tuple[int, str]]:

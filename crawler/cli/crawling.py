@@ -1,5 +1,6 @@
 """The commands that fetch pages into a database."""
 
+import os
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,7 @@ from policies.errors import ForageError, UsageError
 if TYPE_CHECKING:
     from crawler import Result
 
+_DEMO_DELAY_SECONDS = 0.05
 _SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...")
 # What is never stored, or is trusted with a key only when typed.
 _ACCESS = ("--reader-url", "--models-url", "--search-url", "--header")
@@ -132,15 +134,16 @@ def demo(db: str | None, quiet: bool, **options: Any) -> None:
     if db is not None and Path(db).exists():  # its URLs name a port that an earlier demo has given up
         raise UsageError(f"{db} exists, and the demo needs a new database; name another, or leave out --db")
     name = db or _unused_demo_db()
+    exempt = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    if exempt != "*":  # a proxy cannot reach our loopback
+        os.environ["no_proxy"] = f"{exempt},127.0.0.1"
     with served() as site:
 
         def job(on_event: Listener) -> "Result":
             on_event(Notice(f"Serving an invented site at {site}, and running"))
-            on_event(Notice(command_line("crawl", QUESTION, site, "--patience", "8", "--delay", "0.1")))
-            settings = given(options)
-            return crawler.crawl(
-                QUESTION, [site], db=name, on_event=on_event, patience=8, delay=0.1, **settings
-            )
+            on_event(Notice(command_line("crawl", QUESTION, site, "--delay", str(_DEMO_DELAY_SECONDS))))
+            settings = {"delay": _DEMO_DELAY_SECONDS} | given(options)
+            return crawler.crawl(QUESTION, [site], db=name, on_event=on_event, **settings)
 
         _run_to_ending(job, name, quiet, resumable=False)
 

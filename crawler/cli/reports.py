@@ -35,7 +35,7 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
         fields.append(("Read all", command_line("export", status.db, "-o", "report.html")))
     else:
         fields.append(("Look into", command_line("urls", status.db)))
-    if resumable and status.stop_reason == "interrupted":
+    if resumable and status.stop_reason in ("interrupted", None):  # None: a second Ctrl-C did not wait
         fields.append(("Resume", command_line("resume", status.db)))
     print_fields(out, fields)
 

@@ -18,6 +18,7 @@ def forage(tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
+    monkeypatch.setenv("no_proxy", "")  # the demo adds to it
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["forage", *map(str, arguments)])

@@ -20,7 +20,7 @@ def records(text):
 
 @pytest.fixture
 def bakery(site):
-    links = '<a href="/starter">Feeding a sourdough starter</a> <a href="/hours">Hours</a> <a href="/lost">Lost</a>'
+    links = '<a href="/starter">Sourdough starter</a> <a href="/hours">Hours</a> <a href="/lost">Lost</a>'
     site.pages["/"] = page("Bakery", f"<p>Welcome to our shop by the river.</p><p>{links}</p>")
     site.pages["/starter"] = page("Starter", f"<p>{ANSWER}</p>")
     site.pages["/hours"] = page("Hours", "<p>We open at seven and close when the shelves are bare.</p>")
@@ -120,6 +120,12 @@ def test_the_demo_finds_its_answer_twice_in_one_folder(forage):
         assert status == 0 and db in out
         assert "calcium" in records(forage("export", db).out)[0]["text"]
     assert forage("demo", "--db", "forage-demo.db").status == 2
+
+
+def test_the_demo_site_is_not_sought_through_a_proxy(forage, site, monkeypatch):
+    monkeypatch.setenv("http_proxy", site.url)
+    assert "calcium" in forage("demo", "--models", "none").out
+    assert not site.log
 
 
 def test_what_a_page_writes_stays_text(forage, site):

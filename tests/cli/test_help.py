@@ -1,12 +1,11 @@
 import re
 import shlex
-import tomllib
 from dataclasses import fields
 
 import pytest
 
 from crawler import cli
-from crawler.options import DEFAULTS, Options
+from crawler.options import DEFAULTS, VERSION, Options
 from storage.records import CitedPassage, Status, UrlRecord
 from tests.needs import ROOT
 
@@ -15,8 +14,7 @@ REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
 
 
 def test_version(forage):
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert forage("--version") == (0, f"forage {project['version']}\n", "")
+    assert forage("--version") == (0, f"forage {VERSION}\n", "")
 
 
 @pytest.mark.parametrize("name", COMMANDS)
