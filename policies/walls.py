@@ -10,7 +10,8 @@ _NOTICE_CHARS = 300  # so little text that the notice is all there is
 _STATUS = r"(?:(?:error|fehler|erreur) )?404(?: error)?"
 _MISSING = (
     r"(?:page|article|product)(?: was| is)? not found"
-    r"|(?:page|requested url|article)\b[^.\n]{0,60}?\b(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was not found"
+    r"|(?:page|requested url|article)\b[^.\n]{0,60}?\b"
+    r"(?:(?:could ?n[o'’]t|can ?n?[o'’]t) be found|was not found"
     r"|does ?n[o'’]t (?:seem to )?exist|no longer (?:exists|available))"
     r"|(?:could ?n[o'’]t|can ?n?[o'’]t) (?:seem to )?find (?:the|that|this) page"
     r"|seite (?:wurde |konnte )?(?:leider )?nicht gefunden|page (?:introuvable|non trouvée)"

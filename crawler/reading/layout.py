@@ -219,7 +219,7 @@ class Layout:
     def _listing(self, node: LexborNode) -> None:
         self._flush()
         block = listing(node)
-        if block.text:
+        if block.text or block.anchors:
             self.blocks.append(block)
 
     def _table(self, node: LexborNode) -> None:

@@ -142,4 +142,5 @@ def test_front_matter_gives_title_and_date():
 
 
 def test_half_a_surrogate_pair_does_not_break_markdown():
-    assert read_markdown("a\ud83db", URL).text == "a\ufffdb"
+    page = read_markdown("a\ud83d", URL, title="a\ud83d", links=[("a\ud83d", "/a")])
+    assert page.text == page.title == page.links[0].text == "a\ufffd"
