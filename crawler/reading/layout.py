@@ -168,7 +168,7 @@ class Layout:
             role = roles.of(node)
             if end > start + 1:
                 self.regions.append(Region(start, end, role))
-                _pair_with_description(self.blocks[start], self.blocks[start + 1], end - start)
+                _pair_with_description(self.blocks[start : start + _MAX_ENTRY_BLOCKS + 1])
             elif role:
                 self.regions.append(Region(start, end, role))
 
@@ -233,6 +233,9 @@ class Layout:
             caption = [block for block in self.blocks[start:] if id(block) not in in_cells]
             self.blocks[start:] = caption + tables.as_rows(rows)
             self.regions[first_region:] = [Region(start, len(self.blocks), roles.of(node))]
+            return
+        for row in rows:
+            _pair_with_description([block for cell in row for block in cell.blocks])
 
     def _row(self, node: LexborNode) -> None:
         self._rows.append([])
@@ -247,11 +250,12 @@ class Layout:
             self._rows[-1].append(tables.Cell(self.blocks[start:], node.tag == "th", *spans))
 
 
-def _pair_with_description(first: Block, second: Block, blocks_in_region: int) -> None:
-    """A small region that opens with one link, as a search result does, goes on to describe it."""
-    is_one_link = len(first.anchors) == 1 and first.link_chars >= len(first.text)
-    if is_one_link and blocks_in_region <= _MAX_ENTRY_BLOCKS and second.kind == "paragraph":
-        first.description = first.description or second
+def _pair_with_description(entry: list[Block]) -> None:
+    """A few blocks that open with one link, as a search result does, go on to describe it."""
+    if 2 <= len(entry) <= _MAX_ENTRY_BLOCKS:
+        first, second = entry[0], entry[1]
+        if len(first.anchors) == 1 and first.link_chars >= len(first.text) and second.kind == "paragraph":
+            first.description = first.description or second
 
 
 _HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {

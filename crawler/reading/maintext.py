@@ -100,10 +100,19 @@ def _drop_named(blocks: Sequence[Block], regions: Sequence[Region], role: Role, 
         for region in named
         if _held(prose, region) > most or (body and region.start <= body.start and body.end <= region.end)
     ]
-    if role is Role.COMMENTS and wrappers and not body:
-        return  # a thread: each of its posts is named a comment too
+    if role is Role.COMMENTS and not body and _held_by_all(prose, named) > most:
+        return  # a thread, whose posts are each named a comment
     for start, end, _ in set(named).difference(wrappers):
         _mark(blocks[start:end], False)
+
+
+def _held_by_all(running_total: Sequence[int], regions: Sequence[Region]) -> int:
+    """What some regions hold between them, counting nested ones once."""
+    total, limit = 0, len(running_total)
+    for region in reversed(regions):
+        if region.end <= limit:
+            total, limit = total + _held(running_total, region), region.start
+    return total
 
 
 def _keep_declared_main(blocks: Sequence[Block], regions: Sequence[Region]) -> None:

@@ -45,7 +45,7 @@ _BY_WORD = _table(
         Role.ASIDE: """
             related relatedposts recommended recommendations popular trending tags tagcloud
             byline meta metadata postmeta postmetadata author bio copyright credit credits caption
-            widget sidebar aside contact search subscription login follow banner paywall rating ratings
+            widget sidebar aside contact search subscription login follow banner rating ratings
             disclaimer likes authors relatedlinks""",
         Role.FURNITURE: """
             nav navi navbar navigation navheader navfooter docnav subnav topnav sidenav mainnav

@@ -73,6 +73,7 @@ def test_every_kind_of_link_gets_a_label(html):
         (f"<p>{'雨です。' * 60}船内で{{}}を買えます。晴れです。", "船内でpassを買えます。"),
         ("<dl><dt>{}<dd>Valid for a week</dl>", "Valid for a week"),
         ("<table><tr><td>{}<td>Valid for a week<tr><td>day<td>Short</table>", "Valid for a week"),
+        ("<table><tr><td colspan=2><h3>Fares</h3><tr><td>{}<td>Weekly</table>", "Weekly"),
         ("<ul><li><a href=/t>Tickets</a><ul><li>{}</ul></ul>", "Tickets"),
         ("<dl><dt>Tickets<dd><dl><dt>{}</dl></dl>", "Tickets"),
         ("<div><h3>{}</h3><p>Valid for a week</div>", "Valid for a week"),

@@ -109,9 +109,10 @@ def test_text_inside_a_misleading_wrapper_is_kept(wrapper):
     assert text_of(f"{PROMOTED}<nav>Menu</nav><{wrapper}>{ARTICLE}") == text_of(ARTICLE)
 
 
-def test_a_thread_keeps_its_comments():
+@pytest.mark.parametrize("wrapper", ["comments", "list"])
+def test_a_thread_keeps_its_comments(wrapper):
     posts = "".join(f"<div class=comment><p>Reply {number}. {PROSE}</div>" for number in range(9))
-    assert text_of(f"<h1>Why?</h1><div class=comments>{posts}</div>").count("Reply") == 9
+    assert text_of(f"<h1>Why?</h1><div class={wrapper}>{posts}</div>").count("Reply") == 9
 
 
 def test_a_manual_keeps_short_lines_link_lists_and_sections_named_like_furniture():
