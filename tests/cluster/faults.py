@@ -1,0 +1,93 @@
+"""Four things that go wrong in a cluster, each done to a real crawl. Tests and the benchmark share them.
+
+Leases last their real 30 seconds. Nearly all of that is waiting, so the four are run side by side.
+"""
+
+import signal
+import time
+from typing import NamedTuple
+
+import psutil
+
+from tests import postgres
+from tests.cluster.harness import CONCURRENCY, Books, Crawl, wait_until
+from tests.cluster.ray_nodes import RayCluster
+
+
+class Aftermath(NamedTuple):
+    books: Books
+    pages_at_risk: int  # how many may have been under way in what was harmed
+    recovery_seconds: float
+
+
+def kill_a_worker():
+    """The one that started the crawl, at that. Nobody joins afterwards, so its leases have to run out."""
+    with postgres.new_database() as db, Crawl(db) as crawl:
+        starter = crawl.start()
+        others = [crawl.join("second"), crawl.join("third")]
+        crawl.wait_for_borrowers(3)
+        starter.kill()
+        crawl.hurry()
+        seconds = _seconds_until(lambda: len(crawl.workers()) < 3, "the dead worker's dismissal")
+        crawl.finish(*others)
+        return Aftermath(crawl.books(), CONCURRENCY, seconds)
+
+
+def freeze_a_worker():
+    with postgres.new_database() as db, Crawl(db) as crawl:
+        starter = crawl.start("--concurrency", 1)
+        crawl.wait_for_borrowers(1)
+        sleeper = crawl.python("-m", "tests.cluster.sleeper", db, CONCURRENCY, name="sleeper")
+        wait_until(lambda: psutil.Process(sleeper.pid).status() == psutil.STATUS_STOPPED, "the freeze")
+        unsent = sleeper.said().split()[-1]
+        crawl.hurry()
+        seconds = _seconds_until(lambda: len(crawl.workers()) < 2, "the frozen worker's dismissal")
+        wait_until(
+            lambda: any(each.url == unsent for each in crawl.web.log) or starter.poll() is not None,
+            "its page to be taken over",
+        )
+        sleeper.send_signal(signal.SIGCONT)
+        crawl.finish(starter, sleeper)
+        assert [each.worker for each in crawl.web.log if each.url == unsent] in (["starter"], [])
+        return Aftermath(crawl.books(), CONCURRENCY - 1, seconds)
+
+
+def kill_a_ray_node():
+    with RayCluster() as ray, postgres.new_database() as db, Crawl(db) as crawl:
+        starter = crawl.start("--ray", ray.address, "--workers", 2, environment=ray.environment)
+        wait_until(lambda: crawl.web.log or starter.poll() is not None, "the crawl to begin")
+        assert starter.poll() is None, starter.said()
+        crawl.wait_for_borrowers(2)
+        assert ray.addresses() <= {"127.0.0.1", "::1"}, ray.addresses()
+        before = crawl.workers()
+        ray.kill_second_node()
+        seconds = _seconds_until(lambda: crawl.workers() - before, "the actor to come back")
+        crawl.hurry()
+        crawl.finish(starter)
+        return Aftermath(crawl.books(), CONCURRENCY, seconds)
+
+
+def restart_postgresql():
+    """Without a shutdown, as after a power cut."""
+    with postgres.Server() as server, Crawl(server.url) as crawl:
+        starter = crawl.start("--workers", 3)
+        crawl.wait_for_borrowers(3)
+        crawl.hurry()
+        asked = len(crawl.web.log)
+        wait_until(lambda: len(crawl.web.log) > asked + 10, "full speed")
+        began = time.monotonic()
+        server.crash_and_restart()
+        asked = len(crawl.web.log)
+        wait_until(lambda: len(crawl.web.log) > asked, "the crawl to go on")
+        seconds = time.monotonic() - began
+        crawl.finish(starter)
+        return Aftermath(crawl.books(), 3 * CONCURRENCY, seconds)
+
+
+FAULTS = [kill_a_worker, freeze_a_worker, kill_a_ray_node, restart_postgresql]
+
+
+def _seconds_until(condition, what):
+    began = time.monotonic()
+    wait_until(condition, what)
+    return time.monotonic() - began
