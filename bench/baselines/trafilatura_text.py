@@ -18,5 +18,8 @@ for name, options in settings.items():
     trafilatura.extract(pages[0][0], **options)
     start = time.process_time()
     texts = [trafilatura.extract(body, url, include_comments=False, **options) or "" for body, url in pages]
-    results[name] = (texts, time.process_time() - start)
+    seconds = time.process_time() - start
+    if "with_metadata" in options:  # which it writes above the text, as front matter
+        texts = [text.split("---\n", 2)[-1] for text in texts]
+    results[name] = (texts, seconds)
 print(json.dumps(results))
