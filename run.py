@@ -6,6 +6,7 @@ If this Python lacks a package that is needed, everything is installed into .ven
 
 import importlib
 import importlib.metadata
+import importlib.util
 import os
 import re
 import subprocess
@@ -77,6 +78,8 @@ def install(extras):
     lacks_pip = UNFINISHED.exists() or not is_installed("pip")
     UNFINISHED.touch()
     if lacks_pip:
+        if not importlib.util.find_spec("ensurepip"):
+            sys.exit("This Python cannot install packages. On Debian or Ubuntu: apt install python3-venv")
         subprocess.run([sys.executable, "-m", "ensurepip"], stdout=subprocess.DEVNULL, check=True)
     project = f".[{','.join(extras)}]" if extras else "."
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]

@@ -142,7 +142,7 @@ def demo(db: str | None, quiet: bool, **options: Any) -> None:
         def job(on_event: Listener) -> "Result":
             on_event(Notice(f"Serving an invented site at {site}, and running"))
             on_event(Notice(command_line("crawl", QUESTION, site, "--delay", str(_DEMO_DELAY_SECONDS))))
-            settings = {"delay": _DEMO_DELAY_SECONDS} | given(options)
+            settings: dict[str, Any] = {"delay": _DEMO_DELAY_SECONDS} | given(options)
             return crawler.crawl(QUESTION, [site], db=name, on_event=on_event, **settings)
 
         _run_to_ending(job, name, quiet, resumable=False)

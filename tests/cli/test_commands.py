@@ -161,6 +161,7 @@ def test_passwords_and_headers_are_sent_and_never_shown(forage, site):
         (["status", "a.db", "postgresql://me:hunter2@127.0.0.1/x"], "extra argument"),
         (["status", "absent.db"], "absent.db"),
         (["resume", "absent.db"], "absent.db"),
+        (["worker", "absent.db"], "PostgreSQL"),
         (["pick", "q", "./absent.pdf", "--models", "none"], "absent.pdf"),
     ],
 )
