@@ -1,18 +1,43 @@
-"""Picks the passages of one page."""
+"""Picks the passages of one page: words first, then embeddings, then the reranker, each on fewer chunks."""
 
+import asyncio
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from crawler.models import Models
-from policies.chunking import Chunking, chunks, sections
-from policies.lexical import query_for
+from policies.chunking import CHUNK_CHARS, Chunking, in_context
+from policies.fusion import Fusion, log_odds
+from policies.lexical import language_of, query_for
+from policies.matching import Matches, match
 from policies.windows import Passage, assemble
 
-MIN_SCORE = 0.3
-ANSWER_SCORE = 0.7
+MIN_SCORE = 0.3  # from here a passage is on the question's subject
+ANSWER_SCORE = 0.75  # from here it probably answers
+
+_INLINE_CHARS = 50_000  # matching more would hold up the event loop for several milliseconds
+_LEAST_CHUNK_CHARS = 80
+_SMALL_PAGE_CHARS = 3000  # cheap enough for models to read even if it shares no word with the question
+
+# How many chunks each model reads.
+_EMBEDDED = 24
+_EMBEDDED_IF_WORDS_ARE_WEAK = 40
+_EMBEDDED_LATE = 64
+_RERANKED_BESIDE_COSINES = 3
+_RERANKED = 8
+_SKIMMED = 2
+_SKIMMED_IF_PROMISING = 4
+_SCORED_BY_USER = 512
+_EMBEDDED_BYTES = 80_000  # where words are no guide; a second or so of one core
+
+_WEAK_WORD_ODDS = -0.4
+_STRONG_WORD_ODDS = 0.4
+_WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
 
 
 @dataclass(frozen=True, slots=True)
 class Picking:
+    """How much of a page to keep, and how its chunks are embedded."""
+
     page_chars: int = 3000
     min_score: float = MIN_SCORE
     chunking: Chunking = "auto"
@@ -27,16 +52,106 @@ async def pick_passages(
     title: str = "",
     thorough: bool = True,
 ) -> list[Passage]:
+    """The passages of `text` that bear on the question, best first.
+
+    Unless `thorough`, models see only a few chunks, and only if the question's words are in them.
+    """
     query = query_for(question)
-    size = min(600, picking.page_chars)
-    scored = [
-        (query.mask(text[it.start : it.end]).bit_count() / max(1, len(query.terms)), it)
-        for section in sections(text)
-        for it in chunks(text, section, size)
-    ]
-    if models:
-        best = [it for _, it in sorted(scored, key=lambda pair: -pair[0])[: 6 if thorough else 1]]
-        scored = list(
-            zip(await models.rerank(question, [text[it.start : it.end] for it in best]), best, strict=True)
-        )
-    return assemble(text, [pair for pair in scored if pair[0] >= picking.min_score], picking.page_chars)
+    foreign = models is not None and language_of(text) != query.language
+    words_decide = models is None or not (thorough or foreign or models.is_custom)
+    least_odds = log_odds(picking.min_score if words_decide else 0)
+    arguments = query, text, title, least_odds, max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars))
+    matches = match(*arguments) if len(text) <= _INLINE_CHARS else await asyncio.to_thread(match, *arguments)
+    if not matches.chunks or max(matches.odds) < least_odds:
+        return []
+
+    cascade = _Cascade(question, text, title, picking, matches, foreign)
+    if models and models.is_custom:
+        await cascade.ask_scorer(models)
+    elif models:
+        if picking.min_score and not (foreign or matches.shares_a_word or len(text) <= _SMALL_PAGE_CHARS):
+            return []
+        await (cascade.read(models) if thorough else cascade.skim(models))
+    return cascade.passages()
+
+
+class _Cascade:
+    """One page on its way through the models."""
+
+    def __init__(
+        self, question: str, text: str, title: str, picking: Picking, matches: Matches, foreign: bool
+    ) -> None:
+        self._question, self._text, self._title, self._picking = question, text, title, picking
+        self._foreign = foreign  # the page is not in the question's language
+        self._best_word_odds = max(matches.odds)
+        self._fusion = Fusion(matches, len(text), words_count=not foreign)
+
+    def passages(self) -> list[Passage]:
+        return assemble(self._text, self._fusion, self._picking.page_chars, self._picking.min_score)
+
+    async def read(self, models: Models) -> None:
+        fusion = self._fusion
+        if self._cosines_score(models) or len(fusion.chunks) > _RERANKED:  # else the reranker reads them all
+            self._add_cosines(models, await self._survey(models))
+        if not fusion.has_cosines:
+            await self._rerank(models, fusion.best(_RERANKED))
+        elif max(map(fusion.score, fusion.judged())) >= self._picking.min_score * _WITHIN_RERANKERS_REACH:
+            await self._rerank(models, fusion.best(_RERANKED_BESIDE_COSINES))
+
+    async def skim(self, models: Models) -> None:
+        promising = self._foreign or self._best_word_odds > _STRONG_WORD_ODDS
+        best = self._fusion.best(_SKIMMED_IF_PROMISING if promising else _SKIMMED)
+        if self._cosines_score(models):  # at half the reranker's cost
+            self._add_cosines(models, await self._cosines(models, best))
+        if not self._fusion.has_cosines:
+            await self._rerank(models, best)
+
+    async def ask_scorer(self, models: Models) -> None:
+        """A user's scorer may value what words do not, so it sees as many chunks as is sensible."""
+        shown = sorted(self._fusion.best(_SCORED_BY_USER))
+        scores = await models.rerank(self._question, self._bodies(shown))
+        self._fusion.overrule(dict(zip(shown, scores, strict=True)))
+
+    async def _survey(self, models: Models) -> dict[int, float]:
+        """The cosines of the chunks that words favour or, where words are no guide, of the whole page."""
+        fusion = self._fusion
+        if not self._foreign:
+            count = _EMBEDDED_IF_WORDS_ARE_WEAK if self._best_word_odds < _WEAK_WORD_ODDS else _EMBEDDED
+            return await self._cosines(
+                models, fusion.best(count if self._cosines_score(models) else _EMBEDDED_LATE)
+            )
+        some = self._in_context(fusion.best(_EMBEDDED))
+        affordable = _EMBEDDED_BYTES * len(some) // len("".join(some).encode(errors="replace"))
+        if len(fusion.chunks) <= affordable:
+            return await self._cosines(models, range(len(fusion.chunks)))
+        sampled = await self._cosines(models, fusion.sample(affordable * 2 // 3))
+        return sampled | await self._cosines(models, fusion.near_best(sampled, affordable // 3))
+
+    async def _cosines(self, models: Models, indices: Iterable[int]) -> dict[int, float]:
+        in_order = sorted(indices)
+        chunking = self._chunking(models)
+        texts = self._in_context(in_order) if chunking == "naive" else self._bodies(in_order)
+        return dict(zip(in_order, await models.similarity(self._question, texts, chunking), strict=True))
+
+    def _add_cosines(self, models: Models, cosines: dict[int, float]) -> None:
+        if self._cosines_score(models):  # asked again, since the embedder may have failed to load
+            self._fusion.add_cosines(cosines)
+        else:
+            self._fusion.add_relative_cosines(cosines)
+
+    def _cosines_score(self, models: Models) -> bool:
+        return models.calibrated and self._chunking(models) == "naive"
+
+    def _chunking(self, models: Models) -> Chunking:
+        return models.chunking if self._picking.chunking == "auto" else self._picking.chunking
+
+    async def _rerank(self, models: Models, indices: Sequence[int]) -> None:
+        scores = await models.rerank(self._question, self._in_context(indices))
+        self._fusion.add_reranked(dict(zip(indices, scores, strict=True)))
+
+    def _bodies(self, indices: Sequence[int]) -> list[str]:
+        chunks = self._fusion.chunks
+        return [self._text[chunks[index].start : chunks[index].end] for index in indices]
+
+    def _in_context(self, indices: Sequence[int]) -> list[str]:
+        return [in_context(self._text, self._fusion.chunks[index], self._title) for index in indices]

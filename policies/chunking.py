@@ -1,6 +1,7 @@
 """Cuts light Markdown into chunks that follow its headings, blocks and sentences."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -8,18 +9,25 @@ Chunking = Literal["auto", "none", "naive", "late", "long-late"]
 
 CHUNK_CHARS = 300
 
+_MAX_SECTION_CHARS = 4000
 _MAX_HEADING_CHARS = 200
-# Both begin with a line break, which lets the search skip ahead; the text is given one in front.
+_MAX_CONTEXT_CHARS = 80
+# A heading or a code fence. Starting at a line break is far quicker than `^`; the text is given one in front.
 _LANDMARK = re.compile(r"\n(?:(#{1,6}) +([^\n]*)| *(`{3,}|~{3,})([^\n]*))")
 _NOT_SPACE = re.compile(r"\S")
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)[.!?।؟][\"”’)]?(?=\s+[^\sa-z])|[。！？][」』）”]?|\n(?=[-|\d] ?)"
+    r"""[.!?।؟。！？\n] (?:
+        (?<=[。！？]) [」』）”]?
+      | (?<=\n) (?=[-|] \s | \d+\.\s)                           # before a list item or a table row
+      | (?<!\n) (?<!\b\w\.) (?<!\b[DM]r\.) ["”’)]? (?=\s+[^\sa-z])  # but not after an initial or "e.g."
+    )""",
+    re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[.!?;:,](?=\s)|[，、；]|\n")
 
 
 class Section(NamedTuple):
-    """The text from one heading to the next."""
+    """The text from one heading to the next, or a part of it if it is long."""
 
     start: int
     end: int
@@ -27,29 +35,36 @@ class Section(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """A few sentences or short blocks, with no space at either end."""
+    """A few sentences or short blocks, with no blank line at either end."""
 
     start: int
     end: int
     section: Section
 
+    @property
+    def heading(self) -> str:
+        return self.section.headings[-1] if self.section.headings else ""
 
-def sections(text: str) -> list[Section]:
+    def adjoins(self, following: "Chunk") -> bool:
+        """Whether no section was left out between this chunk and the next in a list."""
+        return following.section.start <= self.section.end
+
+
+def sections(text: str) -> Iterator[Section]:
     """The whole text, cut at its headings. A heading with nothing under it joins the next section."""
-    found: list[Section] = []
-    trail: list[tuple[int, str]] = []
+    levels: list[int] = []
+    headings: tuple[str, ...] = ()
     start = body_start = 0
     for heading in _headings(text):
         at, level = heading.start(), len(heading[1])
         if _NOT_SPACE.search(text, body_start, at):
-            found.append(Section(start, at, tuple(name for _, name in trail)))
+            yield from _parts(text, start, at, headings)
             start = at
-        trail = [
-            *(outer for outer in trail if outer[0] < level),
-            (level, heading[2][:_MAX_HEADING_CHARS].strip()),
-        ]
+        depth = bisect_left(levels, level)
+        levels[depth:] = [level]
+        headings = (*headings[:depth], heading[2][:_MAX_HEADING_CHARS].strip())
         body_start = heading.end() - 1
-    return [*found, Section(start, len(text), tuple(name for _, name in trail))]
+    yield from _parts(text, start, len(text), headings)
 
 
 def chunks(text: str, section: Section, max_chars: int = CHUNK_CHARS) -> Iterator[Chunk]:
@@ -57,9 +72,32 @@ def chunks(text: str, section: Section, max_chars: int = CHUNK_CHARS) -> Iterato
     start, limit = section.start, section.end
     while first := _NOT_SPACE.search(text, start, limit):
         start = _with_indentation(text, start, first.start(), max_chars)
-        end = _chunk_end(text, start, limit, max_chars)
+        end = break_before(text, start, limit, max_chars)
         yield Chunk(start, start + len(text[start:end].rstrip()), section)
         start = end
+
+
+def in_context(text: str, chunk: Chunk, title: str) -> str:
+    """A chunk as a model should read it. Without the title, any chunk that names the page's subject wins."""
+    title, body = title[:_MAX_CONTEXT_CHARS], text[chunk.start : chunk.end].lstrip("# ")
+    heading = chunk.heading[:_MAX_CONTEXT_CHARS]
+    context = " - ".join(
+        filter(None, [title, "" if heading in title or body.startswith(heading) else heading])
+    )
+    return f"{context}: {body}" if context else body
+
+
+def break_before(text: str, start: int, limit: int, max_chars: int) -> int:
+    """Where to stop within `max_chars`: at the end of a block, or else of a sentence, clause or word."""
+    least, most = start + max_chars // 3 + 1, start + max_chars
+    if (block_end := text.find("\n\n", least, min(most + 2, limit))) >= 0:
+        return block_end
+    if limit <= most:
+        return limit
+    for pattern in (_SENTENCE_END, _CLAUSE_END):
+        if ends := [end for found in pattern.finditer(text, least, most + 3) if (end := found.end()) <= most]:
+            return ends[-1]
+    return space if (space := text.rfind(" ", least, most + 1)) >= 0 else most
 
 
 def macro_chunks(sizes: Sequence[int], limit: int, overlap: int = 0) -> list[range]:
@@ -94,14 +132,9 @@ def _with_indentation(text: str, earliest: int, first: int, max_chars: int) -> i
     return line_start or first
 
 
-def _chunk_end(text: str, start: int, limit: int, max_chars: int) -> int:
-    """The end of a block if one is near, else of a sentence, a clause or a word."""
-    least, most = start + max_chars // 3 + 1, start + max_chars
-    if (block_end := text.find("\n\n", least, min(most + 2, limit))) >= 0:
-        return block_end
-    if limit <= most:
-        return limit
-    for pattern in (_SENTENCE_END, _CLAUSE_END):
-        if ends := [end for found in pattern.finditer(text, least, most + 2) if (end := found.end()) <= most]:
-            return ends[-1]
-    return space if (space := text.rfind(" ", least, most + 1)) >= 0 else most
+def _parts(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Section]:
+    while end - start > _MAX_SECTION_CHARS:
+        stop = break_before(text, start, end, _MAX_SECTION_CHARS)
+        yield Section(start, stop, headings)
+        start = stop
+    yield Section(start, end, headings)

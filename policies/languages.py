@@ -159,7 +159,8 @@ def language_of(text: str) -> str:
     votes = {
         code: sum(words[word] for word in words.keys() & it.stop_words) for code, it in LANGUAGES.items()
     }
-    votes["en"] += sample.isascii()  # one short word, as in "MIT licence" or "de facto", proves nothing
+    if sample.isascii():  # one short word, as in "MIT licence" or "de facto", proves nothing
+        votes["en"] = max(votes["en"], 1)
     return max(votes, key=votes.__getitem__)
 
 

@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from os.path import commonprefix
+from typing import TypeVar
 from urllib.parse import unquote
 
 import Stemmer
 
 from policies.languages import LANGUAGES, UNSPACED, language_of
 
-__all__ = ["Query", "language_of", "query_for"]
+__all__ = ["Cache", "Query", "language_of", "query_for"]
 
 MAX_TERMS = 62  # so that a mask fits a database integer
 
@@ -25,6 +26,9 @@ _MAX_CACHED_TOKENS = 40_000
 _MAX_CACHED_TOKEN_CHARS = 40
 _MIN_COMPOUND_PART_CHARS = 5
 
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
 
 class Query:
     """A question as distinct terms: stems, identifiers whole and in parts, and pairs of CJK characters."""
@@ -35,7 +39,7 @@ class Query:
         language = LANGUAGES[self.language]
         self._stemmer = Stemmer.Stemmer(language.stemmer or "english", 0)
         self._compounds = language.compounds
-        self._masks = _Cache(self._mask_of_token)
+        self._masks = Cache(self._mask_of_token)
 
         every_word = _WORD.findall(question)
         words = [word for word in every_word if not _is_stop_word(word, language.stop_words)]
@@ -128,18 +132,18 @@ def query_for(question: str) -> Query:
     return Query(question)
 
 
-class _Cache(dict[str, int]):
+class Cache(dict[_Key, _Value]):
     """A bounded memo whose hits cost one dictionary look-up and no call."""
 
-    def __init__(self, compute: Callable[[str], int]) -> None:
+    def __init__(self, compute: Callable[[_Key], _Value]) -> None:
         self._compute = compute
 
-    def __missing__(self, token: str) -> int:
-        value = self._compute(token)
-        if len(token) <= _MAX_CACHED_TOKEN_CHARS:
+    def __missing__(self, key: _Key) -> _Value:
+        value = self._compute(key)
+        if not isinstance(key, str) or len(key) <= _MAX_CACHED_TOKEN_CHARS:
             if len(self) >= _MAX_CACHED_TOKENS:
                 self.clear()
-            self[token] = value
+            self[key] = value
         return value
 
 

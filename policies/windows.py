@@ -1,9 +1,15 @@
-"""Chooses the stretches of a page to keep."""
+"""Grows the best chunks of a page into passages, within a budget of characters."""
 
-from collections.abc import Sequence
+import heapq
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from policies.chunking import Chunk
+from policies.chunking import Chunk, break_before
+from policies.fusion import Fusion
+
+_NEIGHBOURS_SHARE = 0.1
+_USEFUL_CHARS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,11 +23,95 @@ class Passage:
     heading: str
 
 
-def assemble(text: str, scored: Sequence[tuple[float, Chunk]], page_chars: int) -> list[Passage]:
-    found = []
-    for score, chunk in sorted(scored, reverse=True):
-        if chunk.end - chunk.start <= page_chars:
-            page_chars -= chunk.end - chunk.start
-            heading = " > ".join(chunk.section.headings[-1:])
-            found.append(Passage(text[chunk.start : chunk.end], chunk.start, chunk.end, score, heading))
-    return found
+def assemble(text: str, fusion: Fusion, page_chars: int, min_score: float) -> list[Passage]:
+    """Passages that neither overlap nor touch, best first, of `page_chars` at most in all.
+
+    One begins at a judged chunk that reaches `min_score`. It grows to the ends of that chunk's paragraph,
+    and onward while chunks reach `min_score`. All compete for room in the order of their ranks.
+    """
+    chunks = fusion.chunks
+    seeds = {index: score for index in fusion.judged() if (score := fusion.score(index)) >= min_score}
+    if not seeds:
+        return []
+    priorities = _priorities(chunks, fusion.ranks, page_chars)
+    first = max(seeds, key=priorities.__getitem__)
+    if chunks[first].end - chunks[first].start > page_chars:
+        return _cut_to_fit(text, chunks[first], seeds[first], page_chars)
+
+    def continues(index: int, neighbour: int) -> bool:
+        earlier, later = chunks[min(index, neighbour)], chunks[max(index, neighbour)]
+        same_paragraph = index in seeds and text.find("\n", earlier.end, later.start + 1) < 0
+        return same_paragraph or fusion.score(neighbour) >= min_score
+
+    passages = []
+    for run in _runs(chunks, _take(chunks, priorities, seeds, continues, page_chars)):
+        best = max((index for index in run if index in seeds), key=seeds.__getitem__)
+        start, end = chunks[run[0]].start, chunks[run[-1]].end
+        passages.append(Passage(text[start:end], start, end, seeds[best], chunks[best].heading))
+    return sorted(passages, key=lambda passage: -passage.score)
+
+
+def _priorities(chunks: Sequence[Chunk], ranks: Sequence[float], page_chars: int) -> list[float]:
+    """Each chunk's own chance, and a share of its neighbours'. The more room, the further that reaches."""
+    top = max(ranks)
+    own = [math.exp(rank - top) for rank in ranks]
+    priorities = own.copy()
+    reach_chars = page_chars / 3
+    for order in (range(len(own)), range(len(own) - 1, -1, -1)):
+        carried, at = 0.0, 0
+        for index in order:
+            carried *= math.exp(-abs(chunks[index].start - at) / reach_chars)
+            at = chunks[index].start
+            priorities[index] += _NEIGHBOURS_SHARE * carried
+            carried += own[index]
+    return priorities
+
+
+def _take(
+    chunks: Sequence[Chunk],
+    priorities: Sequence[float],
+    seeds: Iterable[int],
+    continues: Callable[[int, int], bool],
+    room_chars: int,
+) -> set[int]:
+    waiting = sorted((-priorities[index], index) for index in seeds)
+    taken: set[int] = set()
+    while waiting and (room_chars >= _USEFUL_CHARS or not taken):
+        _, index = heapq.heappop(waiting)
+        neighbours = list(_neighbours(chunks, index))
+        # The space between two chunks is saved too, once they merge.
+        start = (
+            chunks[index - 1].end if index - 1 in taken and index - 1 in neighbours else chunks[index].start
+        )
+        end = chunks[index + 1].start if index + 1 in taken and index + 1 in neighbours else chunks[index].end
+        if index in taken or end - start > room_chars:
+            continue
+        taken.add(index)
+        room_chars -= end - start
+        for neighbour in neighbours:
+            if neighbour not in taken and continues(index, neighbour):
+                heapq.heappush(waiting, (-priorities[neighbour], neighbour))
+    return taken
+
+
+def _neighbours(chunks: Sequence[Chunk], index: int) -> Iterator[int]:
+    if index and chunks[index - 1].adjoins(chunks[index]):
+        yield index - 1
+    if index + 1 < len(chunks) and chunks[index].adjoins(chunks[index + 1]):
+        yield index + 1
+
+
+def _runs(chunks: Sequence[Chunk], taken: set[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for index in sorted(taken):
+        if index - 1 in taken and chunks[index - 1].adjoins(chunks[index]):
+            runs[-1].append(index)
+        else:
+            runs.append([index])
+    return runs
+
+
+def _cut_to_fit(text: str, chunk: Chunk, score: float, page_chars: int) -> list[Passage]:
+    start = chunk.end - len(text[chunk.start : chunk.end].lstrip())
+    kept = text[start : break_before(text, start, chunk.end, page_chars)].rstrip()
+    return [Passage(kept, start, start + len(kept), score, chunk.heading)]

@@ -17,7 +17,8 @@ else:
 class Backend(Protocol):
     name: str
     context_tokens: int  # the most that the embedder reads at once
-    chunking: Chunking  # what "auto" means here; if it is "auto", chunks are embedded only where words fail
+    chunking: Chunking  # what "auto" means here
+    calibrated: bool  # we have measured what this embedder's cosines mean
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         """A score from 0 to 1 for each text."""

@@ -15,6 +15,7 @@ from policies.errors import ModelError
 _FORMAT = 1  # raise it when conversion writes something new
 _WEIGHTS_FILE = "model.safetensors"
 _REPORT_EVERY_SECONDS = 0.2
+_LEAST_REPORTED_BYTES = 20_000_000  # the total grows as files begin, and small ones come first
 
 
 def cache_folder() -> Path:
@@ -75,14 +76,15 @@ def _reporter(model: str, on_event: Listener) -> Any:
 
     class Reporter(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            self._counts_bytes = options.get("unit") == "B"
+            # One bar counts files, one the bytes received, and one (ours) the bytes written.
+            self._counts_bytes = options.get("unit") == "B" and "Downloading" not in options.get("desc", "")
             self._reported_at = 0.0
             super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
             due = self.n == self.total or time.monotonic() - self._reported_at > _REPORT_EVERY_SECONDS
-            if self._counts_bytes and self.total and due:
+            if self._counts_bytes and (self.total or 0) > _LEAST_REPORTED_BYTES and due:
                 self._reported_at = time.monotonic()
                 on_event(Download(model, int(self.n), int(self.total)))
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from ctranslate2.specs import common_spec, transformer_spec
-from safetensors.numpy import load_file
+from safetensors import deserialize
 
 from crawler.models.files import DETAILS_FILE, HEAD_FILE, POOLING_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
 from policies.errors import ModelError
 
 _MAX_TOKENS = 512
 _ROBERTA_FIRST_POSITION = 2
+_FLOAT_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _XLM_R_VOCABULARY_SIZES = range(250_002, 250_100)
 
 
@@ -47,15 +48,16 @@ class _Weights:
 
     def __init__(self, path: Path) -> None:
         self._arrays = {
-            name.removeprefix("bert.").removeprefix("roberta."): array
-            for name, array in load_file(path).items()
+            name.removeprefix("bert.").removeprefix("roberta."): _as_float32(tensor)
+            for name, tensor in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
+            if tensor["dtype"] in _FLOAT_TYPES
         }
 
     def __contains__(self, layer: str) -> bool:
         return f"{layer}.weight" in self._arrays
 
     def weight(self, layer: str) -> Any:
-        return self._arrays[f"{layer}.weight"].astype(np.float32, copy=False)
+        return self._arrays[f"{layer}.weight"]
 
     def pair(self, *layers: str) -> tuple[Any, Any]:
         """The weights and biases of these layers, stacked."""
@@ -63,6 +65,13 @@ class _Weights:
         return np.concatenate([self.weight(layer) for layer in layers]), np.concatenate(
             biases, dtype=np.float32
         )
+
+
+def _as_float32(tensor: dict[str, Any]) -> Any:
+    array = np.frombuffer(tensor["data"], _FLOAT_TYPES[tensor["dtype"]]).reshape(tensor["shape"])
+    if tensor["dtype"] == "BF16":  # numpy has no such type: it is the upper half of a float32
+        return (array.astype(np.uint32) << 16).view(np.float32)
+    return array.astype(np.float32, copy=False)
 
 
 def _spec(config: dict[str, Any], weights: _Weights) -> Any:

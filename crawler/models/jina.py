@@ -30,6 +30,7 @@ class JinaBackend:
     name = "jina"
     context_tokens = 8192 - _PREFIX_TOKENS
     chunking: Chunking = "late"
+    calibrated = False
 
     def __init__(
         self, client: JinaClient, url: str | None, rerank_model: str | None, embedding_model: str | None

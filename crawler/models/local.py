@@ -19,7 +19,7 @@ from policies.chunking import Chunking
 from policies.errors import ModelError
 
 RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
 # The reranker's logits run from about -10 to 10. A plain sigmoid would press them against 0 and 1.
 _TEMPERATURE = 3.0
@@ -34,11 +34,12 @@ class LocalBackend:
 
     name = "local"
     context_tokens = 510
-    chunking: Chunking = "auto"
+    chunking: Chunking = "naive"
 
     def __init__(self, reranker: encoder.Encoder, embedding_model: str, on_event: Listener) -> None:
         self._reranker = reranker
         self._embedding_model = embedding_model
+        self.calibrated = embedding_model == EMBEDDING_MODEL
         self._embedder: encoder.Encoder | None = None
         self._embedder_tried = False
         self._loading = asyncio.Lock()
@@ -89,6 +90,7 @@ class LocalBackend:
                 try:
                     self._embedder = await _load(self._embedding_model, self._on_event)
                 except ModelError as error:
+                    self.calibrated = False
                     self._on_event(Notice(f"{error}. Going on with words and the reranker alone."))
                 self._embedder_tried = True
 

@@ -25,10 +25,15 @@ class Models:
         self._source = source
         self.is_custom = callable(source)
         self.name = "custom" if callable(source) else source.name
-        self.chunking: Chunking = "auto" if callable(source) else source.chunking
+        self.chunking: Chunking = "naive" if callable(source) else source.chunking
         self._scores: Memo[float] = Memo(_REMEMBERED_SCORES)
         self._vectors: Memo[Vector] = Memo(_REMEMBERED_TEXTS)
         self._late_vectors: Memo[list[Vector]] = Memo(_REMEMBERED_RUNS)
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether naive cosines can be compared across pages, and not only within one."""
+        return not callable(self._source) and self._source.calibrated
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         """How well each text answers the question, from 0 to 1."""
