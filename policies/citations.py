@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+from policies.blocks import blocks
 from policies.urls import without_fragment
 
 # A browser opens at the first match, so the start must be long enough not to occur earlier.
@@ -10,10 +11,6 @@ _START_CHARS = 48
 _END_CHARS = 24
 _MAX_TERM_CHARS = 100
 
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-_HEADING = re.compile(r"#{1,6} ")
-_ITEM_MARKS = re.compile(r"\s*(?:(?:[-*+>]|\d+[.)]) +)*")
-_CELL_BAR = re.compile(r"(?<!\\)\|")
 _WORD = re.compile(r"\w")
 # Where a term may end. In scripts without spaces, only punctuation is sure to be a word boundary.
 _BREAK = re.compile(r" |(?<=[。、，！？；：])")
@@ -32,21 +29,15 @@ def passage_link(url: str, text: str, pdf_page: int | None) -> str:
 
 def _runs(text: str) -> list[str]:
     """The stretches that a browser shows within one block each, without our Markdown marks."""
-    body, headings = [], []
-    in_code = False
-    for line in text.splitlines():
-        if _FENCE.match(line):
-            in_code = not in_code
-        elif in_code:
-            body.append(line)
-        elif _HEADING.match(line):
-            headings.append(line.lstrip("#"))
-        elif line.startswith("|"):
-            body.extend(cell.replace("\\|", "|") for cell in _CELL_BAR.split(line))
-        else:
-            body.append(_ITEM_MARKS.sub("", line, count=1))
+    runs = [
+        (line.kind, " ".join(cell.split()))
+        for block in blocks(text)
+        for line in block.lines
+        for cell in line.cells
+        if _WORD.search(cell)
+    ]
     # A heading is a last resort: a table of contents usually repeats it higher up.
-    return [" ".join(run.split()) for run in body if _WORD.search(run)] or [run.strip() for run in headings]
+    return [run for kind, run in runs if kind != "heading"] or [run for _, run in runs]
 
 
 def _terms(runs: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Page text made safe to show: whatever a page wrote, it stays text."""
 
+import json
 import re
 
 # A whole sequence goes, since its remains ("[31m") would be litter.
@@ -9,6 +10,7 @@ _ESCAPE_SEQUENCE = (
 # Direction overrides can make text read as other text. The joiners that Persian and emoji need stay.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNSAFE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+_UNSAFE_IN_JSON = re.compile(f"{_CONTROL}|[\u2028\u2029]")
 _LINE_BREAK = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 
 
@@ -21,3 +23,8 @@ def one_line(text: str, max_chars: int | None = None) -> str:
     """Plain text on a single line, cut with an ellipsis if it is longer than `max_chars`."""
     line = " ".join(plain(text).split())
     return line if max_chars is None or len(line) <= max_chars else line[: max_chars - 1].rstrip() + "…"
+
+
+def to_json(value: object) -> str:
+    """JSON on one line that loses nothing, is readable in any script, and is safe on a terminal."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))

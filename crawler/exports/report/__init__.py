@@ -1,0 +1,103 @@
+"""The HTML report: one file that loads nothing and runs no script but its own."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterable
+from importlib.resources import files
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+from urllib.parse import unquote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from crawler.exports.report.figures import link_tree, plot
+from crawler.exports.report.matches import highlighter
+from crawler.exports.text import one_line, plain
+from policies.blocks import blocks
+from storage.records import CitedPassage
+
+if TYPE_CHECKING:
+    from crawler.stored import StoredCrawl
+
+MAX_PASSAGES = 10_000  # of one question: this bounds our memory and the browser's
+_TRACED_SOURCES = 10
+_LISTED_REASONS = 15
+
+
+class Section(NamedTuple):
+    """One question and what was found for it."""
+
+    question: str
+    sources: list[list[CitedPassage]]  # the passages of each page, the page with the best one first
+    is_cut: bool
+    highlight: Callable[[str], Markup]
+
+
+def write_report(crawl: "StoredCrawl", out: TextIO) -> None:
+    """Write the report. It names no file or database, since it is made to be passed on."""
+    status = crawl.status()
+    sections = [_section(crawl, question) for question in status.questions]
+    numbers = _numbers(sections)
+    per_question = max(_TRACED_SOURCES // len(sections), 1)
+    traced = [source[0].url for section in sections for source in section.sources[:per_question]]
+    page = (
+        _environment()
+        .get_template("report.html")
+        .generate(
+            status=status,
+            sections=sections,
+            numbers=numbers,
+            plot=plot(crawl.visits(), status.pages),
+            tree=link_tree(crawl.explain(url).trail for url in dict.fromkeys(traced)),
+            spending=crawl.spending(),
+            reasons=crawl.reasons(),
+            listed_reasons=_LISTED_REASONS,
+            max_passages=MAX_PASSAGES,
+            style=_asset("report.css"),
+            script=_asset("report.js"),
+        )
+    )
+    out.writelines(page)
+
+
+def _section(crawl: "StoredCrawl", question: str) -> Section:
+    passages = list(crawl.passages(question, limit=MAX_PASSAGES + 1))
+    sources: dict[str, list[CitedPassage]] = {}
+    for passage in passages[:MAX_PASSAGES]:
+        sources.setdefault(passage.url, []).append(passage)
+    return Section(question, list(sources.values()), len(passages) > MAX_PASSAGES, highlighter(question))
+
+
+def _numbers(sections: Iterable[Section]) -> dict[str, int]:
+    """Each page's citation number, which is the same under every question."""
+    urls = dict.fromkeys(source[0].url for section in sections for source in section.sources)
+    return {url: number for number, url in enumerate(urls, 1)}
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.filters.update(
+        address=lambda url: one_line(unquote(url.partition("://")[2])),
+        blocks=lambda text: blocks(plain(text)),
+        counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+        digest=_digest,
+        line=one_line,
+        number="{:,}".format,
+    )
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup(files(__name__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def _digest(source: str) -> str:
+    """How a content security policy names the one inline style or script that it allows."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
