@@ -40,6 +40,7 @@ def from_links(
                 realm=realm.value,
                 sources=sources,
                 referred=relevance if url in in_text else 0.0,
+                share=min(1.0, 12 / len(anchors)),
                 date=dates[0].value if dates else "",
                 date_source="url" if dates else "",
             )

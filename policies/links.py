@@ -35,6 +35,7 @@ class Candidate(NamedTuple):
     sources: int = 1
     searched: float = 0.0  # how well a search engine or site index matched it
     referred: float = 0.0  # how relevant the page that links to it was
+    share: float = 0.0  # high if it is one of only a few links on a page
     judged: float | None = None  # the reranker's score for its description
     date: str = ""
     date_source: str = ""
@@ -61,6 +62,7 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         sources=min(known.sources + seen.sources, MAX_SOURCES),
         searched=max(known.searched, seen.searched),
         referred=max(known.referred, seen.referred),
+        share=max(known.share, seen.share),
         judged=known.judged if mask(label) == mask(known.label) else None,
         date=dated.date,
         date_source=dated.date_source,

@@ -25,6 +25,11 @@ _LANGUAGE = re.compile(
     r"(?:[-_][a-z]{2,4})?(?:[/&]|$)",
     re.I,
 )
+_HUB = re.compile(
+    r"(?:^|\| )(?:(?:\w+ ){0,2}(?:index|site ?map|contents|quick.?reference)|(?:alphabetical|complete|full) [\w ]+"
+    r"|(?:list of|all) [\w ]+|a.z|documentation|docs|reference)(?: \||$)",
+    re.I,
+)
 _CURRENT = re.compile(r"\b(?:latest|current|stable|newest)\b", re.I)
 _SUPERSEDED = re.compile(r"\b(?:archived?|old|older|legacy|obsolete|outdated|deprecated|previous)\b", re.I)
 
@@ -72,6 +77,11 @@ def language(path: str) -> str | None:
     """The language of the translation that a path belongs to."""
     found = _LANGUAGE.search(path)
     return found[1].lower() if found else None
+
+
+def is_hub(label: str) -> bool:
+    """Whether a link calls its target a list of the site's pages or topics."""
+    return _HUB.search(label) is not None
 
 
 def currency(description: str) -> int:

@@ -18,6 +18,8 @@ UNJUDGED = -1.0  # in place of a reranker's score that has been asked for
 
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half
+_TIRING_TRIES = 3.0
+_SEARCH_POWER = 1
 _ANSWERED_SHARE = 0.5
 _DESCRIPTION_CHARS = 200
 
@@ -41,6 +43,7 @@ class Inquiry:
     text: str
     links: int = 0
     links_with_term: list[int] = field(default_factory=lambda: [0] * MAX_TERMS)
+    tries_with_term: list[float] = field(default_factory=lambda: [0] * MAX_TERMS)
     best_score: float = 0.0
     pages_since_answer: int | None = None
 
@@ -69,8 +72,10 @@ class Ranker:
         ]
         self._rarities = [
             [
-                math.log((inquiry.links + 20) / (count + 1))
-                for count in inquiry.links_with_term[: len(query.terms)]
+                math.log((inquiry.links + 20) / (count + 1)) / (1 + tries / _TIRING_TRIES)
+                for _, count, tries in zip(
+                    query.terms, inquiry.links_with_term, inquiry.tries_with_term, strict=False
+                )
             ]
             for inquiry, query in zip(inquiries, self._queries, strict=True)
         ]
@@ -82,6 +87,13 @@ class Ranker:
             inquiry.links += 1
             for term in _bits(query.mask(description)):
                 inquiry.links_with_term[term] += 1
+
+    def tire(self, link: Candidate, path: str, gains: Sequence[float], inquiries: Sequence[Inquiry]) -> None:
+        """A term that has led to pages with little in them counts for less, so that the others get a turn."""
+        name = f"{link.label} {paths.words(path)}"
+        for inquiry, query, gain in zip(inquiries, self._queries, gains, strict=True):
+            for term in _bits(query.mask(name)):
+                inquiry.tries_with_term[term] = round(inquiry.tries_with_term[term] + 1 - gain, 2)
 
     def relevances(self, link: Candidate, path: str) -> list[float]:
         """For each question, 0 to 1: the rarity of its terms in the link's label, path and context."""
@@ -109,8 +121,10 @@ class Ranker:
             requested=link.tier,
             relevance=0.0 if link.kind else max(self.relevances(link, path)),
             reranker=max(link.judged or 0.0, 0.0),
-            search=link.referred if link.kind else link.searched,
+            search=link.referred if link.kind else link.searched**_SEARCH_POWER,
             referrer=0.0 if link.kind else link.referred,
+            hub=float(paths.is_hub(link.label)),
+            share=link.share,
             frequency=max(link.sources - 1, 0) / (MAX_SOURCES - 1),
             cluster=cluster,
             learned=learned,

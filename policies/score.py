@@ -23,6 +23,8 @@ class LinkParts(NamedTuple):
     reranker: float = 0.5
     search: float = 0.9
     referrer: float = 0.1
+    hub: float = 0.3
+    share: float = 0.3
     frequency: float = 0.02
     cluster: float = 0.02
     learned: float = 0.2

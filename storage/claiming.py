@@ -61,7 +61,11 @@ _BEST_URLS = Statement(
 )
 _rival_hosts = (
     select(hosts.c.id, hosts.c.bonus)
-    .where(hosts.c.priority > param("bar"), hosts.c.failures == 0, hosts.c.ready_at < now() + _SOON_SECONDS)
+    .where(
+        hosts.c.priority > param("bar"),
+        (hosts.c.failures == 0) | hosts.c.answered,
+        hosts.c.ready_at < now() + _SOON_SECONDS,
+    )
     .order_by(hosts.c.priority.desc())
     .limit(_HOSTS_WATCHED)
     .subquery("rival_hosts")

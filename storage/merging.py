@@ -108,6 +108,7 @@ class Merge:
             {key.origin: None for of_report in sightings for key, _ in of_report},
         )
         keys = {f"{by_origin[key.origin].id}{key.path}" for of_report in sightings for key, _ in of_report}
+        keys.update(f"{report.host_id}{report.path}" for report in reports if report.visited)
         stored = {row[1]: StoredLink.of(row) for row in await self._tx.run(_FIND, keys=list(keys))}
         found = [
             [
@@ -121,7 +122,8 @@ class Merge:
         for report, new_entries in zip(reports, found, strict=True):
             self._count(new_entries)
             if report.host_id:
-                await self._learn(report, self._hosts[report.host_id], new_entries)
+                visited = stored.get(f"{report.host_id}{report.path}")
+                await self._learn(report, self._hosts[report.host_id], visited, new_entries)
         return sum(map(len, found))
 
     async def review(self, links: Iterable[StoredLink]) -> None:
@@ -220,11 +222,13 @@ class Merge:
                 self._tallies[key].links += 1
                 self._changed_tallies.add(key)
 
-    async def _learn(self, report: Report, host: Host, new_entries: list[_Entry]) -> None:
+    async def _learn(
+        self, report: Report, host: Host, visited: StoredLink | None, new_entries: list[_Entry]
+    ) -> None:
         if report.closed:
             host.closed = report.closed
             await self._tx.run(_CLOSE_QUEUE, host=host.id, reason=report.closed)
-        if not report.visited:
+        if not (report.visited and visited):
             return
         gain = max((passage_score for _, passage_score in report.scores), default=0.0)
         keys = _cluster_keys(host.id, report.path)
@@ -234,7 +238,7 @@ class Merge:
             tally.gain += gain
             tally.losses += report.loss
             tally.walls += report.wall
-        self._note_answers(report)
+        self._note_answers(report, visited.link)
         await self._watch_for_trap(report, host, new_entries)
         # Parts that drift are brought up to date a bounded number of links at a time, where it matters.
         visits = host.tally.visits
@@ -243,9 +247,13 @@ class Merge:
         if gain and keys and self._tallies[keys[-1]].visits.bit_count() == 1:
             await self._review_range(keys[-1], _REVIEW_LINKS)
 
-    def _note_answers(self, report: Report) -> None:
-        for question_id, inquiry in enumerate(self._inquiries):
-            best = max((found for asked, found in report.scores if asked == question_id), default=0.0)
+    def _note_answers(self, report: Report, link: Candidate) -> None:
+        gains = [
+            max((found for asked, found in report.scores if asked == question_id), default=0.0)
+            for question_id in range(len(self._inquiries))
+        ]
+        self._ranker.tire(link, report.path, gains, self._inquiries)
+        for inquiry, best in zip(self._inquiries, gains, strict=True):
             if stopping.adds_to_answer(best, inquiry.best_score, self._rules.answer_score):
                 inquiry.pages_since_answer = 0
             elif inquiry.pages_since_answer is not None:

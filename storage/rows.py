@@ -132,14 +132,22 @@ async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
 
 async def load_inquiries(tx: Transaction) -> list[Inquiry]:
     rows = await tx.run(_INQUIRIES)
-    return [Inquiry(text, links, json.loads(counts), *rest) for text, links, counts, *rest in rows]
+    return [
+        Inquiry(text, links, json.loads(counts), json.loads(tries), *rest)
+        for text, links, counts, tries, *rest in rows
+    ]
 
 
 async def save_inquiries(tx: Transaction, inquiries: list[Inquiry]) -> None:
     await tx.each(
         _SAVE_INQUIRY,
         (
-            values_of(inquiry) | {"id": i, "links_with_term": json.dumps(inquiry.links_with_term)}
+            values_of(inquiry)
+            | {
+                "id": i,
+                "links_with_term": json.dumps(inquiry.links_with_term),
+                "tries_with_term": json.dumps(inquiry.tries_with_term),
+            }
             for i, inquiry in enumerate(inquiries)
         ),
     )

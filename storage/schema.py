@@ -69,6 +69,7 @@ questions = Table(
     _required("text", Text),
     _required("links", BigInteger),
     _required("links_with_term", Text),  # JSON
+    _required("tries_with_term", Text),  # JSON
     _required("best_score", Double),
     Column("pages_since_answer", Integer),
 )
@@ -122,6 +123,7 @@ urls = Table(
     _required("sources", Integer),
     _required("searched", Double),
     _required("referred", Double),
+    _required("share", Double),
     Column("judged", Double),
     _required("date", Text),
     _required("date_source", Text),
@@ -209,4 +211,14 @@ services = Table(
     Column("name", Text, primary_key=True),
     _required("tokens", BigInteger, "0"),
     _required("ready_at", Double, "0"),
+)
+
+# Requests to a service that are under way, so that its limit on them holds for all workers together.
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("service", Text),
+    _required("worker", Text),
+    _required("ends_by", Double),
 )

@@ -12,6 +12,14 @@ KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade(op: Operations) -> None:
     op.create_table(
+        "calls",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("worker", sa.Text(), nullable=False),
+        sa.Column("ends_by", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "clusters",
         sa.Column("key", KEY, nullable=False),
         sa.Column("links", sa.Integer(), server_default=sa.text("0"), nullable=False),
@@ -137,6 +145,7 @@ def upgrade(op: Operations) -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("links", sa.BigInteger(), nullable=False),
         sa.Column("links_with_term", sa.Text(), nullable=False),
+        sa.Column("tries_with_term", sa.Text(), nullable=False),
         sa.Column("best_score", sa.Double(), nullable=False),
         sa.Column("pages_since_answer", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
@@ -169,6 +178,7 @@ def upgrade(op: Operations) -> None:
         sa.Column("sources", sa.Integer(), nullable=False),
         sa.Column("searched", sa.Double(), nullable=False),
         sa.Column("referred", sa.Double(), nullable=False),
+        sa.Column("share", sa.Double(), nullable=False),
         sa.Column("judged", sa.Double(), nullable=True),
         sa.Column("date", sa.Text(), nullable=False),
         sa.Column("date_source", sa.Text(), nullable=False),
