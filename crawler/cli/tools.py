@@ -19,6 +19,8 @@ from crawler.exports.rows import write_jsonl
 from policies.errors import UsageError
 
 COMPLETE_VARIABLE = "_FORAGE_COMPLETE"
+_MODELS = ("--models", "--models-url", "--rerank-model", "--embedding-model", "--chunking")
+_READING = ("--reader", "--reader-url", "--user-agent")
 
 
 @click.command(
@@ -32,9 +34,7 @@ COMPLETE_VARIABLE = "_FORAGE_COMPLETE"
 @click.argument("source", type=click.Path(readable=False), metavar="FILE_OR_URL")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with the fields of an export.")
 @quiet_option
-@crawl_options("--page-chars", "--min-score")
-@crawl_options("--models", "--models-url", "--rerank-model", "--embedding-model", "--chunking")
-@crawl_options("--reader", "--reader-url", "--header", "--user-agent")
+@crawl_options("--page-chars", "--min-score", *_MODELS, *_READING, "--header")
 def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any) -> None:
     """Pick passages from one page, PDF or text file."""
     with watching(quiet) as on_event:
@@ -47,22 +47,34 @@ def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any)
         print_passages(console(), passages)
 
 
-@click.command(epilog=examples("forage mcp --folder ~/crawls"))
+@click.command(
+    cls=Command,
+    epilog=examples("forage mcp --folder ~/crawls", "forage mcp --models none --blocklist ban.txt"),
+)
 @click.option(
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),
     default="forage-crawls",
     show_default=True,
-    help="Where crawls are kept. The agent can reach no file outside it.",
+    help="Where crawls are kept.",
 )
 @click.option("--allow-private", is_flag=True, help="Let the agent fetch from loopback and LAN addresses.")
-def mcp(folder: Path, allow_private: bool) -> None:
-    """Serve Forage to an AI agent, over stdio."""
+@click.option(
+    "--allow-outside", is_flag=True, help="Let the agent use files and databases outside the folder."
+)
+@crawl_options(
+    "--max-tokens", "--exclude", "--blocklist", "--search", "--search-url", *_MODELS, *_READING, "--delay"
+)
+def mcp(folder: Path, allow_private: bool, allow_outside: bool, **options: Any) -> None:
+    """Serve Forage to an AI agent, over stdio.
+
+    The options hold for every call, and no agent can change them.
+    """
     if find_spec("mcp") is None:
         raise UsageError("the MCP server needs an extra: pip install 'forage-crawler[mcp]'")
     from crawler.mcp_server import serve
 
-    serve(folder, allow_private)
+    serve(folder, allow_private, allow_outside, **given(options))
 
 
 @click.command(
