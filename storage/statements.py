@@ -104,7 +104,8 @@ def _compile(clause: ClauseElement, dialect: Dialect) -> Compiled:
             given = {**fixed, **given, **{name: json.dumps(list(given[name])) for name in lists}}
         return list(map(given.__getitem__, names))
 
-    return Compiled(compiled.string, arguments)
+    # A parameter takes its column's collation anyway, and naming it is a syntax error after BETWEEN.
+    return Compiled(compiled.string.replace('::VARCHAR COLLATE "C"', "::VARCHAR"), arguments)
 
 
 @compiles(now, "sqlite")

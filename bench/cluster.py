@@ -1,0 +1,158 @@
+"""Several workers on one PostgreSQL: how they scale on a slow docweb, and what faults do to a crawl.
+
+Run this on an idle machine. It starts a PostgreSQL server of its own.
+"""
+
+import argparse
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
+
+import asyncpg
+import psutil
+
+from bench.corpus import DEAD_HOSTS, Docweb, Place, serve
+from tests import postgres
+from tests.cluster import faults, harness
+
+QUESTION = "How do I roll back a database transaction to a savepoint?"
+LATENCY_MS = 200
+WARM_UP_SECONDS = 5
+SAMPLE_SECONDS = 0.02
+SERVER_CORES = 8
+
+SAMPLE = """
+    SELECT count(*) FILTER (WHERE wait_event_type = 'Lock'),
+           (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted)
+    FROM pg_stat_activity WHERE application_name LIKE 'forage-%'
+"""
+
+
+class Run(NamedTuple):
+    workers: int
+    pages_per_second: float
+    lock_wait_share: float  # of the workers' time
+    merging_share: float  # of the time, during which some worker held the frontier's lock
+    server_cpu_share: float  # of one core
+    worker_cpu_share: float
+
+    def ms_per_page(self, share: float) -> float:
+        return 1000 * share / self.pages_per_second
+
+
+def cpu_seconds(pid: int, but: int = 0) -> float:
+    total = 0.0
+    for process in harness.family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2]) if process.pid != but else 0
+    return total
+
+
+async def watch(
+    db: str, docweb: Docweb, server_pid: int, starter_pid: int, workers: int, seconds: float
+) -> Run:
+    """Measure a running crawl, from when all its workers are up to speed."""
+    connection = await asyncpg.connect(db)
+
+    def totals() -> list[float]:
+        server = cpu_seconds(server_pid, but=connection.get_server_pid())
+        return [time.monotonic(), len(docweb.requests()), server, cpu_seconds(starter_pid)]
+
+    await asyncio.sleep(WARM_UP_SECONDS)
+    before, samples = totals(), []
+    while time.monotonic() < before[0] + seconds:
+        samples.append(await connection.fetchrow(SAMPLE))
+        await asyncio.sleep(SAMPLE_SECONDS)
+    elapsed, pages, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
+    await connection.close()
+    waiting, merging = (sum(column) / len(samples) for column in zip(*samples, strict=True))
+    return Run(workers, pages / elapsed, waiting / workers, merging, server / elapsed, crawler / elapsed)
+
+
+def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: int, seconds: float) -> Run:
+    options = [
+        f"--workers={workers}",
+        f"--concurrency={concurrency}",
+        f"--exclude={DEAD_HOSTS}",
+        "--host-concurrency=16",
+        "--delay=0",
+        "--max-pages=100000",
+        "--models=none",
+        "--no-site-index",
+        "--quiet",
+    ]
+    seed = Place("portal", "/").url(docweb.port)
+    docweb.forget()
+    with postgres.new_database(server.url) as db:
+        command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={db}", *options]
+        with subprocess.Popen(command, env=os.environ | {"JINA_API_KEY": ""}) as starter:
+            try:
+                harness.wait_until(docweb.requests, "the crawl to begin")
+                return asyncio.run(watch(db, docweb, server.pid, starter.pid, workers, seconds))
+            finally:
+                starter.terminate()
+
+
+def print_scaling(server: postgres.Server, concurrency: int, seconds: float) -> None:
+    with serve(LATENCY_MS) as docweb:
+        one, four = (crawl(server, docweb, workers, concurrency, seconds) for workers in (1, 4))
+    print(
+        "| Workers | Pages a second | Against one | Lock waits "
+        "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Frontier locked, ms a page |"
+    )
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    for run in (one, four):
+        shares = (run.worker_cpu_share, run.server_cpu_share, run.merging_share)
+        costs = " | ".join(f"{run.ms_per_page(share):.1f}" for share in shares)
+        gain = run.pages_per_second / one.pages_per_second
+        print(
+            f"| {run.workers} | {run.pages_per_second:.1f} | {gain:.2f} | {run.lock_wait_share:.1%} | {costs} |"
+        )
+
+    by_merging = 1000 / four.ms_per_page(four.merging_share)
+    by_cpu = 1000 * SERVER_CORES / four.ms_per_page(four.server_cpu_share)
+    ceiling = min(by_merging, by_cpu)
+    print(
+        f"\nEstimate: merging links allows {by_merging:.0f} pages a second, and {SERVER_CORES} cores of "
+        f"PostgreSQL {by_cpu:.0f}. That feeds about {ceiling / one.pages_per_second:.0f} workers like these, "
+        f"or {ceiling / 2:.0f} that rerank two pages a second each.\n"
+    )
+
+
+def print_faults(server: postgres.Server) -> None:
+    os.environ["FORAGE_TEST_POSTGRES"] = server.url
+    print(
+        f"| Fault | Pages read, of {harness.BUDGET} | Charged | Lost | Passages twice | Asked again "
+        f"| Shortest gap (delay {harness.DELAY_SECONDS} s) | Recovery |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    with ThreadPoolExecutor(len(faults.FAULTS)) as threads:
+        for fault, running in [(fault, threads.submit(fault)) for fault in faults.FAULTS]:
+            books, _, seconds = running.result()
+            print(
+                f"| {fault.__name__.replace('_', ' ')} | {books.pages_read} | {books.pages_charged} "
+                f"| {books.pages_lost} | {books.passages_twice} | {books.asked_again} "
+                f"| {books.shortest_gap_seconds:.3f} s | {seconds:.0f} s |"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.cluster", description=__doc__)
+    parser.add_argument("--only", choices=["scaling", "faults"])
+    parser.add_argument("--concurrency", type=int, default=2, help="of each worker")
+    parser.add_argument("--seconds", type=float, default=20, help="how long each crawl is measured")
+    arguments = parser.parse_args()
+    with postgres.Server() as server:
+        if arguments.only != "faults":
+            print_scaling(server, arguments.concurrency, arguments.seconds)
+        if arguments.only != "scaling":
+            print_faults(server)
+
+
+if __name__ == "__main__":
+    main()
