@@ -10,7 +10,7 @@ from policies import paths, score
 from policies.dates import Dated
 from policies.freshness import freshness, wants_recent, within
 from policies.lexical import MAX_TERMS, query_for
-from policies.links import MAX_SOURCES, Candidate
+from policies.links import MAX_SOURCES, Candidate, Tier
 from policies.scope import HostList
 from policies.score import HostParts, LinkParts, Tally, Weights
 
@@ -19,7 +19,8 @@ UNJUDGED = -1.0  # in place of a reranker's score that has been asked for
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half
 _TIRING_TRIES = 3.0
-_SEARCH_POWER = 1
+_USUAL_JUDGEMENT = 0.0
+_SEED_PROMISE = 0.25
 _ANSWERED_SHARE = 0.5
 _DESCRIPTION_CHARS = 200
 
@@ -109,6 +110,10 @@ class Ranker:
             found.append(share * weight / (weight + _HALF_RELEVANT))
         return found
 
+    def promise(self, link: Candidate, path: str) -> float:
+        """What the first link followed to a host says for the rest of it."""
+        return _SEED_PROMISE if link.tier >= Tier.SEED else max(self.relevances(link, path))
+
     def best_question(self, link: Candidate, path: str) -> int:
         """The question that a link serves best; of equals, the one asked last."""
         return max((relevance, i) for i, relevance in enumerate(self.relevances(link, path)))[1]
@@ -120,8 +125,8 @@ class Ranker:
         return LinkParts(
             requested=link.tier,
             relevance=0.0 if link.kind else max(self.relevances(link, path)),
-            reranker=max(link.judged or 0.0, 0.0),
-            search=link.referred if link.kind else link.searched**_SEARCH_POWER,
+            reranker=0.0 if link.judged in (None, UNJUDGED) else (link.judged or 0.0) - _USUAL_JUDGEMENT,
+            search=link.referred if link.kind else link.searched,
             referrer=0.0 if link.kind else link.referred,
             hub=float(paths.is_hub(link.label)),
             share=link.share,

@@ -20,24 +20,25 @@ class LinkParts(NamedTuple):
 
     requested: float = TIER_WEIGHT
     relevance: float = 1.0
-    reranker: float = 0.5
-    search: float = 0.9
-    referrer: float = 0.1
+    reranker: float = 0.8
+    search: float = 1.3
+    referrer: float = 0.05
     hub: float = 0.3
     share: float = 0.3
     frequency: float = 0.02
     cluster: float = 0.02
     learned: float = 0.2
-    depth: float = 0.1
+    depth: float = 0.4
     freshness: float = 0.01
-    language: float = 0.3
-    format: float = 0.6
-    retries: float = 1.0
+    language: float = 0.6
+    format: float = 1.0
+    retries: float = 2.0
 
 
 class HostParts(NamedTuple):
     """The parts that all links of a host share, or their weights. The defaults are the default weights."""
 
+    host_relevance: float = 0.8
     host_popularity: float = 0.03
     host_learned: float = 0.3
     diversity: float = 0.1
@@ -74,6 +75,7 @@ class Tally:
     losses: int = 0  # visits that met an error, a wall or a copy
     walls: int = 0
     husks_in_a_row: int = 0
+    promise: float = 0.0  # of a host: how relevant the link was that led us to it
 
 
 def total(parts: Iterable[float], weights: Iterable[float]) -> int:
@@ -103,6 +105,7 @@ def host_parts(tally: Tally, *, gated: bool, diversity: int) -> HostParts:
     """A host loses ground with each doubling of its visits past `diversity`, so others get a turn."""
     walled = min(1.0, 2 * tally.walls / (tally.visits + 1))
     return HostParts(
+        host_relevance=tally.promise,
         host_popularity=popularity(tally.links),
         host_learned=payoff(tally),
         diversity=-min(1.0, math.log2(1 + tally.visits / diversity) / 6),

@@ -24,6 +24,7 @@ _LOWEST = -(2**31) + 1
 _REFRESH_FLOOR = int(SCALE * TIER_WEIGHT / 2)  # a refresh leaves the old queue alone
 _HOSTS_WATCHED = 64
 _SOON_SECONDS = 60.0
+_MAX_UNMERGED = 64  # posts in the inbox, at which fetching waits for merging to catch up
 
 _wanted = hosts.c.priority >= param("floor")
 _all_answered = func.count(questions.c.pages_since_answer) == func.count()
@@ -37,7 +38,8 @@ _STANDING = Statement(
         crawl.c.seconds + now() - crawl.c.ticked_at,
         select(func.min(questions.c.pages_since_answer)).having(_all_answered).scalar_subquery(),
         select(func.max(hosts.c.priority)).where(hosts.c.priority.is_not(None)).scalar_subquery(),
-        select(leases.c.url_id).exists() | select(inbox.c.id).exists(),
+        select(leases.c.url_id).exists(),
+        select(func.count()).select_from(inbox).scalar_subquery(),
         now(),
     )
 )
@@ -102,6 +104,48 @@ class Offer:
     revision: int = 0
 
 
+class _Standing(NamedTuple):
+    """Where the whole crawl stands, seen at one moment."""
+
+    revision: int
+    crawl_pages: int
+    tokens: int
+    refresh_pages: int
+    refresh_max_pages: int | None
+    seconds: float
+    pages_since_answer: int | None
+    best: int | None  # the priority of the best queued URL
+    has_leases: bool
+    unmerged: int
+    clock: float
+
+    def pages(self, budget: Budget) -> tuple[int, int]:
+        """How many are spent, and of how many. A refresh has a budget of its own."""
+        if self.refresh_max_pages is None:
+            return self.crawl_pages, budget.max_pages
+        return self.refresh_pages, self.refresh_max_pages
+
+    def has_work(self, floor: int) -> bool:
+        return self.best is not None and self.best >= floor
+
+    def verdict(self, budget: Budget) -> tuple[StopReason | None, int]:
+        """Why the crawl is over, if it is, and the lowest priority that is still wanted."""
+        refreshing = self.refresh_max_pages is not None
+        floor = _REFRESH_FLOOR if refreshing else _LOWEST
+        spent, max_pages = self.pages(budget)
+        if not (self.has_leases or self.unmerged):  # a fetch may yet add links, or give its page back
+            if not self.has_work(floor):
+                return "exhausted", floor
+            if spent >= max_pages:
+                return "max_pages", floor
+        if budget.max_minutes is not None and self.seconds >= budget.max_minutes * 60:
+            return "max_minutes", floor
+        if not refreshing and stopping.out_of_patience(self.pages_since_answer, budget.patience):
+            # What the user asked for by name is read all the same.
+            return None if self.has_work(_REFRESH_FLOOR) else "answered", _REFRESH_FLOOR
+        return None, floor
+
+
 class _ReadyHost(NamedTuple):
     id: int
     bonus: int
@@ -130,50 +174,31 @@ async def claim(
         await workers.release(tx, forgotten, pace)  # given up, or claimed without our hearing of it
         loans = await tx.run(_LEASES)
 
-    (
-        current,
-        spent,
-        tokens,
-        refreshed,
-        refresh_max,
-        seconds,
-        since_answer,
-        best,
-        pending,
-        clock,
-    ) = await tx.one(_STANDING)
-    max_pages, floor = budget.max_pages, _LOWEST
-    stop: StopReason | None = None
-    if refresh_max is not None:
-        spent, max_pages, floor = refreshed, refresh_max, _REFRESH_FLOOR
-    has_work = best is not None and best >= floor
-    if not has_work and not pending:
-        stop = "exhausted"
-    elif spent >= max_pages and not pending:  # a fetch under way may yet give its page back
-        stop = "max_pages"
-    elif budget.max_minutes is not None and seconds >= budget.max_minutes * 60:
-        stop = "max_minutes"
-    elif refresh_max is None and stopping.out_of_patience(since_answer, budget.patience):
-        stop = "answered"
-        if has_work and best >= _REFRESH_FLOOR:  # what the user asked for by name is read all the same
-            stop, floor = None, _REFRESH_FLOOR
-
-    if current != revision:
+    standing = _Standing(*await tx.one(_STANDING))
+    spent, max_pages = standing.pages(budget)
+    stop, floor = standing.verdict(budget)
+    if standing.revision != revision:
         stop, room = None, 0
+    if stop or not standing.has_work(floor) or standing.unmerged >= _MAX_UNMERGED:
+        room = 0
     room = min(room, max_pages - spent)
-    if has_work and best < _REFRESH_FLOOR:
+    if not standing.has_work(_REFRESH_FLOOR):
         room = min(room, politeness.blind_fetches(spent, max_pages) - blind)
+
     claims: list[Claim] = []
     wait_seconds = None
-    if has_work and not stop and room > 0:
+    if room > 0:
+        clock = standing.clock
         choice = _Choice(tx, pace, loans, clock, floor)
-        claims = await choice.take(room, spent, best, politeness.rivals_that_bar(spent, max_pages))
+        claims = await choice.take(
+            room, spent, standing.best or 0, politeness.rivals_that_bar(spent, max_pages)
+        )
         charged = sum(not each.for_robots for each in claims)
         await workers.charge(tx, charged, max_pages)
         spent += charged
         if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
             wait_seconds = ready_at - clock
-    return Offer(claims, stop, wait_seconds, spent, max_pages, tokens, current)
+    return Offer(claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision)
 
 
 class _Choice:

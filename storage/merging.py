@@ -231,6 +231,8 @@ class Merge:
         if not (report.visited and visited):
             return
         gain = max((passage_score for _, passage_score in report.scores), default=0.0)
+        if not host.tally.visits:
+            host.tally.promise = self._ranker.promise(visited.link, report.path)
         keys = _cluster_keys(host.id, report.path)
         self._changed_tallies.update(keys)
         for tally in (host.tally, *(self._tallies[key] for key in keys)):

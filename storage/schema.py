@@ -37,7 +37,7 @@ def _tally() -> list[Column[Any]]:
     counts = [
         _required(name, Integer, "0") for name in ("links", "visits", "losses", "walls", "husks_in_a_row")
     ]
-    return [*counts, _required("gain", Double, "0")]
+    return [*counts, _required("gain", Double, "0"), _required("promise", Double, "0")]
 
 
 def _where(condition: str) -> dict[str, Any]:

@@ -28,6 +28,7 @@ def upgrade(op: Operations) -> None:
         sa.Column("walls", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("husks_in_a_row", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("gain", sa.Double(), server_default=sa.text("0"), nullable=False),
+        sa.Column("promise", sa.Double(), server_default=sa.text("0"), nullable=False),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
@@ -65,6 +66,7 @@ def upgrade(op: Operations) -> None:
         sa.Column("walls", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("husks_in_a_row", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("gain", sa.Double(), server_default=sa.text("0"), nullable=False),
+        sa.Column("promise", sa.Double(), server_default=sa.text("0"), nullable=False),
         sa.Column("ready_at", sa.Double(), server_default=sa.text("0"), nullable=False),
         sa.Column("failures", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("answered", sa.Boolean(), server_default=sa.text("false"), nullable=False),
