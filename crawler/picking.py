@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from crawler.models import Models
 from policies.chunking import CHUNK_CHARS, Chunking, in_context
-from policies.fusion import Fusion, log_odds
+from policies.fusion import ANSWER_SCORE, MIN_SCORE, Fusion, log_odds
 from policies.lexical import language_of, query_for
 from policies.matching import Matches, match
 from policies.windows import Passage, assemble
 
-MIN_SCORE = 0.3  # from here a passage is on the question's subject
-ANSWER_SCORE = 0.75  # from here it probably answers
+__all__ = ["ANSWER_SCORE", "MIN_SCORE", "Picking", "pick_passages"]
 
 _INLINE_CHARS = 50_000  # matching more would hold up the event loop for several milliseconds
 _LEAST_CHUNK_CHARS = 80
@@ -24,8 +23,9 @@ _EMBEDDED_IF_WORDS_ARE_WEAK = 40
 _EMBEDDED_LATE = 64
 _RERANKED_BESIDE_COSINES = 3
 _RERANKED = 8
-_SKIMMED = 2
-_SKIMMED_IF_PROMISING = 4
+_RERANKED_ACROSS_LANGUAGES = 20  # the reranker knows more languages than the embedder
+_SKIMMED = 3
+_SKIMMED_IF_PROMISING = 5
 _SCORED_BY_USER = 512
 _EMBEDDED_BYTES = 80_000  # where words are no guide; a second or so of one core
 
@@ -58,8 +58,7 @@ async def pick_passages(
     """
     query = query_for(question)
     foreign = models is not None and language_of(text) != query.language
-    words_decide = models is None or not (thorough or foreign or models.is_custom)
-    least_odds = log_odds(picking.min_score if words_decide else 0)
+    least_odds = log_odds(picking.min_score * _share_asked_of_words(models, thorough or foreign))
     arguments = query, text, title, least_odds, max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars))
     matches = match(*arguments) if len(text) <= _INLINE_CHARS else await asyncio.to_thread(match, *arguments)
     if not matches.chunks or max(matches.odds) < least_odds:
@@ -75,6 +74,13 @@ async def pick_passages(
     return cascade.passages()
 
 
+def _share_asked_of_words(models: Models | None, look_anyway: bool) -> float:
+    """The share of the least score that a page must reach on words alone, or be dropped unseen."""
+    if models is None:
+        return 1.0
+    return 0.0 if look_anyway or models.is_custom else 0.8
+
+
 class _Cascade:
     """One page on its way through the models."""
 
@@ -84,7 +90,7 @@ class _Cascade:
         self._question, self._text, self._title, self._picking = question, text, title, picking
         self._foreign = foreign  # the page is not in the question's language
         self._best_word_odds = max(matches.odds)
-        self._fusion = Fusion(matches, len(text), words_count=not foreign)
+        self._fusion = Fusion(matches, len(text), foreign=foreign)
 
     def passages(self) -> list[Passage]:
         return assemble(self._text, self._fusion, self._picking.page_chars, self._picking.min_score)
@@ -95,11 +101,12 @@ class _Cascade:
             self._add_cosines(models, await self._survey(models))
         if not fusion.has_cosines:
             await self._rerank(models, fusion.best(_RERANKED))
-        elif max(map(fusion.score, fusion.judged())) >= self._picking.min_score * _WITHIN_RERANKERS_REACH:
-            await self._rerank(models, fusion.best(_RERANKED_BESIDE_COSINES))
+        elif max(fusion.scores()) >= self._picking.min_score * _WITHIN_RERANKERS_REACH:
+            count = _RERANKED_ACROSS_LANGUAGES if self._foreign else _RERANKED_BESIDE_COSINES
+            await self._rerank(models, fusion.best(count))
 
     async def skim(self, models: Models) -> None:
-        promising = self._foreign or self._best_word_odds > _STRONG_WORD_ODDS
+        promising = self._best_word_odds > _STRONG_WORD_ODDS
         best = self._fusion.best(_SKIMMED_IF_PROMISING if promising else _SKIMMED)
         if self._cosines_score(models):  # at half the reranker's cost
             self._add_cosines(models, await self._cosines(models, best))

@@ -8,22 +8,27 @@ from statistics import fmean, pstdev
 from policies.chunking import Chunk
 from policies.matching import Matches
 
+MIN_SCORE = 0.3  # from here a passage is on the question's subject
+ANSWER_SCORE = 0.75  # from here it probably answers
+
 # How far each kind of evidence counts in a score, among those that a chunk has.
 _WORDS, _COSINE, _RERANKER = 0.17, 0.58, 0.25
 _RANK_OF_WORDS = 0.53
+_RIVAL_RANKS = 6.0  # how far behind the best a chunk still competes with it,
+_RIVAL_ODDS = -1.5  # given this much evidence of its own
 _ORDINARY_PAGE_CHARS = 8000
 
 
 class Fusion:
     """The evidence about one page. `ranks` order its chunks; a `score` is comparable across pages."""
 
-    def __init__(self, matches: Matches, page_length: int, *, words_count: bool = True) -> None:
+    def __init__(self, matches: Matches, page_length: int, *, foreign: bool = False) -> None:
         self.chunks: Sequence[Chunk] = matches.chunks
         self.ranks = [_RANK_OF_WORDS * rank for rank in matches.ranks]
         self.has_cosines = False  # on a known scale
         self._overruled: Mapping[int, float] = {}
         self._word_odds = matches.odds
-        self._word_weight = _WORDS if words_count else _WORDS / 10
+        self._foreign = foreign
         self._model_odds: dict[int, list[tuple[float, float]]] = {}
         # The best of many chunks is partly luck.
         self._luck = min(0.4, 0.15 * math.log(max(1, page_length / _ORDINARY_PAGE_CHARS)))
@@ -51,7 +56,7 @@ class Fusion:
         self.has_cosines = True
         self._raise(cosines, 35)
         for index, cosine in cosines.items():
-            self._model_odds.setdefault(index, []).append((_COSINE, 14 * (cosine - 0.715)))
+            self._model_odds.setdefault(index, []).append((_COSINE, 14 * (cosine - 0.705)))
 
     def add_relative_cosines(self, cosines: Mapping[int, float]) -> None:
         """Cosines on a scale unknown. Each counts as the mean of a window, and only within the page."""
@@ -65,8 +70,8 @@ class Fusion:
 
     def add_reranked(self, scores: Mapping[int, float]) -> None:
         odds = {index: log_odds(score) for index, score in scores.items()}
-        # Beside calibrated cosines, the reranker seldom orders a page any better.
-        self._raise(odds, 0.3 if self.has_cosines else 1.5, quantile=0)
+        # Within one language, the reranker seldom orders a page better than calibrated cosines do.
+        self._raise(odds, 0.3 if self.has_cosines and not self._foreign else 2.5, quantile=0)
         for index, value in odds.items():
             self._model_odds.setdefault(index, []).append((_RERANKER, 0.6 * value + 0.15))
 
@@ -77,18 +82,29 @@ class Fusion:
             4 * log_odds(scores.get(index, 0)) + rank / 100 for index, rank in enumerate(self.ranks)
         ]
 
-    def score(self, index: int) -> float:
+    def scores(self) -> list[float]:
+        """From 0 to 1 for each chunk."""
         if self._overruled:
-            return self._overruled.get(index, 0)
-        odds = self._word_odds[index]
-        if by_models := self._model_odds.get(index):
-            evidence = [(self._word_weight, odds), *by_models]
-            odds = sum(weight * value for weight, value in evidence) / sum(weight for weight, _ in evidence)
-        return 1 / (1 + math.exp(self._luck - odds))
+            return [self._overruled.get(index, 0) for index in range(len(self.chunks))]
+        odds = [self._odds(index) for index in range(len(self.chunks))]
+        # Once a model has judged some chunks, words alone no longer vouch for the others.
+        own = {
+            index: _probability(odds[index] - self._luck) for index in self._model_odds or range(len(odds))
+        }
+        best, top = max(own.values()), max(self.ranks)
+        return [
+            max(own.get(index, 0.0), _by_company(best, top - rank, odds[index]))
+            for index, rank in enumerate(self.ranks)
+        ]
 
-    def judged(self) -> Sequence[int]:
-        """The chunks that may begin a passage: once a model has scored some, only those."""
-        return list(self._overruled or self._model_odds) or range(len(self.chunks))
+    def _odds(self, index: int) -> float:
+        if index not in self._model_odds:
+            return self._word_odds[index]
+        evidence = [
+            (_WORDS / 10 if self._foreign else _WORDS, self._word_odds[index]),
+            *self._model_odds[index],
+        ]
+        return sum(weight * odds for weight, odds in evidence) / sum(weight for weight, _ in evidence)
 
     def _opens_section(self, index: int) -> bool:
         return self.chunks[index].section.headings != self.chunks[index - 1].section.headings
@@ -98,6 +114,17 @@ class Fusion:
         unseen = sorted(values.values())[int(quantile * len(values))]
         for index, value in values.items():
             self.ranks[index] += weight * (value - unseen)
+
+
+def _by_company(best_score: float, ranks_behind: float, odds: float) -> float:
+    """A close rival of a relevant chunk is on the subject too, and often it is the one with the answer."""
+    if ranks_behind > _RIVAL_RANKS or odds < _RIVAL_ODDS:
+        return 0.0
+    return min(best_score, MIN_SCORE) + max(0, best_score - MIN_SCORE) * math.exp(-ranks_behind - 0.2)
+
+
+def _probability(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 def log_odds(score: float) -> float:

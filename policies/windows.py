@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from policies.chunking import Chunk, break_before
 from policies.fusion import Fusion
 
-_NEIGHBOURS_SHARE = 0.1
+_NEIGHBOURS_SHARE = 0.07
 _USEFUL_CHARS = 40
 
 
@@ -26,28 +26,26 @@ class Passage:
 def assemble(text: str, fusion: Fusion, page_chars: int, min_score: float) -> list[Passage]:
     """Passages that neither overlap nor touch, best first, of `page_chars` at most in all.
 
-    One begins at a judged chunk that reaches `min_score`. It grows to the ends of that chunk's paragraph,
-    and onward while chunks reach `min_score`. All compete for room in the order of their ranks.
+    Chunks that reach `min_score` compete for room, and each brings in the rest of its paragraph if that fits.
     """
-    chunks = fusion.chunks
-    seeds = {index: score for index in fusion.judged() if (score := fusion.score(index)) >= min_score}
+    chunks, scores = fusion.chunks, fusion.scores()
+    seeds = [index for index, score in enumerate(scores) if score >= min_score]
     if not seeds:
         return []
     priorities = _priorities(chunks, fusion.ranks, page_chars)
     first = max(seeds, key=priorities.__getitem__)
     if chunks[first].end - chunks[first].start > page_chars:
-        return _cut_to_fit(text, chunks[first], seeds[first], page_chars)
+        return [_cut_to_fit(text, chunks[first], scores[first], page_chars)]
 
     def continues(index: int, neighbour: int) -> bool:
         earlier, later = chunks[min(index, neighbour)], chunks[max(index, neighbour)]
-        same_paragraph = index in seeds and text.find("\n", earlier.end, later.start + 1) < 0
-        return same_paragraph or fusion.score(neighbour) >= min_score
+        return scores[index] >= min_score and text.find("\n", earlier.end, later.start + 1) < 0
 
     passages = []
     for run in _runs(chunks, _take(chunks, priorities, seeds, continues, page_chars)):
-        best = max((index for index in run if index in seeds), key=seeds.__getitem__)
+        best = max(run, key=scores.__getitem__)
         start, end = chunks[run[0]].start, chunks[run[-1]].end
-        passages.append(Passage(text[start:end], start, end, seeds[best], chunks[best].heading))
+        passages.append(Passage(text[start:end], start, end, scores[best], chunks[best].heading))
     return sorted(passages, key=lambda passage: -passage.score)
 
 
@@ -111,7 +109,7 @@ def _runs(chunks: Sequence[Chunk], taken: set[int]) -> list[list[int]]:
     return runs
 
 
-def _cut_to_fit(text: str, chunk: Chunk, score: float, page_chars: int) -> list[Passage]:
+def _cut_to_fit(text: str, chunk: Chunk, score: float, page_chars: int) -> Passage:
     start = chunk.end - len(text[chunk.start : chunk.end].lstrip())
     kept = text[start : break_before(text, start, chunk.end, page_chars)].rstrip()
-    return [Passage(kept, start, start + len(kept), score, chunk.heading)]
+    return Passage(kept, start, start + len(kept), score, chunk.heading)
