@@ -20,7 +20,7 @@ class Ledger(PrivateAccount):
         super().__init__()
         self.reserved, self.pauses = 0, []
 
-    async def reserve(self, service, tokens, gap_seconds):
+    async def reserve(self, service, tokens, gap_seconds, concurrent=None):
         self.reserved += tokens
 
     async def settle(self, service, reserved, used):

@@ -260,7 +260,7 @@ def test_a_long_page_is_trimmed_to_the_ceiling(stand_in, site):
 
 def test_the_end_of_a_budget_buys_whole_pages_and_is_never_overspent(stand_in, site):
     class SmallBudget(PrivateAccount):
-        async def reserve(self, service, tokens, gap_seconds):
+        async def reserve(self, service, tokens, gap_seconds, concurrent=None):
             if self.tokens[service] + tokens > 4000:
                 raise BudgetError("too few tokens")
 
