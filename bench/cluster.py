@@ -90,7 +90,8 @@ def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: in
     docweb.forget()
     with postgres.new_database(server.url) as db:
         command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={db}", *options]
-        with subprocess.Popen(command, env=os.environ | {"JINA_API_KEY": ""}) as starter:
+        keyless = os.environ | {"JINA_API_KEY": ""}
+        with subprocess.Popen(command, env=keyless, stdout=subprocess.DEVNULL) as starter:
             try:
                 harness.wait_until(docweb.requests, "the crawl to begin")
                 return asyncio.run(watch(db, docweb, server.pid, starter.pid, workers, seconds))
@@ -111,7 +112,8 @@ def print_scaling(server: postgres.Server, concurrency: int, seconds: float) -> 
         costs = " | ".join(f"{run.ms_per_page(share):.1f}" for share in shares)
         gain = run.pages_per_second / one.pages_per_second
         print(
-            f"| {run.workers} | {run.pages_per_second:.1f} | {gain:.2f} | {run.lock_wait_share:.1%} | {costs} |"
+            f"| {run.workers} | {run.pages_per_second:.1f} | {gain:.2f} "
+            f"| {run.lock_wait_share:.1%} | {costs} |"
         )
 
     by_merging = 1000 / four.ms_per_page(four.merging_share)

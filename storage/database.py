@@ -52,8 +52,8 @@ class Transaction:
     async def live_workers(self) -> list[str]:
         return await self._backend.live_workers(self._driver)
 
-    async def evict_frozen(self) -> None:
-        await self._backend.evict_frozen(self._driver)
+    async def tend(self) -> None:
+        await self._backend.tend(self._driver)
 
 
 class Database:

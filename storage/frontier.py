@@ -21,7 +21,7 @@ from storage.rows import StoredLink
 from storage.schema import Stage, hosts, inbox, leases, urls
 from storage.statements import Statement, inserting, later, now, one_of, param, params
 
-_INBOX_BATCH = 64
+_INBOX_BATCH = 16
 
 _my_leases = one_of(leases.c.url_id, param("ids")) & (leases.c.worker == param("worker"))
 _END_LEASES = Statement(leases.delete().where(_my_leases).returning(leases.c.url_id, leases.c.holds_host))

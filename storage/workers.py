@@ -107,7 +107,7 @@ async def join(tx: Transaction, pace: Pace) -> None:
 
 async def beat(tx: Transaction, pace: Pace) -> None:
     """Keep this worker's leases alive, and take back those of workers that have gone silent."""
-    await tx.evict_frozen()
+    await tx.tend()
     if not await tx.run(_BEAT, worker=tx.worker):  # we were taken for dead; our old leases stay void
         await tx.run(_JOIN, worker=tx.worker)
     await _dismiss(tx, [name for name, silent in await tx.run(_EVERYONE) if silent], pace)

@@ -58,8 +58,8 @@ class Backend(ABC):
         """Whether the transaction of a lost connection took effect."""
         return False
 
-    async def evict_frozen(self, connection: Any) -> None:  # noqa: B027
-        """End the transactions of workers that stopped halfway through a statement."""
+    async def tend(self, connection: Any) -> None:  # noqa: B027
+        """The upkeep that goes with each heartbeat."""
 
     def is_lost(self, connection: Any) -> bool:
         return False

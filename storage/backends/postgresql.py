@@ -10,16 +10,17 @@ from sqlalchemy.exc import ArgumentError
 from policies.errors import ForageError, StorageError, UsageError
 from storage.backends.base import Backend, RetryTransaction, Row
 
-_FROZEN = "10s"  # well within a lease, since a frozen worker's locks may hold up the heartbeats of others
+_FROZEN = "15s"  # well within a lease, since a frozen worker's locks may hold up the heartbeats of others
 _FRONTIER_LOCK = "hashtext('forage ' || current_schema())"
 _LIVE_WORKERS = "SELECT name FROM workers WHERE name IN (SELECT application_name FROM pg_stat_activity)"
+# The server's own timeout sees only a worker that froze between two statements, and not halfway through one.
 _EVICT_FROZEN = f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE application_name IN (SELECT name FROM workers) AND usename = current_user
     AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '{_FROZEN}'
 """
 _SETTINGS = {
-    # Statements are planned once, often while the tables are still tiny, and each is written for an index.
+    # Each statement is written for an index, and the statistics of a fast-growing table are always stale.
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
@@ -95,9 +96,9 @@ class PostgreSQL(Backend):
             raise RetryTransaction
         return bool(status == "committed")
 
-    async def evict_frozen(self, connection: Any) -> None:
-        """The server's own timeout sees only those that stopped between two statements."""
+    async def tend(self, connection: Any) -> None:
         await connection.fetch(_EVICT_FROZEN)
+        await connection.execute("DISCARD PLANS")  # one made for a short queue may read all of a long one
 
     def is_lost(self, connection: Any) -> bool:
         return bool(connection.is_closed())

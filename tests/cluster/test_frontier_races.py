@@ -124,9 +124,9 @@ def test_a_commit_that_goes_unanswered_takes_effect_once(postgres_db, monkeypatc
 
 @pytest.mark.parametrize("mid_statement", [False, True])
 def test_the_locks_of_a_frozen_worker_end(postgres_db, monkeypatch, mid_statement):
-    monkeypatch.setattr(postgresql, "_EVICT_FROZEN", postgresql._EVICT_FROZEN.replace("10s", "1s"))
+    monkeypatch.setattr(postgresql, "_EVICT_FROZEN", postgresql._EVICT_FROZEN.replace("15s", "1s"))
     monkeypatch.setattr(
-        postgresql.PostgreSQL, "begin_write", postgresql.PostgreSQL.begin_write.replace("10s", "1s")
+        postgresql.PostgreSQL, "begin_write", postgresql.PostgreSQL.begin_write.replace("15s", "1s")
     )
     frozen, thawed = asyncio.Event(), asyncio.Event()
 
@@ -164,10 +164,10 @@ def test_a_turn_does_not_read_the_queue_though_it_was_planned_when_that_was_shor
 
     async def take_turns(peer, first):
         for turn in range(first, first + turns):
+            await peer.beat()
             links = [f"http://host{n % 5}.test/{turn}/{n}" for n in range(20)]
             await peer.commit([read(each, each.link.url, links) for each in await peer.claim(1)])
             await peer.frontier.unjudged(8)
-            await peer.beat()
 
     async def run():
         async with peers(postgres_db, 1, URLS[:5]) as (peer,):
