@@ -11,6 +11,7 @@ _FENCE = re.compile(r"\s*(`{3,})[^`]*$")
 _HEADING = re.compile(r"#{1,6} +")
 _ITEM = re.compile(r" *(?:(?:-|\d+\.) +)+")
 _CELL_BAR = re.compile(r"(?<!\\)\|")
+_ESCAPED_MARK = re.compile(r"^\\(?=#|```|~~~)")
 _RULE = re.compile(r"[|:\s]*-[-|:\s]*$")
 
 
@@ -31,7 +32,7 @@ class Block(NamedTuple):
 
 def blocks(text: str) -> list[Block]:
     """The blocks of a passage, which may begin or end in the middle of any of them."""
-    groups = groupby(_lines(text.split("\n")), key=lambda line: line and line.kind)
+    groups = groupby(_lines(text.split("\n")), key=lambda line: line.kind if line else None)
     return [Block(kind, list(filter(None, lines))) for kind, lines in groups if kind]
 
 
@@ -52,7 +53,7 @@ def _lines(lines: list[str]) -> Iterator[Line | None]:
         elif found := _ITEM.match(line):
             yield Line("item", (line[found.end() :],), found[0])
         elif not line.startswith("|"):
-            yield Line("prose", (line,))
+            yield Line("prose", (_ESCAPED_MARK.sub("", line),))
         elif not _RULE.match(line):
             cells = _CELL_BAR.split(line[1:].removesuffix(" |"))
             yield Line("row", tuple(cell.strip().replace("\\|", "|") for cell in cells))

@@ -23,7 +23,7 @@ def write_urls(
     state: State | None = None,
     limit: int | None = None,
 ) -> None:
-    """Write the URLs in `state`. A url-list is the shortlist of queued ones, unless another state is named."""
+    """Write the URLs in `state`. A url-list of queued ones, which is the default, is the shortlist."""
     if format not in ("jsonl", "url-list"):
         raise UsageError(f"{format!r} is not a format for URLs; choose jsonl or url-list")
     if limit is not None and limit < 1:

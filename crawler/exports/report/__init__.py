@@ -88,6 +88,7 @@ def _environment() -> Environment:
         blocks=lambda text: blocks(plain(text)),
         counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
         digest=_digest,
+        duration=lambda minutes: f"{minutes * 60:.1f} s" if minutes < 1 else f"{minutes:,.1f} min",
         line=one_line,
         number="{:,}".format,
     )
