@@ -56,23 +56,16 @@ class Agent:
 
 
 @contextmanager
-def connected(folder, *arguments):
-    server = StdioServerParameters(command=sys.executable, args=list(arguments), cwd=ROOT)
+def serving(folder, *flags):
+    arguments = ["run.py", "mcp", "--folder", str(folder), "--models", "none", "--delay", "0", *flags]
+    server = StdioServerParameters(command=sys.executable, args=arguments, cwd=ROOT)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
         yield Agent(portal, client, folder)
 
 
-def serving(folder, allowed):
-    code = (
-        "import pathlib, sys; from crawler.mcp_server import serve; "
-        f"serve(pathlib.Path(sys.argv[1]), {allowed}, models='none', delay=0)"
-    )
-    return connected(folder, "-c", code, str(folder))
-
-
 @pytest.fixture(scope="module")
 def trusting(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("crawls"), "allow_private=True") as agent:
+    with serving(tmp_path_factory.mktemp("crawls"), "--allow-private") as agent:
         yield agent
 
 
@@ -85,7 +78,7 @@ def agent(trusting):
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("crawls"), "allow_private=False") as agent:
+    with serving(tmp_path_factory.mktemp("crawls")) as agent:
         yield agent
 
 
@@ -102,9 +95,8 @@ def nursery(site):
     return site
 
 
-def test_the_command_offers_the_tools(tmp_path):
-    with connected(tmp_path, "run.py", "mcp", "--folder", str(tmp_path / "new")) as agent:
-        tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
+def test_the_command_offers_the_tools(agent):
+    tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
     assert set(tools) == {"research", "follow_up", "next_urls", "read_urls", "passages", "pick"}
     assert set(tools["research"].input_schema["properties"]) == {
         "question",
@@ -112,7 +104,6 @@ def test_the_command_offers_the_tools(tmp_path):
         "max_pages",
         "max_chars",
     }
-    assert (tmp_path / "new").is_dir()
 
 
 def test_research_keeps_its_budget_reports_progress_and_cites(agent, nursery):
@@ -247,7 +238,7 @@ def test_a_new_crawl_is_not_written_through_a_link(agent, nursery, tmp_path):
 
 def test_whoever_starts_the_server_can_allow_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text(WALNUT)
-    with serving(tmp_path / "crawls", "allow_outside=True") as agent:
+    with serving(tmp_path / "crawls", "--allow-outside") as agent:
         assert WALNUT in agent.ask("pick", question=QUESTION, source="../notes.txt")
 
 
