@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial, wraps
@@ -49,7 +50,8 @@ def serve(folder: Path, allow_private: bool = False, allow_outside: bool = False
     """Serve over stdio until the client leaves. `options` are a crawl's, and apply to every call."""
     fixed = cast(Options, checked({**options, "allow_private": allow_private}))
     tools = Tools(Folder.open(folder, allow_outside), fixed)
-    server = MCPServer("forage", instructions=_INSTRUCTIONS, version=VERSION)
+    server = MCPServer("forage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    logging.getLogger("crawler").setLevel(logging.INFO)  # our notices go to stderr, without other libraries'
     crawls = ToolAnnotations(destructive_hint=False, open_world_hint=True)
     looks = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     fetches = ToolAnnotations(read_only_hint=True, open_world_hint=True)
