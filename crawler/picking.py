@@ -18,18 +18,16 @@ _LEAST_CHUNK_CHARS = 80
 _SMALL_PAGE_CHARS = 3000  # cheap enough for models to read even if it shares no word with the question
 
 # How many chunks each model reads.
-_EMBEDDED = 24
-_EMBEDDED_IF_WORDS_ARE_WEAK = 40
-_EMBEDDED_LATE = 64
-_RERANKED_BESIDE_COSINES = 3
-_RERANKED = 8
+_ROUNDS = ((12, -1, 1), (32, -1, 0.82), (96, 0.68, 0.8))  # each if the best cosine so far lies between these
+_EMBEDDED_LATE = 80
+_RERANKED_BESIDE_COSINES = 2
+_RERANKED = 10
 _RERANKED_ACROSS_LANGUAGES = 20  # the reranker knows more languages than the embedder
 _SKIMMED = 3
-_SKIMMED_IF_PROMISING = 5
+_SKIMMED_IF_PROMISING = 6
 _SCORED_BY_USER = 512
-_EMBEDDED_BYTES = 80_000  # where words are no guide; a second or so of one core
+_EMBEDDED_BYTES = 90_000  # where words are no guide; a second or so of one core
 
-_WEAK_WORD_ODDS = -0.4
 _STRONG_WORD_ODDS = 0.4
 _WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
 
@@ -120,14 +118,21 @@ class _Cascade:
         self._fusion.overrule(dict(zip(shown, scores, strict=True)))
 
     async def _survey(self, models: Models) -> dict[int, float]:
-        """The cosines of the chunks that words favour or, where words are no guide, of the whole page."""
+        if self._foreign:
+            return await self._survey_everywhere(models)
+        if not self._cosines_score(models):
+            return await self._cosines(models, self._fusion.best(_EMBEDDED_LATE))
+        # Down the order that words give, for as long as an answer seems near but not yet found.
+        cosines: dict[int, float] = {}
+        for count, least, most in _ROUNDS:
+            if least <= max(cosines.values(), default=0) <= most:
+                cosines = await self._cosines(models, self._fusion.best(count))
+        return cosines
+
+    async def _survey_everywhere(self, models: Models) -> dict[int, float]:
+        """Words are no guide, so embed the whole page or, if it is huge, a sample and its best parts."""
         fusion = self._fusion
-        if not self._foreign:
-            count = _EMBEDDED_IF_WORDS_ARE_WEAK if self._best_word_odds < _WEAK_WORD_ODDS else _EMBEDDED
-            return await self._cosines(
-                models, fusion.best(count if self._cosines_score(models) else _EMBEDDED_LATE)
-            )
-        some = self._in_context(fusion.best(_EMBEDDED))
+        some = self._in_context(fusion.best(_RERANKED))
         affordable = _EMBEDDED_BYTES * len(some) // len("".join(some).encode(errors="replace"))
         if len(fusion.chunks) <= affordable:
             return await self._cosines(models, range(len(fusion.chunks)))

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 Chunking = Literal["auto", "none", "naive", "late", "long-late"]
 
-CHUNK_CHARS = 300
+CHUNK_CHARS = 220
 
 _MAX_SECTION_CHARS = 4000
 _MAX_HEADING_CHARS = 200
 _MAX_CONTEXT_CHARS = 80
 # A heading or a code fence. Starting at a line break is far quicker than `^`; the text is given one in front.
 _LANDMARK = re.compile(r"\n(?:(#{1,6}) +([^\n]*)| *(`{3,}|~{3,})([^\n]*))")
+_DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
 _NOT_SPACE = re.compile(r"\S")
 _SENTENCE_END = re.compile(
     r"""[.!?।؟。！？\n] (?:
@@ -70,6 +71,8 @@ def sections(text: str) -> Iterator[Section]:
 def chunks(text: str, section: Section, max_chars: int = CHUNK_CHARS) -> Iterator[Chunk]:
     """The chunks of one section. They hold all of its text but the space between them."""
     start, limit = section.start, section.end
+    if _is_dense(text[start:limit]):
+        max_chars //= 2
     while first := _NOT_SPACE.search(text, start, limit):
         start = _with_indentation(text, start, first.start(), max_chars)
         end = break_before(text, start, limit, max_chars)
@@ -127,9 +130,15 @@ def _headings(text: str) -> Iterator[re.Match[str]]:
             fence = ""
 
 
+def _is_dense(text: str) -> bool:
+    """Whether it is mostly Chinese, Japanese or Korean, which say twice as much in a character."""
+    return not text.isascii() and sum(map(len, _DENSE.findall(text))) * 3 > len(text)
+
+
 def _with_indentation(text: str, earliest: int, first: int, max_chars: int) -> int:
-    line_start = text.rfind("\n", max(earliest, first - max_chars // 4), first) + 1
-    return line_start or first
+    line_start = text.rfind("\n", max(0, first - max_chars // 4), first) + 1
+    begins_line = line_start >= earliest and first - line_start <= max_chars // 4
+    return line_start if begins_line else first
 
 
 def _parts(text: str, start: int, end: int, headings: tuple[str, ...]) -> Iterator[Section]:

@@ -13,8 +13,9 @@ ANSWER_SCORE = 0.75  # from here it probably answers
 
 # How far each kind of evidence counts in a score, among those that a chunk has.
 _WORDS, _COSINE, _RERANKER = 0.17, 0.58, 0.25
-_RANK_OF_WORDS = 0.53
-_RIVAL_RANKS = 6.0  # how far behind the best a chunk still competes with it,
+_MODELS_DOUBT = 2.0  # the most that they take off: they can overlook an exact match amid other things
+_RANK_OF_WORDS = 0.4
+_RIVAL_RANKS = 5.5  # how far behind the best a chunk still competes with it,
 _RIVAL_ODDS = -1.5  # given this much evidence of its own
 _ORDINARY_PAGE_CHARS = 8000
 
@@ -104,7 +105,8 @@ class Fusion:
             (_WORDS / 10 if self._foreign else _WORDS, self._word_odds[index]),
             *self._model_odds[index],
         ]
-        return sum(weight * odds for weight, odds in evidence) / sum(weight for weight, _ in evidence)
+        mean = sum(weight * odds for weight, odds in evidence) / sum(weight for weight, _ in evidence)
+        return max(mean, self._word_odds[index] - _MODELS_DOUBT)
 
     def _opens_section(self, index: int) -> bool:
         return self.chunks[index].section.headings != self.chunks[index - 1].section.headings

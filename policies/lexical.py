@@ -17,7 +17,13 @@ __all__ = ["Cache", "Query", "language_of", "query_for"]
 MAX_TERMS = 62  # so that a mask fits a database integer
 
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0980-\u0dff"  # parts of words that `\w` leaves out
-_WORD = re.compile(rf"\d+(?:\.\d+)+|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:\+\+|#(?!\w))?")
+_WORD = re.compile(
+    rf"""\d+(?:\.\d+)+                                      # a version or a decimal
+    | (?:[^\W{UNSPACED}]|[{_MARKS}])+ (?:\+\+|\#(?!\w))?   # a word, "C++" or "C#"
+    | (?<![\w-]) -[A-Za-z] (?![A-Za-z\d])                  # a command's option
+    """,
+    re.VERBOSE,
+)
 _RUN = re.compile(f"[{UNSPACED}]+")
 _HIRAGANA = "[\u3040-\u309f]+"
 _JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z\d])")
@@ -46,14 +52,17 @@ class Query:
         runs = _content_runs(question, language.stop_words)
         if not words and not runs:  # "The Who"
             words, runs = every_word, _RUN.findall(question)
-        self.keywords = tuple(dict.fromkeys(sorted(words + runs, key=question.find)))
+        in_order = sorted(words + runs, key=question.find)
+        self.keywords = tuple(dict.fromkeys(word.lstrip("-") for word in in_order))  # "-x" would exclude x
 
         forms = [form for word in words for form in _forms(word) if form == word or _telling(form)]
         pairs = [run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1))]
         self.terms = tuple(dict.fromkeys([*map(self._stem, forms), *pairs]))[:MAX_TERMS]
         self._bits = {term: 1 << i for i, term in enumerate(self.terms)}
         self._pairs = {pair: self._bits[pair] for pair in pairs if pair in self._bits}
-        self._spellings = {_lower(form): self._bits.get(self._stem(form), 0) for form in forms}
+        self._spellings = {
+            spelling: self._bits.get(self._stem(form), 0) for form in forms for spelling in _spellings(form)
+        }
         self._beginnings = _beginnings([self._beginning(form) for form in forms])
 
     def mask(self, text: str) -> int:
@@ -161,6 +170,12 @@ def _forms(word: str) -> list[str]:
     """A word, and then its parts if it is an identifier such as `max_age`, `toString` or `utf8`."""
     parts = _JOINT.split(word)
     return [word, *filter(None, parts)] if len(parts) > 1 else [word]
+
+
+def _spellings(form: str) -> set[str]:
+    """How a word may be written at the start of a name that joins two."""
+    word = _lower(form)
+    return {word, word.removesuffix("s")} - {""}
 
 
 def _telling(part: str) -> bool:

@@ -1,0 +1,218 @@
+"""How often the answer is among the passages that are saved from the right page, and at what cost.
+
+python -m bench.passages [docweb] [public] [unrelated] [chunking] [large] [--shared DIR]
+"""
+
+import argparse
+import asyncio
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import aiohttp
+from w3lib.encoding import html_to_unicode
+
+from bench import meter, passage_sets, peers
+from bench.baselines.cherry_pick import cherry_pick
+from bench.corpus import ROOT, Question, answers, questions
+from bench.passage_sets import Case
+from crawler.account import PrivateAccount
+from crawler.jina import JinaClient
+from crawler.models import Models, open_models
+from crawler.picking import MIN_SCORE, Picking, pick_passages
+from policies.chunking import Chunking
+from policies.windows import Passage
+from tests.loopback import serve
+from tests.standins import models as standin
+
+PARTS = ("shared", "test")
+TIMED_CASES = 6  # of each public set; all of docweb's are timed
+NEEDLE = "The lighthouse keeper of Skerry Point was paid eleven guineas a year."
+NEEDLE_QUESTION = "How much was the Skerry Point lighthouse keeper paid?"
+
+Method = Callable[[Case, Models], Awaitable[list[Passage]]]
+
+
+@dataclass(frozen=True)
+class Forage:
+    """Our picking, as a `Method`."""
+
+    use_models: bool = True
+    thorough: bool = True
+    min_score: float = 0
+    chunking: Chunking = "auto"
+
+    async def __call__(self, case: Case, models: Models) -> list[Passage]:
+        picking = Picking(case.chars, self.min_score, self.chunking)
+        chosen = models if self.use_models else None
+        return await pick_passages(
+            case.question, case.text, picking, chosen, title=case.title, thorough=self.thorough
+        )
+
+
+async def cherry(case: Case, models: Models) -> list[Passage]:
+    return await cherry_pick(case.question, case.text, models, case.chars)
+
+
+METHODS: dict[str, Method] = {
+    "Forage": Forage(),
+    "Forage, skimming": Forage(thorough=False),
+    "Forage, `--models none`": Forage(use_models=False),
+    "Jina's cherry-pick, local embedder": cherry,
+}
+
+
+@asynccontextmanager
+async def local_models():
+    models = await open_models("local")
+    try:
+        yield models
+    finally:
+        await models.close()
+
+
+async def run(method: Method, cases: Sequence[Case]) -> list[list[Passage]]:
+    async with local_models() as models:
+        return [await method(case, models) for case in cases]
+
+
+async def timed(method: Method, cases: Sequence[Case]) -> tuple[list[list[Passage]], float]:
+    """The passages and the mean CPU milliseconds, with models that are loaded but remember no text."""
+    await run(Forage(), cases[:1])
+    started = time.process_time()
+    picked = [(await run(method, [case]))[0] for case in cases]
+    return picked, (time.process_time() - started) * 1000 / len(cases)
+
+
+def share(cases: Sequence[Case], picked: Sequence[Sequence[Passage]]) -> str:
+    return f"{fmean(case.credit(passages) for case, passages in zip(cases, picked, strict=True)):.0%}"
+
+
+def table(*columns: str) -> None:
+    print("\n| " + " | ".join(columns) + " |\n|---|" + "--:|" * (len(columns) - 1))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+async def on_docweb(_: Path) -> None:
+    cases = [case for part in PARTS for case in passage_sets.docweb(part)]
+    asked = [question for part in PARTS for question in questions(part)]
+
+    def report(name: str, kept: Sequence[Sequence[str]], cpu: str) -> None:
+        found = [
+            any(answers(text, it.answer) for text in texts) for it, texts in zip(asked, kept, strict=True)
+        ]
+        by_part = (
+            fmean(hit for hit, it in zip(found, asked, strict=True) if it.part == part) for part in PARTS
+        )
+        row(name, *(f"{it:.0%}" for it in by_part), f"{fmean(len(''.join(it)) for it in kept):,.0f}", cpu)
+
+    table("docweb gold pages, at 1,500", *(f"Answer saved, {it}" for it in PARTS), "Characters", "CPU ms")
+    for name, method in (METHODS | {"Forage, default `min_score`": Forage(min_score=MIN_SCORE)}).items():
+        picked, cpu_ms = await timed(method, cases)
+        report(name, [[passage.text for passage in passages] for passages in picked], f"{cpu_ms:.1f}")
+    picked, tokens = await through_standin(cases)
+    kept = [[passage.text for passage in passages] for passages in picked]
+    report(f"Forage, Jina stand-in ({tokens / len(cases):,.0f} tokens a page)", kept, "")
+    pages = [as_html(question) for question in asked]
+    for name, peer, script, request in (
+        ("trafilatura + BM25", "scrapy", "trafilatura_bm25.py", {"chars": 1500, "pages": pages}),
+        ("crawl4ai's BM25 filter, no limit", "crawl4ai", "crawl4ai_filter.py", pages),
+    ):
+        reply = peers.run(peer, peers.SCRIPTS / script, request)
+        report(name, reply["kept"], f"{reply['cpu_seconds'] * 1000 / len(pages):.1f} with reading")
+
+
+def as_html(asked: Question) -> dict[str, str]:
+    page = asked.gold[0]
+    return {"question": asked.question, "url": page.url(), "html": html_to_unicode(None, page.body())[1]}
+
+
+async def through_standin(cases: Sequence[Case]) -> tuple[list[list[Passage]], int]:
+    app = standin.application()
+    async with AsyncExitStack() as stack:
+        url = stack.enter_context(serve(app))
+        session = await stack.enter_async_context(aiohttp.ClientSession())
+        models = await open_models("jina", jina=JinaClient(session, standin.KEY, PrivateAccount()), url=url)
+        stack.push_async_callback(models.close)
+        return [await Forage()(case, models) for case in cases], app[standin.LEDGER].tokens.total()
+
+
+async def on_public_sets(folder: Path) -> None:
+    sets = passage_sets.public(folder)
+    table("At 1,500 (QMSum: 6,000)", *sets, "CPU ms, one language", "CPU ms, across")
+    for name, method in METHODS.items():
+        shares = [share(cases, await run(method, cases)) for cases in sets.values()]
+        some = {title: cases[:: len(cases) // TIMED_CASES] for title, cases in sets.items()}
+        costs = [
+            (await timed(method, it))[1] for it in (some["SQuAD"] + some["XQuAD"], some["Cross-lingual"])
+        ]
+        row(name, *shares, *(f"{cost:,.0f}" for cost in costs))
+
+
+async def on_unrelated(folder: Path) -> None:
+    own, other = zip(*passage_sets.unrelated(folder), strict=True)
+    table("Documents that save anything", "Relevant", "Unrelated", "Unrelated, if 95% of relevant do")
+    for name, method in (("Forage", Forage()), ("Forage, `--models none`", Forage(use_models=False))):
+        relevant, irrelevant = [
+            sorted([max((it.score for it in passages), default=0) for passages in await run(method, cases)])
+            for cases in (own, other)
+        ]
+        cuts = (relevant, MIN_SCORE), (irrelevant, MIN_SCORE), (irrelevant, relevant[len(relevant) // 20])
+        row(name, *(f"{fmean(score >= least for score in scores):.1%}" for scores, least in cuts))
+
+
+async def by_chunking(folder: Path) -> None:
+    sets = {"docweb, test": passage_sets.docweb("test")}
+    sets |= {title: cases[::2] for title, cases in passage_sets.public(folder).items()}
+    table("`--chunking`", *sets)
+    for chunking in ("none", "naive", "late", "long-late"):
+        row(chunking, *[share(cases, await run(Forage(chunking=chunking), cases)) for cases in sets.values()])
+
+
+async def on_large_pages(folder: Path) -> None:
+    """The whole command, on real paragraphs repeated around one that answers."""
+    paragraphs = [it for doc in passage_sets.documents(folder, "squad") for it in doc["text"].split("\n\n")]
+    filler = "".join(f"<h2>Part {n}</h2><p>{it.replace('<', '&lt;')}</p>" for n, it in enumerate(paragraphs))
+    table("`forage pick` on one page", "CPU s", "Peak MB")
+    with tempfile.TemporaryDirectory() as temporary:
+        page = Path(temporary, "page.html")
+        for choice in ("none", "local"):
+            for megabytes in (2, 20):
+                half = (filler * 12)[: megabytes * 495_000].rpartition("<h2>")[0]
+                page.write_text(f"<html><body>{half}<p>{NEEDLE}</p>{half}", encoding="utf-8")  # noqa: ASYNC240
+                command = [sys.executable, str(ROOT / "run.py"), "pick", NEEDLE_QUESTION, str(page)]
+                cost = meter.measure([*command, "--models", choice])
+                row(f"{megabytes} MB, `--models {choice}`", f"{cost.cpu_seconds:.1f}", cost.peak_bytes >> 20)
+
+
+TABLES = {
+    "large": on_large_pages,  # first, since a child's peak memory starts from its parent's
+    "docweb": on_docweb,
+    "public": on_public_sets,
+    "unrelated": on_unrelated,
+    "chunking": by_chunking,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - TABLES.keys():
+        parser.error(f"no table named {', '.join(sorted(unknown))}")
+    for name, measure in TABLES.items():
+        if name in options.tables or not options.tables:
+            asyncio.run(measure(options.shared / "passages"))
+
+
+if __name__ == "__main__":
+    main()
