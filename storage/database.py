@@ -81,29 +81,30 @@ class Database:
         receipt: object = None
         result: T
 
-        async def step() -> T:
+        async def work_and_sign(tx: Transaction) -> T:
             nonlocal receipt, result
-            if receipt and await self.backend.has_committed(self._driver, receipt):
-                return result
             receipt = None
-            async with self._transaction(self.backend.begin_write) as tx:
-                result = await work(tx, *args, **kwargs)
-                receipt = await self.backend.receipt(self._driver)
+            result = await work(tx, *args, **kwargs)
+            receipt = await self.backend.receipt(self._driver)
             return result
 
+        async def step() -> T:
+            if receipt and await self.backend.has_committed(self._driver, receipt):
+                return result
+            return await self._transact(self.backend.begin_write, work_and_sign)
+
         return await self._persist(step)
+
+    async def write_repeatable(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A quicker `write`, for work that does no harm if it runs again after it has taken effect."""
+        return await self._persist(lambda: self._transact(self.backend.begin_write, work, *args, **kwargs))
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._snapshots:
             return await self._persist(
                 lambda: work(Transaction(self, self._driver), *args, **kwargs), once=True
             )
-
-        async def step() -> T:
-            async with self._transaction(self.backend.begin_read) as tx:
-                return await work(tx, *args, **kwargs)
-
-        return await self._persist(step)
+        return await self._persist(lambda: self._transact(self.backend.begin_read, work, *args, **kwargs))
 
     async def hold_snapshot(self) -> None:
         """Let every `read` see the same moment, until as many calls of `drop_snapshot`."""
@@ -152,17 +153,17 @@ class Database:
         await tx.lock_frontier()
         await self._connection.run_sync(migrations.upgrade)
 
-    @asynccontextmanager
-    async def _transaction(self, begin: str) -> AsyncIterator[Transaction]:
+    async def _transact(self, begin: str, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         await self.backend.command(self._driver, begin)
         try:
-            yield Transaction(self, self._driver)
+            result = await work(Transaction(self, self._driver), *args, **kwargs)
             await self.backend.command(self._driver, "COMMIT")
         except BaseException:
             self.rollbacks += 1
             with suppress(*self.backend.errors):  # the error may have ended the transaction already
                 await self.backend.command(self._driver, "ROLLBACK")
             raise
+        return result
 
     async def _persist(self, step: Callable[[], Awaitable[T]], *, once: bool = False) -> T:
         """Run a step to its end even if the caller is cancelled, and again while its errors are passing."""

@@ -60,7 +60,11 @@ class Committed:
 
 
 class Frontier:
-    """Each method is one transaction."""
+    """Each method is one transaction.
+
+    Claims and commits may be repeated: a claim gives back the leases that its worker never heard of,
+    and a commit stores only what is still leased.
+    """
 
     def __init__(self, database: Database, rules: Rules, budget: Budget, pace: Pace) -> None:
         self._database, self._rules, self._budget, self._pace = database, rules, budget, pace
@@ -72,7 +76,7 @@ class Frontier:
         return self._tenure.covers(claim.url_id)
 
     async def claim(self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0) -> Offer:
-        return await self._database.write(self._claim, room, blind, held, revision)
+        return await self._database.write_repeatable(self._claim, room, blind, held, revision)
 
     async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
         """Store outcomes whole, and start the delay of hosts whose requests were `sent`.
@@ -81,7 +85,7 @@ class Frontier:
         """
         if not (finished or sent or self._database.backend.shared):  # a file has no inbox to merge
             return []
-        return await self._database.write(self._commit, finished, sent)
+        return await self._database.write_repeatable(self._commit, finished, sent)
 
     async def unjudged(self, limit: int) -> list[StoredLink]:
         """Those of the best `limit` links that no worker has shown to the reranker. They are ours to show."""

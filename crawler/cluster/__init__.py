@@ -8,7 +8,7 @@ from crawler.cluster.processes import local_processes
 from crawler.cluster.shift import Member
 from crawler.events import Event, Listener, Notice, Progress, ignore
 from crawler.job import Job
-from policies.errors import ForageError
+from policies.errors import ForageError, RunError
 from storage import queries
 from storage.database import Database, Transaction
 from storage.records import CitedPassage, StopReason
@@ -36,7 +36,7 @@ def _crew(job: Job) -> AbstractAsyncContextManager[list[Member]]:
     if address:
         from crawler.cluster.actors import ray_actors
 
-        return ray_actors(address, orders, count)
+        return ray_actors(address, orders, count, job.on_event)
     return local_processes(orders, count)
 
 
@@ -57,9 +57,12 @@ async def _ending(shifts: list[asyncio.Task[StopReason]], database: Database) ->
     while True:
         reasons = [shift.result() for shift in shifts if shift.done()]
         if len(reasons) == len(shifts) or nobody_at_work:
-            return reasons[0]
+            break
         nobody_at_work = set(await database.read(Transaction.live_workers)) <= {database.worker}
         await asyncio.wait(shifts, timeout=_POLL_SECONDS)
+    if reason := next((each for each in reasons if each != "interrupted"), None):
+        return reason
+    raise RunError("the workers were stopped from outside; `forage resume` goes on")
 
 
 class _Relay:

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import os
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 from crawler.cluster.shift import STOPPING_SECONDS, Member, News, Shift
+from crawler.events import Listener, Notice
 from crawler.job import Job
 from policies.errors import RunError, UsageError
 
@@ -17,16 +19,23 @@ try:
 except ImportError:
     raise UsageError("--ray needs the `ray` extra: pip install '.[ray]' in the checkout") from None
 
+_CONNECT_SECONDS = 10.0
 _LINGER_SECONDS = 10.0  # for the starter to hear how the shift ended
 
 
 @asynccontextmanager
-async def ray_actors(address: str, orders: Job, count: int) -> AsyncIterator[list[Member]]:
+async def ray_actors(
+    address: str, orders: Job, count: int, on_event: Listener
+) -> AsyncIterator[list[Member]]:
     is_ours = not ray.is_initialized()  # a program that uses Ray itself keeps its connection
     if is_ours:
         await asyncio.to_thread(_connect, address)
     members: list[_Actor] = []
     try:
+        if (cpus := int((await asyncio.to_thread(ray.cluster_resources)).get("CPU", 0))) < count:
+            on_event(
+                Notice(f"The Ray cluster has CPUs for {cpus} of {count} workers; the rest wait for more")
+            )
         members.extend(_Actor(orders) for _ in range(count))
         yield list(members)
     finally:
@@ -36,9 +45,12 @@ async def ray_actors(address: str, orders: Job, count: int) -> AsyncIterator[lis
 
 
 def _connect(address: str) -> None:
+    host, _, port = address.rpartition("://")[2].rpartition(":")
     try:
+        if port.isdigit():  # Ray itself would go on trying for many minutes
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise RunError(f"cannot use the Ray cluster at {address}: {cause}") from None
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from dataclasses import replace
+from traceback import format_exception
 from typing import NamedTuple, Protocol
 
 from crawler import engine
@@ -49,4 +50,6 @@ class Shift:
             return "interrupted"
         if (error := self.task.exception()) is None:
             return self.task.result().stop_reason or "interrupted"
-        return error if isinstance(error, ForageError) else RunError(f"a worker met a fault: {error!r}")
+        if isinstance(error, ForageError):
+            return error
+        return RunError(f"a worker met a fault in Forage:\n{''.join(format_exception(error))}")

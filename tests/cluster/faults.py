@@ -1,6 +1,6 @@
-"""Four things that go wrong in a cluster, each done to a real crawl. Tests and the benchmark share them.
+"""Things that go wrong in a cluster, each done to a real crawl. Tests and the benchmark share them.
 
-Leases last their real 30 seconds. Nearly all of that is waiting, so the four are run side by side.
+Leases last their real 30 seconds. Nearly all of that is waiting, so they are run side by side.
 """
 
 import signal
@@ -54,16 +54,24 @@ def freeze_a_worker():
 
 def kill_a_ray_node():
     with RayCluster() as ray, postgres.new_database() as db, Crawl(db) as crawl:
-        starter = crawl.start("--ray", ray.address, "--workers", 2, environment=ray.environment)
-        wait_until(lambda: crawl.web.log or starter.poll() is not None, "the crawl to begin")
-        assert starter.poll() is None, starter.said()
-        crawl.wait_for_borrowers(2)
+        starter = _start_on_ray(crawl, ray)
         assert ray.addresses() <= {"127.0.0.1", "::1"}, ray.addresses()
         before = crawl.workers()
         ray.kill_second_node()
         seconds = _seconds_until(lambda: crawl.workers() - before, "the actor to come back")
         crawl.hurry()
         crawl.finish(starter)
+        return Aftermath(crawl.books(), CONCURRENCY, seconds)
+
+
+def kill_an_actor_and_its_starter():
+    with RayCluster() as ray, postgres.new_database() as db, Crawl(db) as crawl:
+        _start_on_ray(crawl, ray).kill()
+        before = crawl.workers()
+        ray.actors()[0].kill()
+        seconds = _seconds_until(lambda: crawl.workers() - before, "the actor to come back")
+        crawl.hurry()
+        wait_until(lambda: not ray.actors(), "the actors to finish and leave")
         return Aftermath(crawl.books(), CONCURRENCY, seconds)
 
 
@@ -84,7 +92,15 @@ def restart_postgresql():
         return Aftermath(crawl.books(), 3 * CONCURRENCY, seconds)
 
 
-FAULTS = [kill_a_worker, freeze_a_worker, kill_a_ray_node, restart_postgresql]
+FAULTS = [kill_a_worker, freeze_a_worker, kill_a_ray_node, kill_an_actor_and_its_starter, restart_postgresql]
+
+
+def _start_on_ray(crawl, ray):
+    starter = crawl.start("--ray", ray.address, "--workers", 2, environment=ray.environment)
+    wait_until(lambda: crawl.web.log or starter.poll() is not None, "the crawl to begin")
+    assert starter.poll() is None, starter.said()
+    crawl.wait_for_borrowers(2)
+    return starter
 
 
 def _seconds_until(condition, what):

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -13,7 +13,7 @@ import psutil
 from tests.cluster.harness import family, kill_all
 from tests.needs import ROOT, require
 
-_CONFINED = {
+CONFINED = {
     # Without this, Ray finds its own address by opening a socket toward a public DNS server, and uses it.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -36,7 +36,7 @@ class RayCluster(ExitStack):
         # Lacking this file, Ray asks three clouds' metadata services where it is, even with statistics off.
         (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         own = {"HOME": str(home), "RAY_TMPDIR": str(home), "RAY_AUTH_TOKEN": os.urandom(16).hex()}
-        self.environment = _CONFINED | own
+        self.environment = CONFINED | own
         self._keeper = self.enter_context(
             subprocess.Popen(
                 [sys.executable, "-m", __name__],
@@ -53,6 +53,13 @@ class RayCluster(ExitStack):
 
     def kill_second_node(self):
         kill_all(family(int(self._second_node)))
+
+    def actors(self):
+        found = []
+        for process in family(self._keeper.pid):
+            with suppress(psutil.NoSuchProcess):
+                found += [process] if "ForageWorker" in "".join(process.cmdline()) else []
+        return found
 
     def addresses(self):
         """Both ends of every socket that the cluster has open."""

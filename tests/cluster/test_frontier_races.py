@@ -7,7 +7,8 @@ import pytest
 
 from storage import queries, workers
 from storage.backends import postgresql
-from storage.schema import crawl
+from storage.outcomes import Outcome
+from storage.schema import Stage, crawl
 from storage.statements import Statement
 from tests import postgres
 from tests.cluster.peers import peers, read
@@ -100,8 +101,7 @@ def test_near_copies_saved_at_the_same_moment_count_once(postgres_db):
     asyncio.run(run())
 
 
-@pytest.mark.parametrize("arrives", [True, False])
-def test_a_commit_that_goes_unanswered_takes_effect_once(postgres_db, monkeypatch, arrives):
+def hang_up_at_next_commit(monkeypatch, arrives):
     real_command = postgresql.PostgreSQL.command
 
     async def hang_up(backend, connection, command):
@@ -113,9 +113,31 @@ def test_a_commit_that_goes_unanswered_takes_effect_once(postgres_db, monkeypatc
         connection.terminate()
         raise asyncpg.ConnectionDoesNotExistError("connection was closed in the middle of operation")
 
+    monkeypatch.setattr(postgresql.PostgreSQL, "command", hang_up)
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_page_is_charged_and_saved_once_though_commits_go_unanswered(postgres_db, monkeypatch, arrives):
+    async def run():
+        async with peers(postgres_db, 1, URLS[:1]) as (peer,):
+            (robots,) = (await peer.frontier.claim(1)).claims
+            await peer.commit([Outcome(robots, Stage.QUEUED, robots=("", 0))])
+            hang_up_at_next_commit(monkeypatch, arrives)
+            (claim,) = await peer.claim(1)
+            hang_up_at_next_commit(monkeypatch, arrives)
+            await peer.commit([read(claim, "text")])
+
+    asyncio.run(run())
+    assert postgres.execute(postgres_db, "SELECT pages, (SELECT count(*) FROM passages) FROM crawl") == [
+        (1, 1)
+    ]
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_any_write_whose_commit_goes_unanswered_takes_effect_once(postgres_db, monkeypatch, arrives):
     async def run():
         async with peers(postgres_db, 1) as (peer,):
-            monkeypatch.setattr(postgresql.PostgreSQL, "command", hang_up)
+            hang_up_at_next_commit(monkeypatch, arrives)
             await peer.database.write(lambda tx: tx.run(SPEND_A_PAGE))
             return await peer.database.read(queries.ledger)
 

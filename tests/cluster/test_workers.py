@@ -1,12 +1,15 @@
 import signal
 import sys
+from importlib.util import find_spec
 
 import psutil
 import pytest
+from aiohttp.test_utils import unused_port
 
 import crawler
 from tests import postgres
 from tests.cluster.harness import (
+    BUDGET,
     QUESTION,
     Crawl,
     assert_balanced,
@@ -15,6 +18,8 @@ from tests.cluster.harness import (
     kill_all,
     wait_until,
 )
+from tests.cluster.ray_nodes import CONFINED
+from tests.needs import require
 
 QUICK = {"models": "none", "site_index": False, "delay": 0}
 
@@ -94,3 +99,28 @@ def test_workers_that_cannot_start_are_given_up(postgres_db, site, tmp_path, mon
     monkeypatch.setattr(sys, "executable", str(python))
     with pytest.raises(crawler.RunError, match=r"keep dying.*No module named crawler"):
         crawler.crawl(QUESTION, [site.url], db=postgres_db, workers=2, **QUICK)
+
+
+def test_a_ray_address_where_nothing_listens_is_refused_at_once(crawl):
+    require(find_spec("ray"), "Ray")
+    address = f"127.0.0.1:{unused_port()}"
+    starter = crawl.start("--ray", address, environment=CONFINED)
+    assert starter.wait() == 1
+    assert f"cannot use the Ray cluster at {address}" in starter.said()
+    assert "Traceback" not in starter.said()
+
+
+def test_a_lower_budget_stops_the_workers_of_another_starter(crawl):
+    starter = crawl.start("--workers", 1)
+    crawl.wait_for_borrowers(1)
+    assert crawler.resume(crawl.db, max_pages=1).stop_reason == "max_pages"
+    crawl.finish(starter)
+    assert len(crawl.web.pages_asked) < BUDGET / 2
+
+
+def test_a_worker_stopped_from_outside_is_reported(crawl):
+    starter = crawl.start("--workers", 1)
+    crawl.wait_for_borrowers(1)
+    psutil.Process(starter.pid).children()[0].terminate()
+    assert starter.wait() == 1
+    assert "stopped from outside" in starter.said()
