@@ -9,8 +9,13 @@ from typing import Protocol
 class Account(Protocol):
     """A token budget and a set of rate limits. A crawl's is in its database, shared by all workers."""
 
-    async def reserve(self, service: str, tokens: int, gap_seconds: float) -> None:
-        """Set `tokens` aside, or raise `BudgetError`; wait for our turn; make the next one `gap_seconds` later."""
+    async def reserve(
+        self, service: str, tokens: int, gap_seconds: float, concurrent: int | None = None
+    ) -> None:
+        """Set `tokens` aside, or raise `BudgetError`, and wait for our turn.
+
+        The next turn is `gap_seconds` later, and all workers together have at most `concurrent` at a time.
+        """
 
     async def settle(self, service: str, reserved: int, used: int) -> None:
         """Replace a reservation with what the request really cost."""
@@ -26,7 +31,9 @@ class PrivateAccount:
         self.tokens: dict[str, int] = defaultdict(int)
         self._ready_at: dict[str, float] = defaultdict(float)
 
-    async def reserve(self, service: str, tokens: int, gap_seconds: float) -> None:
+    async def reserve(
+        self, service: str, tokens: int, gap_seconds: float, concurrent: int | None = None
+    ) -> None:
         while (wait := self._ready_at[service] - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
         self._ready_at[service] = time.monotonic() + gap_seconds

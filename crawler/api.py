@@ -12,6 +12,7 @@ from crawler.job import Job
 from crawler.models import Scorer
 from crawler.options import Options
 from crawler.stored import Result
+from policies.errors import UsageError
 from storage.backends import Location
 from storage.records import CitedPassage
 
@@ -74,11 +75,13 @@ class Stream:
     result: Result | None = None  # set when the crawl has run to its end
 
     def __init__(self, question: str, seeds: Iterable[str], db: Location | None, options: Keywords) -> None:
+        self._entered = False
         self._passages: deque[CitedPassage] = deque()
         self._listener = options.get("on_event")
         self._job = Job.of("crawl", db, question, seeds, {**options, "on_event": self._hear})
 
     async def __aenter__(self) -> Self:
+        self._entered = True
         self._bell = Doorbell()
         self._running = Background(engine.run(self._job), self._bell)
         return self
@@ -87,6 +90,8 @@ class Stream:
         await self._running.close()
 
     def __aiter__(self) -> Self:
+        if not self._entered:
+            raise UsageError("a stream runs inside its block: `async with stream(...) as passages:`")
         return self
 
     async def __anext__(self) -> CitedPassage:

@@ -62,7 +62,8 @@ class Doorbell:
         self._event = self._new_event()
 
     def ring(self, *_: object) -> None:
-        self._call_soon(lambda: self._event.set())
+        with suppress(RuntimeError):  # its loop has ended, so nobody is waiting
+            self._call_soon(lambda: self._event.set())
 
     async def wait(self) -> None:
         await self._event.wait()

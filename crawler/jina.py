@@ -109,7 +109,8 @@ class JinaClient:
         self, service: Service, url: str, body: Mapping[str, Any], ceiling: int, headers: Mapping[str, str]
     ) -> JinaReply:
         async with self._slots[service]:
-            await self._account.reserve(service, ceiling, gap_seconds(service, url, self.has_key, ceiling))
+            gap = gap_seconds(service, url, self.has_key, ceiling)
+            await self._account.reserve(service, ceiling, gap, _LIMITS[service].concurrent if gap else None)
             used = 0
             try:
                 reply = await self._send(service, url, body, headers)
@@ -132,8 +133,8 @@ class JinaClient:
                 timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
             ) as response:
                 content = await response.read()
-        except TimeoutError:
-            raise _TransientError(f"no reply within {TIMEOUT_SECONDS:g} s") from None
+        except TimeoutError:  # not tried again here: the caller has waited long enough to look into it
+            raise OutageError(f"{_name(service, url)} gave no reply within {TIMEOUT_SECONDS:g} s") from None
         except aiohttp.ClientSSLError:
             raise ServiceError(
                 f"{_name(service, url)} has no certificate that we trust; SSL_CERT_FILE names a CA file"

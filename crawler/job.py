@@ -19,6 +19,7 @@ from storage.backends import Location, is_postgresql
 
 Action = Literal["crawl", "resume", "refresh", "work"]
 _NAME_CHARS = 48
+_WORDS = re.compile(r"[^/:]+")
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,7 @@ class Job:
             raise UsageError("on_event, scorer and fetcher each take a function")
         given = checked(options)
         asked = [checked_question(question)] if action == "crawl" else []
-        typed_seeds = [seeds] if isinstance(seeds, str) else list(seeds or ())
-        if not all(isinstance(seed, str) for seed in typed_seeds):
-            raise UsageError("each seed is a URL, given as text")
+        typed_seeds = list(map(_checked_seed, [seeds] if isinstance(seeds, str) else seeds or ()))
         named = [url for text in (*asked, *(given.get("also") or ())) for url in urls.named_in(text)]
         secrets = Secrets.gather(given.pop("headers", None), [*typed_seeds, *named])
         if given.get("also"):
@@ -78,6 +77,21 @@ class Job:
             scorer,
             fetcher,
         )
+
+
+def _checked_seed(seed: object) -> str:
+    if not isinstance(seed, str):
+        raise UsageError("each seed is a URL, given as text")
+    try:
+        urls.typed(seed)
+    except UsageError as error:
+        if not _WORDS.fullmatch(seed):
+            raise
+        raise UsageError(
+            f"{error}. A seed is a page to start from, such as https://example.org/. Put the question "
+            "first and in quotes, and a further one after --also"
+        ) from None
+    return seed
 
 
 def default_db(question: str) -> str:

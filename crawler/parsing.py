@@ -4,6 +4,7 @@ import asyncio
 import pickle
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from policies.walls import diagnose
 
 T = TypeVar("T")
 
+NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
 _INLINE_BYTES = 150_000  # a few milliseconds of work: less than a thread would hold up the event loop
 _TRIAL_SECONDS = 120.0
 _TRIAL = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
@@ -23,16 +25,23 @@ _TRIAL = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
 async def read_page(response: Response, *, suspect: bool = False) -> Page:
     """The page in a reply. Raises `PageError` if there is none, or only a notice in its place.
 
-    A `suspect` was in hand when a worker died, and may be what killed it.
+    A `suspect` was in hand when workers died, and may be what killed them.
     """
     read = response.read or partial(read_document, response.body, response.url, response.headers)
     if suspect and not response.read and await _kills_process(read) and await _kills_process(read):
         raise PageError(Fault.UNFIT, "set aside: it crashed the parser twice when tried alone")
     is_small = 0 < len(response.body) <= _INLINE_BYTES and b"%PDF" not in response.body[:1024]
     page = guarded(read) if is_small else await asyncio.to_thread(guarded, read)
+    page = _storable_page(page)
     if not page.moved_to and (found := diagnose(page.title, page.text)):
         raise PageError(*found)
     return page
+
+
+def storable(text: str) -> str:
+    """The text at the same length, without what a database refuses: NUL, and halves of characters."""
+    text = text.replace("\0", " ")
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def guarded(read: Callable[[], T]) -> T:
@@ -43,6 +52,13 @@ def guarded(read: Callable[[], T]) -> T:
         raise
     except Exception as error:
         raise PageError(Fault.UNFIT, f"could not be read ({type(error).__name__})") from error
+
+
+def _storable_page(page: Page) -> Page:
+    links = page.links
+    if storable(words := "".join([link.text + link.context for link in links])) != words:
+        links = [link._replace(text=storable(link.text), context=storable(link.context)) for link in links]
+    return replace(page, title=storable(page.title), text=storable(page.text), links=links)
 
 
 async def _kills_process(read: Callable[[], Page]) -> bool:

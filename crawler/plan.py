@@ -2,27 +2,32 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from crawler import sightings
+from crawler.discovery.endpoints import MEDIAWIKI, WORDPRESS
 from crawler.discovery.probes import ASKS_QUESTION
 from crawler.job import Job
 from crawler.picking import ANSWER_SCORE
 from crawler.routes import Routes
+from crawler.setbacks import HOST_DOWN
 from crawler.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
+from crawler.visit import ENOUGH_SITEMAPS
 from policies import urls
 from policies.errors import UsageError
 from policies.links import Tier
 from policies.ranking import Preferences, Ranker
 from policies.scope import Scope
+from policies.stopping import Budget
 from storage import steering
 from storage.database import Transaction
 from storage.merging import Rules
 from storage.steering import Charter
 
 _NEW_PAGES_IN_REFRESH = 100
+_ENDPOINTS = (MEDIAWIKI.kind, WORDPRESS.kind)
 _RANKING_OPTIONS = frozenset(field.name for group in (Scope, Preferences) for field in fields(group))
 
 
@@ -56,6 +61,14 @@ class Plan:
     def stored_routes(self) -> Routes | None:
         return Routes(**self.stored.settings["routes"]) if self.stored else None
 
+    @property
+    def budget(self) -> Budget:
+        """A refresh has its own time, as it has its own pages."""
+        budget = self.settings.budget
+        if self.stored and self.stored.refreshing and budget.max_minutes:
+            return replace(budget, max_minutes=budget.max_minutes + self.stored.seconds / 60)
+        return budget
+
     def rules(self, *, refreshing: bool) -> Rules:
         ranker = Ranker(self.questions, self.settings.preferences, datetime.now(UTC).date())
         return Rules(ranker, self.settings.scope, ANSWER_SCORE, refreshing)
@@ -83,20 +96,12 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
             await steering.end_refresh(tx, rules, abandon=True)
         if new_questions or _RANKING_OPTIONS.intersection(changed):
             await steering.rescore_queue(tx, rules, len(new_questions))
-        wants_retry = plan.settings.options["retry_failed"] or not stored.has_read
-        if wants_retry and (count := await steering.retry_failed(tx, rules)):
-            notices.append(f"Queued {_many(count, 'failed URL')} again")
+        if "max_pages" in changed:
+            await steering.take_up_again(tx, rules, ENOUGH_SITEMAPS)
+        notices += await _retry(tx, rules, plan.settings.options["retry_failed"] or not stored.has_read)
 
-    allow_private = plan.settings.options["allow_private"]
-    named = [(Tier.IN_QUESTION, job.named_in_questions), (Tier.SEED, job.seeds)]
-    links = [
-        sightings.from_user(url, tier, allow_private=allow_private) for tier, group in named for url in group
-    ]
-    if links and (count := await steering.add_links(tx, rules, links)) and stored:
+    if (count := await _add_seeds(tx, rules, job, plan.settings)) and stored:
         notices.append(f"Added {_many(count, 'new seed')}")
-        await steering.renew_patience(tx)
-        if plan.settings.scope.same_host:
-            await steering.rescore_queue(tx, rules)
 
     if job.action == "refresh":
         due = await steering.begin_refresh(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
@@ -106,11 +111,33 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
     return notices
 
 
+async def _retry(tx: Transaction, rules: Rules, everything: bool) -> list[str]:
+    """What failed only because its host was down gets another chance in every run."""
+    count = await (
+        steering.retry_failed(tx, rules) if everything else steering.take_up_again(tx, rules, HOST_DOWN)
+    )
+    return [f"Queued {_many(count, 'failed URL')} again"] if count else []
+
+
+async def _add_seeds(tx: Transaction, rules: Rules, job: Job, settings: Settings) -> int:
+    named = [(Tier.IN_QUESTION, job.named_in_questions), (Tier.SEED, job.seeds)]
+    links = [
+        sightings.from_user(url, tier, allow_private=settings.options["allow_private"])
+        for tier, group in named
+        for url in group
+    ]
+    if count := await steering.add_links(tx, rules, links):
+        await steering.renew_patience(tx)
+        if settings.scope.same_host:
+            await steering.rescore_queue(tx, rules)
+    return count
+
+
 async def _read_again(tx: Transaction, rules: Rules, pages_left: int, new_questions: list[str]) -> list[str]:
     """Page text is not stored, so pages read before a question was asked take up to half of what is left."""
     if pages_left <= 0:
         return ["No pages are left in the budget for it; raise --max-pages"] if new_questions else []
-    count = await steering.queue_promising_pages(tx, rules, (pages_left + 1) // 2, ASKS_QUESTION)
+    count = await steering.queue_promising_pages(tx, rules, (pages_left + 1) // 2, ASKS_QUESTION, _ENDPOINTS)
     return [f"Queued {_many(count, 'promising page')} to be read again"] if count or new_questions else []
 
 

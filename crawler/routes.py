@@ -51,7 +51,7 @@ def choose(
     secrets: Secrets,
     *,
     private: bool,
-    has_seeds: bool,
+    must_search: bool,
 ) -> Routes:
     """The routes of this run. `options` are the stored ones overlaid with those `given` now."""
     if stored:
@@ -59,7 +59,8 @@ def choose(
     paid = bool(secrets.key) and not private
     reader, models = options["reader"], options["models"]
     if reader == "auto":
-        stays = paid if stored is None or "reader" in given else stored.reader == "jina" and not private
+        # A crawl that began directly may hold private URLs, so `auto` never moves it to Reader.
+        stays = paid if stored is None else stored.reader == "jina" and not private
         reader = "jina" if options["reader_url"] or stays else "direct"
     if stored:
         _check_scorer(stored, options, private=private)
@@ -67,7 +68,7 @@ def choose(
     elif models == "auto":
         models = "jina" if paid else "local"
     engines = options["search"] or (stored.engines if stored else ())
-    if not engines and not has_seeds:
+    if not engines and must_search:
         engines = ["jina" if secrets.key else "wikipedia"]
     if "jina" in engines and not secrets.key and not options["search_url"]:
         raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
@@ -83,6 +84,7 @@ def choose(
         sorted(secrets.header_names),
         passwords,
     )
+    search_urls(routes, options)  # to refuse a wrong call before anything is changed
     known_only_from_database = [name for name in _key_takers(routes, options) if name not in given]
     return replace(routes, keyed=bool(secrets.key) and routes.uses_jina and not known_only_from_database)
 

@@ -2,18 +2,21 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 
 from crawler.events import Listener, Notice
+from crawler.fetching.replies import BrokenPageError
+from crawler.parsing import storable
 from policies import politeness, urls
 from policies.errors import Fault, OutageError, PageError, RunError
 from storage.outcomes import Claim, HostNews, Outcome
 from storage.schema import Stage
 
+HOST_DOWN = "the host kept failing"  # begins the reason of whatever the next run tries again
 OUTAGE_SECONDS = 30 * 60.0  # how long a crawl that was working waits for the network or a service
 OUTAGE_AT_START_SECONDS = 15.0
 _WITNESSES = 3
-_LONG_REST_SECONDS = 20.0
 
 
 class Setbacks:
@@ -27,18 +30,26 @@ class Setbacks:
         self._on_event = on_event
         self._patience_seconds = OUTAGE_AT_START_SECONDS
         self._outage_began: float | None = None
+        self._bystanders: dict[int, set[int]] = defaultdict(set)  # by host: URLs that failed along with it
+        self._cleared: set[int] = set()
 
-    def note_success(self, url: str) -> None:
-        origin = urls.key(url).origin
+    def note_success(self, claim: Claim) -> None:
+        origin = urls.key(claim.link.url).origin
         if origin not in self._witnesses:
             self._witnesses = dict.fromkeys([*self._witnesses, origin][-_WITNESSES:])
         self._patience_seconds = OUTAGE_SECONDS
         self._outage_began = None
+        self._cleared |= self._bystanders.pop(claim.host_id, set())
+
+    def take_cleared(self) -> set[int]:
+        """The ids of URLs that failed with their host, which has since recovered."""
+        cleared, self._cleared = self._cleared, set()
+        return cleared
 
     async def outcome(self, claim: Claim, error: PageError | OutageError) -> Outcome:
         if isinstance(error, OutageError):
-            return self._wait_out(claim, str(error))
-        reason = urls.redact(error.reason)
+            return self._wait_out(claim, storable(str(error)))
+        reason = storable(urls.redact(error.reason))
         match error.fault:
             case Fault.FORBIDDEN:
                 return Outcome(claim, Stage.SKIPPED, reason, charged=False, host=None)
@@ -46,8 +57,10 @@ class Setbacks:
                 return Outcome(claim, Stage.FAILED, reason, host=HostNews(answered=False, closed=reason))
             case Fault.UNREACHABLE:
                 return await self._unreachable(claim, reason)
+            case Fault.BUSY if _is_own_fault(claim, error):
+                return _own_failure(claim, reason, error.retry_after_seconds)
             case Fault.BUSY:
-                return self._busy(claim, reason, error.retry_after_seconds)
+                return self._host_busy(claim, reason, error.retry_after_seconds)
         return Outcome(
             claim, Stage.FAILED, reason, wall=error.fault is Fault.WALL, gone=error.fault is Fault.GONE
         )
@@ -59,19 +72,22 @@ class Setbacks:
         nothing_ever_worked = not self._witnesses and not claim.host_answered
         if not nothing_ever_worked and not any(await asyncio.gather(*map(self._reachable, others))):
             return self._wait_out(claim, f"{origin} cannot be reached ({reason})")
-        news = _failure(claim, reason, None, connects=False)
-        return Outcome(claim, Stage.FAILED if news.closed else Stage.QUEUED, reason, charged=False, host=news)
+        news = _host_failure(claim, reason, None, connects=False)
+        stage = Stage.FAILED if news.closed else Stage.QUEUED
+        return Outcome(claim, stage, news.closed or reason, charged=False, host=news)
 
-    def _busy(self, claim: Claim, reason: str, retry_after_seconds: float | None) -> Outcome:
-        news = _failure(claim, reason, retry_after_seconds, connects=True)
-        if news.rest_seconds >= _LONG_REST_SECONDS and not news.closed:
-            origin = urls.key(claim.link.url).origin
-            self._on_event(Notice(f"{origin} rests for {news.rest_seconds:.0f} s after {reason}"))
-        attempted = not claim.for_robots
-        given_up = news.closed or (attempted and claim.link.attempts + 1 >= politeness.MAX_ATTEMPTS)
-        return Outcome(
-            claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=attempted, host=news
-        )
+    def _host_busy(self, claim: Claim, reason: str, retry_after_seconds: float | None) -> Outcome:
+        """The attempt still counts, so that another URL gets its turn to show whether the host works."""
+        news = _host_failure(claim, reason, retry_after_seconds, connects=True)
+        if news.closed:
+            return Outcome(claim, Stage.FAILED, news.closed, host=news)
+        if claim.for_robots:
+            return Outcome(claim, Stage.QUEUED, reason, host=news)
+        # A host that says when to come back has been waited for long enough each time.
+        if claim.link.attempts + 1 >= politeness.max_attempts(host_is_failing=retry_after_seconds is None):
+            return Outcome(claim, Stage.FAILED, f"{HOST_DOWN}: {reason}", attempted=True, host=news)
+        self._bystanders[claim.host_id].add(claim.url_id)
+        return Outcome(claim, Stage.QUEUED, reason, attempted=True, host=news)
 
     def _wait_out(self, claim: Claim, trouble: str) -> Outcome:
         if self._outage_began is None:
@@ -80,16 +96,31 @@ class Setbacks:
         seconds = time.monotonic() - self._outage_began
         if seconds > self._patience_seconds:
             raise RunError(f"{trouble}, for {seconds:.0f} s now. Nothing is lost: run this again to go on")
-        news = HostNews(claim.host_failures, answered=False, rest_seconds=min(max(seconds / 4, 1.0), 15.0))
+        news = HostNews(claim.host_failures, answered=False, rest_seconds=politeness.rest_in_outage(seconds))
         return Outcome(claim, Stage.QUEUED, trouble, charged=False, host=news)
 
 
-def _failure(claim: Claim, reason: str, retry_after_seconds: float | None, *, connects: bool) -> HostNews:
+def _is_own_fault(claim: Claim, error: PageError) -> bool:
+    """A URL is to blame for a 500, and for failing again although its host has worked in between."""
+    fails_alone = claim.link.attempts > 0 and not claim.host_failures
+    return not claim.for_robots and (isinstance(error, BrokenPageError) or fails_alone)
+
+
+def _own_failure(claim: Claim, reason: str, retry_after_seconds: float | None) -> Outcome:
+    given_up = claim.link.attempts + 1 >= politeness.max_attempts(host_is_failing=False)
+    news = HostNews(answered=False, rest_seconds=politeness.rest_after_failure(0, retry_after_seconds))
+    return Outcome(claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=True, host=news)
+
+
+def _host_failure(
+    claim: Claim, reason: str, retry_after_seconds: float | None, *, connects: bool
+) -> HostNews:
     failures = claim.host_failures + 1
     lost = politeness.gives_up(failures, connects=connects, answered_before=claim.host_answered)
+    verdict = HOST_DOWN if claim.host_answered else "the host never answered"
     return HostNews(
         failures,
         answered=False,
         rest_seconds=politeness.rest_after_failure(failures, retry_after_seconds),
-        closed=f"host given up: {reason}" if lost else None,
+        closed=f"{verdict}: {reason}" if lost else None,
     )

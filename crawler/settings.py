@@ -133,7 +133,7 @@ def _checked_text(name: str, value: Any) -> str:
     if name in SERVICE_URLS:
         url, login = urls.typed(text)
         return text if login else url
-    return text
+    return urls.redact(text)  # it is stored, and no pattern needs a password
 
 
 def _text(what: str, value: Any) -> str:

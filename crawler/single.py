@@ -1,30 +1,26 @@
 """Passages from one text, file or URL, with no crawl and no database."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
-from crawler import parsing, routes
+from crawler import parsing
 from crawler.account import PrivateAccount
 from crawler.api import Keywords
 from crawler.bridge import run_awaited, run_blocking
+from crawler.equipment import Equipment, equip
 from crawler.fetching.bodies import MAX_PDF_BYTES
-from crawler.fetching.direct import DirectFetcher
-from crawler.fetching.messages import Fetcher, Request, Response
-from crawler.fetching.reader import ReaderFetcher
+from crawler.fetching.messages import Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
 from crawler.fetching.robots import fetch_robots
-from crawler.jina import JinaClient
+from crawler.harvest import page_facts, pdf_page
 from crawler.job import Job
-from crawler.models import Models
 from crawler.page import Page
 from crawler.picking import pick_passages
 from crawler.settings import Settings
-from crawler.visit import NEEDS_JAVASCRIPT, page_facts, pdf_page
 from policies import robots, urls
 from policies.addresses import Realm
 from policies.citations import passage_link
@@ -34,23 +30,16 @@ from policies.windows import Passage
 from storage.records import CitedPassage
 
 
-class _Tools(NamedTuple):
-    settings: Settings
-    direct: DirectFetcher
-    fetcher: Fetcher
-    models: Models | None
-    scorer: str
-
-
 def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]:
     """The passages of a text that bear on a question, best first. `text[p.start:p.end] == p.text`."""
     if not isinstance(text, str):
         raise UsageError("pick takes text; `read_html` or `pick_from` reads bytes and files")
     job = Job.of("crawl", None, question, (), options)
+    settings = Settings.of(job.given)
 
     async def run() -> list[Passage]:
-        async with _equipped(job, is_local=True) as tools:
-            return await pick_passages(job.question or "", text, tools.settings.picking, tools.models)
+        async with equip(job, settings.options, PrivateAccount(), own_text=True) as use:
+            return await pick_passages(job.question or "", text, settings.picking, use.models)
 
     return run_blocking(run())
 
@@ -72,38 +61,16 @@ async def _pick_from(
 ) -> list[CitedPassage]:
     response = await asyncio.to_thread(_file, source)
     job = Job.of("crawl", None, question, () if response else [fspath(source)], options)
-    async with _equipped(job, is_local=response is not None) as tools:
+    asked, settings = job.question or "", Settings.of(job.given)
+    async with equip(job, settings.options, PrivateAccount(), own_text=response is not None) as use:
         try:
-            page = await parsing.read_page(response) if response else await _download(job.seeds[0], tools)
+            page = await (parsing.read_page(response) if response else _download(job.seeds[0], settings, use))
             if page.needs_javascript:
-                raise PageError(Fault.UNFIT, NEEDS_JAVASCRIPT)
+                raise PageError(Fault.UNFIT, parsing.NEEDS_JAVASCRIPT)
         except PageError as error:
             raise PageError(error.fault, f"cannot read {urls.redact(fspath(source))}: {error}") from None
-        asked = job.question or ""
-        passages = await pick_passages(
-            asked, page.text, tools.settings.picking, tools.models, title=page.title
-        )
-        return _cite(asked, page, passages, tools.scorer)
-
-
-@asynccontextmanager
-async def _equipped(job: Job, *, is_local: bool) -> AsyncIterator[_Tools]:
-    """A text or file of the user's own is private: under `auto` it reaches no outside service."""
-    settings = Settings.of(job.given)
-    options = settings.options
-    async with AsyncExitStack() as resources:
-        direct = DirectFetcher(options["user_agent"], job.secrets.headers, seeds=job.seeds)
-        await resources.enter_async_context(direct)
-        private = is_local or (
-            bool(job.secrets.key) and await routes.is_private(job.seeds, job.secrets, direct)
-        )
-        chosen = routes.choose(options, job.given, None, job.secrets, private=private, has_seeds=True)
-        jina = JinaClient(direct.api_session, job.secrets.key, PrivateAccount())
-        chosen, models = await routes.load_models(chosen, options, jina, job.scorer, job.on_event)
-        if models:
-            resources.push_async_callback(models.close)
-        fetcher = ReaderFetcher(jina, options["reader_url"], direct) if chosen.reader == "jina" else direct
-        yield _Tools(settings, direct, job.fetcher or fetcher, models, chosen.scorer)
+        passages = await pick_passages(asked, page.text, settings.picking, use.models, title=page.title)
+        return _cite(asked, page, passages, use.routes.scorer)
 
 
 def _file(source: str | PathLike[str]) -> Response | None:
@@ -123,23 +90,22 @@ def _file(source: str | PathLike[str]) -> Response | None:
     return Response(path.resolve().as_uri(), body)
 
 
-async def _download(url: str, tools: _Tools) -> Page:
+async def _download(url: str, settings: Settings, use: Equipment) -> Page:
     """Follow redirects as a crawl would: every hop obeys robots.txt and the rules for private addresses."""
-    options = tools.settings.options
+    options = settings.options
     request = Request(url, linked_from=None if options["allow_private"] else Realm.PUBLIC)
     rules: dict[str, robots.Rules] = {}
 
     async def check(hop: Request) -> None:
         origin = urls.key(hop.url).origin
         if origin not in rules:
-            fetcher = tools.direct if isinstance(tools.fetcher, ReaderFetcher) else tools.fetcher
-            rules[origin] = robots.rules(await fetch_robots(fetcher, hop), options["user_agent"])
+            rules[origin] = robots.rules(await fetch_robots(use.fetch_file, hop), options["user_agent"])
         if not rules[origin].allows(hop.url):
             raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt")
 
     for _ in range(MAX_REDIRECTS + 1):
         await check(request)
-        response = await tools.fetcher(request)
+        response = await use.fetch_page(request)
         await check(replace(request, url=response.url))
         raise_for_status(response)
         target = redirect_target(response)
@@ -152,7 +118,7 @@ async def _download(url: str, tools: _Tools) -> Page:
 
 
 def _cite(question: str, page: Page, passages: Sequence[Passage], scorer: str) -> list[CitedPassage]:
-    facts = page_facts(page, Response(page.url), 1)
+    facts = page_facts(page, {}, 1)
     url = urls.without_fragment(page.url)
     return [
         CitedPassage(

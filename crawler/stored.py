@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from crawler.bridge import run_blocking
-from crawler.settings import Settings
+from crawler.settings import Settings, checked_question
 from policies import stopping, urls
 from policies.errors import UsageError
 from policies.ranking import Ranker
-from storage import copying, queries, steering
+from storage import citing, copying, listing, queries, steering
 from storage.backends import Location
 from storage.database import Database, Transaction, connect
 from storage.records import Change, CitedPassage, Explanation, State, Status, StopReason, UrlRecord, Visit
@@ -80,17 +80,19 @@ class StoredCrawl:
 
     def passages(self, question: str | None = None, limit: int | None = None) -> Iterator[CitedPassage]:
         """Best first, as they stood when the first was read. A repeated passage comes once."""
+        _check_limit(limit or 0)
         with self._snapshot():
             charter = self._charter()
             asked = range(len(charter.questions))
             if question is not None:
+                question = checked_question(question)
                 if question not in charter.questions:
                     raise UsageError(f"{question!r} is not a question of this crawl")
                 asked = asked[charter.questions.index(question) :][:1]
             scorer, last, left = charter.settings["routes"]["scorer"], None, limit
             while left != 0:
-                size = min(left or queries.BATCH, queries.BATCH)
-                batch = self._call(self._database.read(queries.best_passages, scorer, asked, last, size))
+                size = min(left or citing.BATCH, citing.BATCH)
+                batch = self._call(self._database.read(citing.best_passages, scorer, asked, last, size))
                 yield from batch
                 if len(batch) < size:
                     return
@@ -99,22 +101,23 @@ class StoredCrawl:
     def urls(self, state: State | None = None) -> Iterator[UrlRecord]:
         """In the order that they were found."""
         with self._snapshot():
-            for stage in queries.stages_of(state):
+            for stage in listing.stages_of(state):
                 after = 0
-                while batch := self._call(self._database.read(queries.url_records, stage, after)):
+                while batch := self._call(self._database.read(listing.url_records, stage, after)):
                     yield from (record for _, record in batch)
                     after = batch[-1][0]
 
     def shortlist(self, limit: int = 20) -> list[UrlRecord]:
         """The queued pages most worth fetching, with no host crowding out the others."""
+        _check_limit(limit)
         per_host = Settings.of(self._charter().settings["options"]).preferences.diversity
-        return self._call(self._database.read(queries.shortlist, limit, per_host))
+        return self._call(self._database.read(listing.shortlist, limit, per_host))
 
     def explain(self, url: str) -> Explanation:
         charter = self._charter()
         preferences = Settings.of(charter.settings["options"]).preferences
         ranker = Ranker(charter.questions, preferences, datetime.now(UTC).date())
-        return self._call(self._database.read(queries.explain, urls.typed(url)[0], ranker))
+        return self._call(self._database.read(listing.explain, urls.typed(url)[0], ranker))
 
     def visits(self) -> Iterator[Visit]:
         return iter(self._call(self._database.read(queries.visits)))
@@ -197,6 +200,11 @@ async def status(tx: Transaction, name: str) -> Status:
 async def result(tx: Transaction, location: str, name: str, *, refreshed: bool) -> Result:
     changes, unchanged = await queries.changes(tx) if refreshed else ([], 0)
     return Result(await status(tx, name), tuple(changes), unchanged, location)
+
+
+def _check_limit(limit: int) -> None:
+    if not isinstance(limit, int) or limit < 0:
+        raise UsageError(f"a limit is a whole number of at least 0, not {limit!r}")
 
 
 async def _charter(tx: Transaction, name: str) -> Charter:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from crawler.fence import fenced
 from crawler.judging import Judge
 from crawler.visit import Visitor
 from policies.errors import BudgetError
@@ -15,6 +16,7 @@ from storage.frontier import Committed, Frontier
 from storage.outcomes import Claim, Outcome
 from storage.records import StopReason
 
+GRACE_SECONDS = 3.0
 _MAX_GROUP = 16
 _STALLED_SECONDS = 1.0  # a fetch that takes longer no longer holds back the next choice
 
@@ -46,6 +48,7 @@ class Worker:
         self._news = asyncio.Event()
         self._offer = Offer(revision=revision)
         self._out_of_tokens = False
+        self._time_up_at: float | None = None
 
     async def run(self) -> StopReason | None:
         """Why the crawl is over; None if it goes on under other settings."""
@@ -56,7 +59,7 @@ class Worker:
                 if self._judge and not self._offer.stop:
                     await self._judge.consider(pages)
                 await self._claim()
-                if self._is_finished():
+                if self._is_finished() or self._is_overdue():
                     return "max_tokens" if self._out_of_tokens else self._offer.stop
                 await self._wait()
         finally:
@@ -64,6 +67,14 @@ class Worker:
 
     def _is_finished(self) -> bool:
         return not self._visits and (self._is_winding_down() or self._offer.stop is not None)
+
+    def _is_overdue(self) -> bool:
+        """Once the time is up, a slow fetch or a service's long pause is not waited for."""
+        if self._offer.stop != "max_minutes":
+            self._time_up_at = None
+            return False
+        self._time_up_at = self._time_up_at or time.monotonic()
+        return time.monotonic() - self._time_up_at >= GRACE_SECONDS
 
     def _is_winding_down(self) -> bool:
         return self._out_of_tokens or self._offer.revision != self._revision
@@ -82,10 +93,10 @@ class Worker:
         return sum(not each.outcome.claim.for_robots for each in committed)
 
     def _collect(self, task: asyncio.Task[Outcome]) -> Outcome | None:
-        """A visit that ran out of tokens has no outcome; the next claim gives its lease back."""
+        """A visit that lost its lease or ran out of tokens has no outcome. The next claim cleans up."""
         del self._visits[task]
         try:
-            return task.result()
+            return None if task.cancelled() else task.result()
         except BudgetError:
             self._out_of_tokens = True
             return None
@@ -99,7 +110,8 @@ class Worker:
             revision=self._revision,
         )
         for claim in self._offer.claims:
-            task = asyncio.create_task(self._visitor.visit(claim, partial(self._note_sent, claim)))
+            visit = self._visitor.visit(claim, partial(self._note_sent, claim))
+            task = asyncio.create_task(fenced(visit, partial(self._frontier.holds, claim)))
             task.add_done_callback(lambda _: self._news.set())
             self._visits[task] = _Underway(claim, time.monotonic())
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-MAX_ATTEMPTS = 4
 MAX_REDIRECTS = 10
 MAX_REST_SECONDS = 24 * 3600.0
 ROBOTS_TTL_SECONDS = 24 * 3600.0
@@ -29,9 +28,24 @@ def rest_after_failure(failures: int, retry_after_seconds: float | None = None) 
     return min(max(backoff, retry_after_seconds or 0.0), MAX_REST_SECONDS)
 
 
+def rest_in_outage(outage_seconds: float) -> float:
+    """Seconds until the next look at whether the network or a service is back."""
+    return min(max(outage_seconds / 4, 1.0), 15.0)
+
+
 def rest_after_reply(reply_seconds: float) -> float:
     """A host that is slow to answer is likely under load, and rests for half as long as it took."""
     return reply_seconds / 2 if reply_seconds >= _SLOW_REPLY_SECONDS else 0.0
+
+
+def max_attempts(*, host_is_failing: bool) -> int:
+    """How often a URL is tried. While its whole host fails, an attempt says less about the URL."""
+    return 7 if host_is_failing else 4
+
+
+def max_sitemaps(max_pages: int) -> int:
+    """A site may have thousands, and none of them holds an answer."""
+    return max(2, max_pages // 5)
 
 
 def gives_up(failures: int, *, connects: bool, answered_before: bool) -> bool:

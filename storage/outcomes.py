@@ -17,6 +17,17 @@ class KnownPage(NamedTuple):
     questions: int
     etag: str | None
     last_modified: str | None
+    published: str | None
+    published_source: str | None
+    published_confidence: str | None
+    modified: str | None
+    modified_source: str | None
+    modified_confidence: str | None
+
+    def dates(self) -> dict[str, Any]:
+        """The two dates, as `PageFacts` holds them."""
+        flat = [getattr(self, name) for name in DATE_COLUMNS]
+        return {"published": flat[0] and Dated(*flat[:3]), "modified": flat[3] and Dated(*flat[3:])}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +72,10 @@ class PageFacts(NamedTuple):
     last_modified: str | None
     published: Dated | None
     modified: Dated | None
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.published or self.modified)
 
     def date_fields(self) -> dict[str, Any]:
         """The two dates, flat, as they are stored and exported."""

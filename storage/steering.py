@@ -2,7 +2,7 @@
 
 import heapq
 import json
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
@@ -66,6 +66,9 @@ _RENEW_PATIENCE = Statement(
 _REOPEN_HOSTS = Statement(
     hosts.update().where(hosts.c.closed.is_not(None)).values(closed=None, failures=0, ready_at=0)
 )
+_REOPEN_SOME_HOSTS = Statement(
+    hosts.update().where(hosts.c.closed.like(param("pattern"))).values(closed=None, failures=0)
+)
 _MARK_DUE = Statement(pages.update().values(change="due"))
 _COUNT_DUE = Statement(
     select(func.count()).where(pages.c.url_id == urls.c.id, pages.c.change == "due", urls.c.stage + 0 == 0)
@@ -74,6 +77,14 @@ _GIVE_BACK = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).valu
 _has_page = pages.c.url_id == urls.c.id
 _OPEN = _batches_of(where=(urls.c.stage + 0 == 0) | (urls.c.stage + 0 == Stage.BARRED.value))
 _FAILED = _batches_of(where=at_stage(Stage.FAILED))
+_SET_ASIDE = _batches_of(
+    where=(at_stage(Stage.FAILED) | at_stage(Stage.BARRED)) & urls.c.reason.like(param("pattern"))
+)
+_SEEDS = _batches_of(where=(urls.c.tier >= Tier.SEED.value) & urls.c.parent_id.is_(None))
+_COUNT_INDEXES = Statement(select(func.count()).where(at_stage(Stage.READ), urls.c.kind == param("kind")))
+_PARENTS_OF_KINDS = Statement(
+    select(urls.c.parent_id).where(at_stage(Stage.READ), one_of(urls.c.kind, param("kinds")))
+)
 _WITH_PAGES = _batches_of(where=_has_page & (urls.c.stage + 0 != Stage.FETCHING.value))
 _IN_REFRESH = _batches_of(
     select(pages.c.url_id).where(_has_page).exists(),
@@ -169,21 +180,49 @@ async def retry_failed(tx: Transaction, rules: Rules) -> int:
     return await _amend_all(tx, rules, _FAILED, lambda stored: stored.link._replace(attempts=0, hops=0))
 
 
+async def take_up_again(tx: Transaction, rules: Rules, reason: str) -> int:
+    """Queue the URLs, and reopen the hosts, that were set aside with a reason that begins so."""
+    await tx.run(_REOPEN_SOME_HOSTS, pattern=f"{reason}%")
+    return await _amend_all(
+        tx, rules, _SET_ASIDE, lambda stored: stored.link._replace(attempts=0), pattern=f"{reason}%"
+    )
+
+
+async def pardon(tx: Transaction, rules: Rules, url_ids: Collection[int]) -> None:
+    """Give queued URLs their rank back. They keep one failed attempt, so that another counts as theirs."""
+    await tx.lock_frontier()
+    links = map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(url_ids)))
+    merge = Merge(tx, rules)
+    await merge.amend((each, each.link._replace(attempts=1)) for each in links if each.stage == Stage.QUEUED)
+    await merge.finish()
+
+
+async def seeds(tx: Transaction) -> list[str]:
+    """The URLs that the user named, without those that they redirect to."""
+    return [StoredLink.of(row).link.url async for batch in _batches(tx, _SEEDS) for row in batch]
+
+
+async def count_indexes(tx: Transaction, kind: str) -> int:
+    return int((await tx.one(_COUNT_INDEXES, kind=kind))[0])
+
+
 async def queue_promising_pages(
-    tx: Transaction, rules: Rules, limit: int, index_kinds: frozenset[str]
+    tx: Transaction, rules: Rules, limit: int, index_kinds: Collection[str], endpoint_kinds: Collection[str]
 ) -> int:
     """Queue again the best `limit` pages that were not searched for every question, and say how many.
 
     Their text is not stored, so they are judged by their titles, their links' words and their passages.
+    An index of `index_kinds` goes first, and so does a page that showed a search of `endpoint_kinds`.
     """
     ranker, wanted = rules.ranker, rules.ranker.preferences
     ranker.update(inquiries := await rows.load_inquiries(tx))
+    gateways = {url_id for (url_id,) in await tx.run(_PARENTS_OF_KINDS, kinds=list(endpoint_kinds))}
     best: list[tuple[float, int, str]] = []
     async for batch in _batches(tx, _NOT_SEARCHED, questions=len(inquiries)):
         for row in batch:
             stored, (title, passage, *dates) = StoredLink.of(row), row[len(LINK_COLUMNS) :]
             updated = last_updated(*(value and Dated(value, "", "medium") for value in dates))
-            if stored.link.kind in index_kinds:
+            if stored.link.kind in index_kinds or (stored.id in gateways and not stored.link.kind):
                 best.append((1.0, -stored.id, title))
             elif not stored.link.kind and within(updated, wanted.since, wanted.until) is not False:
                 described = stored.link._replace(label=f"{title} {stored.link.label}", context=passage or "")
@@ -244,9 +283,10 @@ async def _amend_all(
     change: Callable[[StoredLink], Candidate],
     *,
     reopen: bool = True,
+    **params: Any,
 ) -> int:
     count = 0
-    async for batch in _batches(tx, selection):
+    async for batch in _batches(tx, selection, **params):
         merge = Merge(tx, rules)
         await merge.amend(((each, change(each)) for each in map(StoredLink.of, batch)), reopen=reopen)
         await merge.finish()

@@ -13,12 +13,12 @@ from crawler.jina import JinaClient, JinaReply
 from crawler.reading.html import read_html
 from policies import urls
 from policies.dates import Evidence
-from policies.errors import BudgetError, Fault, PageError, ServiceError
+from policies.errors import BudgetError, Fault, OutageError, PageError, ServiceError
 
 HOSTED_URL = "https://r.jina.ai/"
 MAX_PAGE_TOKENS = 50_000
 
-_LAST_CEILINGS = (12_000, 3_000, 500)  # to spend the end of a budget on pages that fit in it
+_LAST_CEILINGS = (12_000, 3_000, 1_000, 500)  # to spend the end of a budget on pages that fit in it
 _UNTRIMMED_TOKENS = 1_000  # room for what Reader bills beside the text that it trims
 _OPTIONS = {"X-Base": "final", "X-Retain-Images": "none", "X-Timeout": "15"}  # 20 s would wait for idleness
 _TARGET_ERROR = re.compile(r"^Target URL returned error (\d{3})", re.M)
@@ -58,6 +58,15 @@ class ReaderFetcher:
             return []
         page = await asyncio.to_thread(read_html, str(data.get("html") or ""), url)
         return list(page.date_evidence)
+
+    async def works(self, url: str) -> bool:
+        """Whether Reader gets anywhere with the robots.txt beside a page that it could not serve."""
+        options = {"X-Max-Tokens": str(_LAST_CEILINGS[-1]), "X-No-Cache": "true"}
+        try:
+            reply = await self._post(urls.key(url).origin + "/robots.txt", options, _LAST_CEILINGS[-1])
+        except OutageError:
+            return False
+        return reply.status < 400 or reply.json.get("name") == "BudgetExceededError"
 
     async def _ask(self, url: str, options: Mapping[str, str]) -> dict[str, Any]:
         trim = {"X-Max-Tokens": str(MAX_PAGE_TOKENS - _UNTRIMMED_TOKENS)}

@@ -20,6 +20,10 @@ _FAULTS = {
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]*)?")
 
 
+class BrokenPageError(PageError):
+    """The site works, and fails on this page. It is tried again, but its host is not to blame."""
+
+
 def redirect_target(response: Response) -> str | None:
     """Where a browser would go next, or None if it would show this reply."""
     if response.status in _REDIRECTS and (location := response.headers.get("location", "").strip()):
@@ -47,7 +51,7 @@ def raise_for_status(response: Response) -> None:
     wait = retry_after_seconds(response.headers.get("retry-after", ""), response.headers.get("date", ""))
     if wait is not None and status == 403:  # how some sites, GitHub among them, say 429
         fault = Fault.BUSY
-    raise PageError(fault, reason, wait)
+    raise (BrokenPageError if status == 500 and wait is None else PageError)(fault, reason, wait)
 
 
 def retry_after_seconds(retry_after: str, server_date: str = "") -> float | None:

@@ -1,0 +1,113 @@
+"""What is kept of a page: its facts, and its passages for each question that is new to its text."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from hashlib import sha256
+
+from crawler.equipment import Equipment
+from crawler.page import Page
+from crawler.picking import pick_passages
+from crawler.settings import Settings
+from policies import traps
+from policies.dates import Evidence, Role, weigh
+from policies.errors import BudgetError, OutageError, PageError
+from policies.freshness import last_updated, within
+from policies.links import Tier
+from storage.outcomes import Claim, NewPassage, Outcome, PageFacts
+from storage.schema import Stage
+
+_THOROUGH_PAGES = 60
+_MAX_VALIDATOR_CHARS = 500
+_LISTED_DATES: dict[str, Role] = {"sitemap": "modified", "feed": "published", "search": "either"}
+
+
+class Harvester:
+    def __init__(self, questions: Sequence[str], settings: Settings, equipment: Equipment) -> None:
+        self._questions, self._settings, self._use = questions, settings, equipment
+        self._pages_read = 0
+
+    async def harvest(self, claim: Claim, page: Page, headers: Mapping[str, str]) -> Outcome:
+        if role := _LISTED_DATES.get(claim.link.date_source):
+            page = _redated(page, [Evidence(claim.link.date, claim.link.date_source, role)])
+        facts, searched = page_facts(page, headers, len(self._questions)), 0
+        if claim.known and claim.known.text_hash == facts.text_hash:
+            searched = claim.known.questions
+            if not facts.is_dated:  # the same text keeps the dates that were paid for, or listed, before
+                facts = facts._replace(**claim.known.dates())
+        passages = await self._pick(claim, page, searched) if self._in_range(facts) else []
+        if passages and not facts.is_dated:
+            page = _redated(page, await self._dates_through_reader(claim, page))
+            facts = facts._replace(published=page.published, modified=page.modified)
+        if not self._in_range(facts):
+            reason = "last updated outside the dates asked for"
+            return Outcome(claim, Stage.READ, reason, page=facts._replace(questions=searched))
+        return Outcome(claim, Stage.READ, page=facts, passages=passages)
+
+    async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
+        """The early pages of a run are its best bets, and only they can afford the models' full attention."""
+        self._pages_read += 1
+        thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
+        return [
+            NewPassage(asked, it.start, it.end, it.text, it.heading, pdf_page(page, it.start), it.score)
+            for asked in range(first_question, len(self._questions))
+            for it in await pick_passages(
+                self._questions[asked],
+                page.text,
+                self._settings.picking,
+                self._use.models,
+                title=page.title,
+                thorough=thorough,
+            )
+        ]
+
+    def _in_range(self, facts: PageFacts) -> bool:
+        """An undated page is kept."""
+        wanted = self._settings.preferences
+        if not (wanted.since or wanted.until):
+            return True
+        return within(last_updated(facts.published, facts.modified), wanted.since, wanted.until) is not False
+
+    async def _dates_through_reader(self, claim: Claim, page: Page) -> list[Evidence]:
+        """Markdown loses some dates. Reader keeps the HTML for an hour, so the site is rarely asked again."""
+        if not self._use.reader:
+            return []
+        await asyncio.sleep(claim.gap_seconds)
+        try:
+            return await self._use.reader.date_evidence(page.url)
+        except (PageError, BudgetError, OutageError):  # a date is not worth losing the passages for
+            return []
+
+
+def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFacts:
+    return PageFacts(
+        url=page.url,
+        title=page.title,
+        text_hash=sha256(page.text.encode()).hexdigest(),
+        gist=traps.gist(page.text),
+        questions=questions,
+        fetched_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        etag=_validator(headers.get("etag", "")),
+        last_modified=_validator(headers.get("last-modified", "")),
+        published=page.published,
+        modified=page.modified,
+    )
+
+
+def pdf_page(page: Page, offset: int) -> int | None:
+    return bisect_right(page.pdf_page_starts, offset) or None
+
+
+def _validator(value: str) -> str | None:
+    """Only what can be stored, and sent back as a header."""
+    return value if 0 < len(value) <= _MAX_VALIDATOR_CHARS and value.isprintable() else None
+
+
+def _redated(page: Page, more: Sequence[Evidence]) -> Page:
+    if not more:
+        return page
+    evidence = [*page.date_evidence, *more]
+    published, modified = weigh(evidence, datetime.now(UTC).date())
+    return replace(page, published=published, modified=modified, date_evidence=evidence)

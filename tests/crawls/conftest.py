@@ -1,0 +1,53 @@
+import os
+
+import pytest
+
+from crawler import jina
+from policies import politeness
+from tests.loopback import Site
+from tests.standins import reader as reader_standin
+
+
+@pytest.fixture(autouse=True)
+def _no_proxies(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Where to keep a crawl when the kind of database does not matter."""
+    return tmp_path / "crawl.db"
+
+
+@pytest.fixture
+def other():
+    """A second site."""
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Rests after failures pass five hundred times as fast; a Retry-After keeps its length."""
+    rest = politeness.rest_after_failure
+    monkeypatch.setattr(
+        politeness, "rest_after_failure", lambda n, after=None: max(rest(n) / 500, after or 0)
+    )
+    monkeypatch.setattr(politeness, "rest_in_outage", lambda seconds: 0.02)
+    monkeypatch.setattr(jina, "RETRY_SECONDS", (0, 0))
+
+
+@pytest.fixture
+def reader(served):
+    """The stand-in Reader, with its address as `url`."""
+    running = reader_standin.Reader()
+    running.url = served(reader_standin.application(running)) + "/"
+    return running
+
+
+@pytest.fixture(params=["direct", "reader"])
+def route(request):
+    """The options for each way of fetching."""
+    return {} if request.param == "direct" else {"reader_url": request.getfixturevalue("reader").url}
