@@ -113,8 +113,7 @@ def test_a_ray_address_where_nothing_listens_is_refused_at_once(crawl):
 def test_a_lower_budget_stops_the_workers_of_another_starter(crawl):
     starter = crawl.start("--workers", 1)
     crawl.wait_for_borrowers(1)
-    assert crawler.resume(crawl.db, max_pages=1).stop_reason == "max_pages"
-    crawl.finish(starter)
+    crawl.finish(crawl.forage("resume", crawl.db, "--max-pages", 1, name="stopper"), starter)
     assert len(crawl.web.pages_asked) < BUDGET / 2
 
 
