@@ -4,6 +4,7 @@ import asyncio
 import pickle
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
 _INLINE_BYTES = 150_000  # a few milliseconds of work: less than a thread would hold up the event loop
+# More threads would gain no speed, and each would hold the memory of the largest document it has met.
+_LARGE_READS = ThreadPoolExecutor(1, "forage-reading")
 _TRIAL_SECONDS = 120.0
 _TRIAL = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
 
@@ -31,7 +34,7 @@ async def read_page(response: Response, *, suspect: bool = False) -> Page:
     if suspect and not response.read and await _kills_process(read) and await _kills_process(read):
         raise PageError(Fault.UNFIT, "set aside: it crashed the parser twice when tried alone")
     is_small = 0 < len(response.body) <= _INLINE_BYTES and b"%PDF" not in response.body[:1024]
-    page = guarded(read) if is_small else await asyncio.to_thread(guarded, read)
+    page = _guarded(read) if is_small else await read_aside(read)
     page = _storable_page(page)
     if not page.moved_to and (found := diagnose(page.title, page.text)):
         raise PageError(*found)
@@ -44,7 +47,12 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def guarded(read: Callable[[], T]) -> T:
+async def read_aside(read: Callable[[], T]) -> T:
+    """Read something large, off the event loop."""
+    return await asyncio.get_running_loop().run_in_executor(_LARGE_READS, _guarded, read)
+
+
+def _guarded(read: Callable[[], T]) -> T:
     """A reader's own failure ends that URL alone. If it ended the run, every resume would meet it again."""
     try:
         return read()

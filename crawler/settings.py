@@ -111,7 +111,8 @@ def _checked_value(name: str, value: Any) -> Any:
         entries = [value] if isinstance(value, str) else value
         if not isinstance(entries, Sequence | set):
             raise UsageError(f"{flag(name)} takes a list of texts")
-        return list(dict.fromkeys(_checked_text(name, entry) for entry in entries))
+        texts = [_checked_text(name, entry) for entry in entries]
+        return texts if name == "search_url" else list(dict.fromkeys(texts))  # two engines may share one
     if name in ("weights", "headers"):
         if not isinstance(value, Mapping):
             raise UsageError(f"{name} takes a dictionary")

@@ -123,7 +123,7 @@ class Visitor:
 
     async def _read_index(self, claim: Claim, response: Response) -> Outcome:
         read = partial(probes.read_probe, claim.link.kind, response.url, response.body, response.headers)
-        found = await asyncio.to_thread(parsing.guarded, partial(read, self._questions))
+        found = await parsing.read_aside(partial(read, self._questions))
         links = sightings.from_leads(found.leads, response.realm, claim)
         links += sightings.from_probes(found.probes, claim, response.realm.value)
         facts = page_facts(Page(response.url), response.headers, len(self._questions))

@@ -15,6 +15,15 @@ def _no_proxies(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def hosted(monkeypatch):
+    """Stands at each of Jina's own addresses, so that not even a fault can send a request there."""
+    with Site() as running:
+        for name in ("fetching.reader.HOSTED_URL", "models.jina.API_URL", "discovery.search.JINA_SEARCH_URL"):
+            monkeypatch.setattr(f"crawler.{name}", running.url)
+        yield running
+
+
 @pytest.fixture
 def file(tmp_path):
     """Where to keep a crawl when the kind of database does not matter."""

@@ -41,11 +41,9 @@ def network(monkeypatch):
 
 
 @pytest.fixture
-def keyed(monkeypatch, reader, other):
-    """A key, with the stand-in as Jina's Reader and `other` as its remaining services."""
+def keyed(monkeypatch, reader, hosted):
+    """A key, with the stand-in as Jina's Reader."""
     monkeypatch.setattr("crawler.fetching.reader.HOSTED_URL", reader.url)
-    monkeypatch.setattr("crawler.models.jina.API_URL", other.url)
-    monkeypatch.setattr("crawler.discovery.search.JINA_SEARCH_URL", other.url)
     monkeypatch.setenv("JINA_API_KEY", SECRET)
 
 
@@ -132,11 +130,11 @@ def test_under_auto_a_public_seed_goes_through_reader(file, site, reader, keyed,
     assert sent(site, "Authorization") == {None}
 
 
-def test_under_auto_a_private_seed_reaches_no_service(file, site, other, reader, keyed):
+def test_under_auto_a_private_seed_reaches_no_service(file, site, hosted, reader, keyed):
     site.pages = hub(2)
     assert crawl(file, site, models="auto", max_pages=2).status.tokens == 0
     assert len(crawler.resume(file, reader="auto", max_pages=3).passages) == 2
-    assert (reader.calls, other.log) == ([], [])
+    assert (reader.calls, hosted.log) == ([], [])
 
 
 def test_under_auto_a_seed_with_a_login_is_fetched_directly(file, site, reader, keyed, network):
