@@ -171,7 +171,7 @@ async def on_unrelated(folder: Path) -> None:
 
 async def by_chunking(folder: Path) -> None:
     sets = {"docweb, test": passage_sets.docweb("test")}
-    sets |= {title: cases[::2] for title, cases in passage_sets.public(folder).items()}
+    sets |= {title: cases[::3] for title, cases in passage_sets.public(folder).items()}
     table("`--chunking`", *sets)
     for chunking in ("none", "naive", "late", "long-late"):
         row(chunking, *[share(cases, await run(Forage(chunking=chunking), cases)) for cases in sets.values()])

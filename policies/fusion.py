@@ -14,7 +14,7 @@ ANSWER_SCORE = 0.75  # from here it probably answers
 # How far each kind of evidence counts in a score, among those that a chunk has.
 _WORDS, _COSINE, _RERANKER = 0.17, 0.58, 0.25
 _MODELS_DOUBT = 2.0  # the most that they take off: they can overlook an exact match amid other things
-_RANK_OF_WORDS = 0.4
+_RANK_OF_WORDS = 0.5
 _RIVAL_RANKS = 5.5  # how far behind the best a chunk still competes with it,
 _RIVAL_ODDS = -1.5  # given this much evidence of its own
 _ORDINARY_PAGE_CHARS = 8000
@@ -55,6 +55,7 @@ class Fusion:
     def add_cosines(self, cosines: Mapping[int, float]) -> None:
         """Cosines of the default embedder, whose scale we know: 0.55 is unrelated, and 0.8 answers."""
         self.has_cosines = True
+        self.ranks = [0.4 * rank for rank in self.ranks]  # words mislead on a paraphrase; cosines seldom do
         self._raise(cosines, 35)
         for index, cosine in cosines.items():
             self._model_odds.setdefault(index, []).append((_COSINE, 14 * (cosine - 0.705)))

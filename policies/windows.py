@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from policies.chunking import Chunk, break_before
 from policies.fusion import Fusion
 
-_NEIGHBOURS_SHARE = 0.07
+_NEIGHBOURS_SHARE = 0.2
 _USEFUL_CHARS = 40
 
 
@@ -52,7 +52,7 @@ def assemble(text: str, fusion: Fusion, page_chars: int, min_score: float) -> li
 def _priorities(chunks: Sequence[Chunk], ranks: Sequence[float], page_chars: int) -> list[float]:
     """Each chunk's own chance, and a share of its neighbours'. The more room, the further that reaches."""
     top = max(ranks)
-    own = [math.exp(rank - top) for rank in ranks]
+    own = [math.exp((rank - top) / 2) for rank in ranks]  # halved, so many fair chunks can outweigh one
     priorities = own.copy()
     reach_chars = page_chars / 3
     for order in (range(len(own)), range(len(own) - 1, -1, -1)):
