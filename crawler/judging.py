@@ -1,4 +1,4 @@
-"""Asking the reranker about the few links that are about to be fetched."""
+"""Asking the models about the best queued links: the embedder about many, the reranker about a few."""
 
 import asyncio
 from collections import defaultdict
@@ -6,18 +6,22 @@ from collections.abc import Sequence
 
 from crawler.models import Models
 from policies.errors import BudgetError, OutageError
-from policies.ranking import Ranker, describe
+from policies.ranking import Ranker, Spread, describe
 from storage.frontier import Frontier
 from storage.rows import StoredLink
+from storage.shortlist import Opinion, Shortlist
 
-SHORTLIST = 16
-FORMATIVE_PAGES = 60  # while each choice matters, claims wait for the reranker
+EMBEDDED = 128
+RERANKED = 16
+FORMATIVE_PAGES = 60  # while each choice matters, claims wait for the models
 _PAGES_BETWEEN_LATER_ROUNDS = 24
 
 
 class Judge:
     def __init__(self, questions: Sequence[str], ranker: Ranker, models: Models, frontier: Frontier) -> None:
-        self._questions, self._ranker, self._models, self._frontier = questions, ranker, models, frontier
+        shortlist = Shortlist(frontier._database, frontier._rules)
+        self._questions, self._ranker, self._models, self._shortlist = questions, ranker, models, shortlist
+        self._spreads: dict[int, Spread] = defaultdict(Spread)
         self._pages = 0
         self._next_round = 0
         self._round: asyncio.Task[None] | None = None
@@ -43,17 +47,31 @@ class Judge:
             await asyncio.gather(self._round, return_exceptions=True)
 
     async def _judge(self) -> None:
-        links = await self._frontier.unjudged(SHORTLIST)
+        weights = self._ranker.weights.link
+        try:
+            if weights.similarity and not self._models.is_custom:
+                await self._ask("similar", EMBEDDED)
+            if weights.reranker:
+                await self._ask("judged", RERANKED)
+        except (BudgetError, OutageError):  # the links go on without; visits will meet the same trouble
+            self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
+
+    async def _ask(self, opinion: Opinion, limit: int) -> None:
+        """Each link is held against the question that its words serve best."""
+        links = await self._shortlist.lacking(opinion, limit)
         by_question: dict[int, list[StoredLink]] = defaultdict(list)
         for stored in links:
             by_question[self._ranker.best_question(stored.link, stored.path)].append(stored)
         scores: dict[int, float | None] = dict.fromkeys(stored.id for stored in links)
         try:
             for asked, group in by_question.items():
-                texts = [describe(stored.link, stored.path) for stored in group]
-                found = await self._models.rerank(self._questions[asked], texts)
-                scores.update(zip((stored.id for stored in group), found, strict=True))
-        except (BudgetError, OutageError):  # the links go on unjudged; visits will meet the same trouble
-            self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
-        if scores:
-            await self._frontier.record_judgements(scores)
+                found = await self._score(opinion, asked, [describe(each.link, each.path) for each in group])
+                scores.update(zip((each.id for each in group), found, strict=True))
+        finally:
+            if scores:
+                await self._shortlist.record(opinion, scores)
+
+    async def _score(self, opinion: Opinion, asked: int, texts: list[str]) -> list[float]:
+        if opinion == "judged":
+            return await self._models.rerank(self._questions[asked], texts)
+        return self._spreads[asked].standings(await self._models.similarity(self._questions[asked], texts))

@@ -36,6 +36,7 @@ class Candidate(NamedTuple):
     searched: float = 0.0  # how well a search engine or site index matched it
     referred: float = 0.0  # how relevant the page that links to it was
     share: float = 0.0  # high if it is one of only a few links on a page
+    similar: float | None = None  # how far the embedder puts its description above the usual link's
     judged: float | None = None  # the reranker's score for its description
     date: str = ""
     date_source: str = ""
@@ -48,6 +49,7 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
     """Add a sighting to what is known. `mask` tells which question terms a text holds."""
     label = _pool_text(known.label, seen.label, mask, MAX_LABEL_CHARS)
     context = _pool_text(known.context, seen.context, mask, MAX_CONTEXT_CHARS)
+    says_the_same = label is known.label or mask(label) == mask(known.label)
     nearer = seen if seen.depth < known.depth else known
     dated = known if known.date and not seen.date else seen
     return Candidate(
@@ -63,7 +65,8 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         searched=max(known.searched, seen.searched),
         referred=max(known.referred, seen.referred),
         share=max(known.share, seen.share),
-        judged=known.judged if mask(label) == mask(known.label) else None,
+        similar=known.similar if says_the_same else None,
+        judged=known.judged if says_the_same else None,
         date=dated.date,
         date_source=dated.date_source,
         from_husk=known.from_husk and seen.from_husk,
@@ -87,6 +90,10 @@ def _pool_text(known: str, new: str, mask: Callable[[str], int], limit: int) -> 
     if not known:
         return new[:limit]
     if new in known:
+        return known
+    if _SEPARATOR in new:
+        for piece in new.split(_SEPARATOR):
+            known = _pool_text(known, piece, mask, limit)
         return known
     if not mask(new) or not mask(new) & ~mask(known):
         return f"{known}{_SEPARATOR}{new}"[:limit] if len(known) < _ENOUGH_LABEL_CHARS else known

@@ -26,8 +26,8 @@ _LANGUAGE = re.compile(
     re.I,
 )
 _HUB = re.compile(
-    r"(?:^|\| )(?:(?:\w+ ){0,2}(?:index|site ?map|contents|quick.?reference)|(?:alphabetical|complete|full) [\w ]+"
-    r"|(?:list of|all) [\w ]+|a.z|documentation|docs|reference)(?: \||$)",
+    r"(?:^|\| )(?:(?:\w+ ){0,2}(?:index|site ?map|contents|quick.?reference)"
+    r"|(?:alphabetical|complete|list of|all) [\w ]+|a.z|documentation|docs|reference)(?: \||$)",
     re.I,
 )
 _CURRENT = re.compile(r"\b(?:latest|current|stable|newest)\b", re.I)

@@ -14,12 +14,12 @@ from policies.links import MAX_SOURCES, Candidate, Tier
 from policies.scope import HostList
 from policies.score import HostParts, LinkParts, Tally, Weights
 
-UNJUDGED = -1.0  # in place of a reranker's score that has been asked for
+ASKED = -9.0  # in place of a model's score that a worker is waiting for
+UNJUDGED = ASKED
 
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half
 _TIRING_TRIES = 3.0
-_USUAL_JUDGEMENT = 0.0
 _SEED_PROMISE = 0.25
 _ANSWERED_SHARE = 0.5
 _DESCRIPTION_CHARS = 200
@@ -47,6 +47,22 @@ class Inquiry:
     tries_with_term: list[float] = field(default_factory=lambda: [0] * MAX_TERMS)
     best_score: float = 0.0
     pages_since_answer: int | None = None
+
+
+class Spread:
+    """The cosines seen so far for one question. Each embedder has a scale of its own, and this finds it."""
+
+    def __init__(self) -> None:
+        self._count, self._sum, self._squares = 0, 0.0, 0.0
+
+    def standings(self, cosines: Sequence[float]) -> list[float]:
+        """-1 to 1: how far each lies from the mean, with four standard deviations as 1."""
+        self._count += len(cosines)
+        self._sum += sum(cosines)
+        self._squares += sum(cosine * cosine for cosine in cosines)
+        mean = self._sum / self._count
+        deviation = math.sqrt(max(self._squares / self._count - mean * mean, 0.0)) + 0.01
+        return [max(-1.0, min(1.0, (cosine - mean) / deviation / 4)) for cosine in cosines]
 
 
 class Ranker:
@@ -112,7 +128,9 @@ class Ranker:
 
     def promise(self, link: Candidate, path: str) -> float:
         """What the first link followed to a host says for the rest of it."""
-        return _SEED_PROMISE if link.tier >= Tier.SEED else max(self.relevances(link, path))
+        if link.tier >= Tier.SEED:
+            return _SEED_PROMISE
+        return min(1.0, max(self.relevances(link, path)) + max(_opinion(link.similar), 0.0) / 2)
 
     def best_question(self, link: Candidate, path: str) -> int:
         """The question that a link serves best; of equals, the one asked last."""
@@ -125,7 +143,8 @@ class Ranker:
         return LinkParts(
             requested=link.tier,
             relevance=0.0 if link.kind else max(self.relevances(link, path)),
-            reranker=0.0 if link.judged in (None, UNJUDGED) else (link.judged or 0.0) - _USUAL_JUDGEMENT,
+            similarity=_opinion(link.similar),
+            reranker=_opinion(link.judged),
             search=link.referred if link.kind else link.searched,
             referrer=0.0 if link.kind else link.referred,
             hub=float(paths.is_hub(link.label)),
@@ -173,6 +192,10 @@ def describe(link: Candidate, path: str) -> str:
 def bundled_gated_hosts() -> list[str]:
     lines = (files("policies") / "gated-hosts.txt").read_text("utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def _opinion(score: float | None) -> float:
+    return 0.0 if score is None or score == ASKED else score
 
 
 def _bits(mask: int) -> list[int]:

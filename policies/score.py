@@ -19,8 +19,9 @@ class LinkParts(NamedTuple):
     """The parts that belong to one link, or their weights. The defaults are the default weights."""
 
     requested: float = TIER_WEIGHT
-    relevance: float = 1.0
-    reranker: float = 0.8
+    relevance: float = 0.8
+    similarity: float = 0.45
+    reranker: float = 0.4
     search: float = 1.3
     referrer: float = 0.05
     hub: float = 0.3
@@ -41,7 +42,7 @@ class HostParts(NamedTuple):
     host_relevance: float = 0.8
     host_popularity: float = 0.03
     host_learned: float = 0.3
-    diversity: float = 0.1
+    diversity: float = 0.3
     blocklist: float = 0.5
 
 
@@ -102,12 +103,16 @@ def path_parts(tallies: list[Tally]) -> tuple[float, float]:
 
 
 def host_parts(tally: Tally, *, gated: bool, diversity: int) -> HostParts:
-    """A host loses ground with each doubling of its visits past `diversity`, so others get a turn."""
+    """A host loses ground with each doubling of its visits past `diversity`, so that others get a turn.
+
+    Visits that paid count for an eighth.
+    """
+    idle_visits = max(tally.visits - 2 * tally.gain, tally.visits / 8)
     walled = min(1.0, 2 * tally.walls / (tally.visits + 1))
     return HostParts(
         host_relevance=tally.promise,
         host_popularity=popularity(tally.links),
         host_learned=payoff(tally),
-        diversity=-min(1.0, math.log2(1 + tally.visits / diversity) / 6),
+        diversity=-min(1.0, math.log2(1 + idle_visits / diversity) / 6),
         blocklist=-max(float(gated), walled),
     )

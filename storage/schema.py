@@ -124,6 +124,7 @@ urls = Table(
     _required("searched", Double),
     _required("referred", Double),
     _required("share", Double),
+    Column("similar", Double),
     Column("judged", Double),
     _required("date", Text),
     _required("date_source", Text),

@@ -181,6 +181,7 @@ def upgrade(op: Operations) -> None:
         sa.Column("searched", sa.Double(), nullable=False),
         sa.Column("referred", sa.Double(), nullable=False),
         sa.Column("share", sa.Double(), nullable=False),
+        sa.Column("similar", sa.Double(), nullable=True),
         sa.Column("judged", sa.Double(), nullable=True),
         sa.Column("date", sa.Text(), nullable=False),
         sa.Column("date_source", sa.Text(), nullable=False),
