@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crawler.models import Models
 from policies.chunking import CHUNK_CHARS, Chunking, in_context
-from policies.fusion import ANSWER_SCORE, MIN_SCORE, Fusion, log_odds
+from policies.fusion import ANSWER_COSINE, ANSWER_SCORE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
 from policies.lexical import language_of, query_for
 from policies.matching import Matches, match
 from policies.windows import Passage, assemble
@@ -18,7 +18,7 @@ _LEAST_CHUNK_CHARS = 80
 _SMALL_PAGE_CHARS = 3000  # cheap enough for models to read even if it shares no word with the question
 
 # How many chunks each model reads.
-_ROUNDS = ((12, -1, 1), (32, -1, 0.82), (96, 0.68, 0.8))  # each if the best cosine so far lies between these
+_EMBEDDED_FIRST, _EMBEDDED_USUALLY, _EMBEDDED_AT_MOST = 12, 32, 96
 _EMBEDDED_LATE = 80
 _RERANKED_BESIDE_COSINES = 2
 _RERANKED = 10
@@ -28,6 +28,7 @@ _SKIMMED_IF_PROMISING = 6
 _SCORED_BY_USER = 512
 _EMBEDDED_BYTES = 90_000  # where words are no guide; a second or so of one core
 
+_CLEAR_COSINE = ANSWER_COSINE + 0.02
 _STRONG_WORD_ODDS = 0.4
 _WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
 
@@ -123,10 +124,11 @@ class _Cascade:
         if not self._cosines_score(models):
             return await self._cosines(models, self._fusion.best(_EMBEDDED_LATE))
         # Down the order that words give, for as long as an answer seems near but not yet found.
-        cosines: dict[int, float] = {}
-        for count, least, most in _ROUNDS:
-            if least <= max(cosines.values(), default=0) <= most:
-                cosines = await self._cosines(models, self._fusion.best(count))
+        cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_FIRST))
+        if max(cosines.values()) < _CLEAR_COSINE:
+            cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_USUALLY))
+        if NEAR_COSINE <= max(cosines.values()) <= ANSWER_COSINE:
+            cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_AT_MOST))
         return cosines
 
     async def _survey_everywhere(self, models: Models) -> dict[int, float]:

@@ -11,13 +11,22 @@ from policies.matching import Matches
 MIN_SCORE = 0.3  # from here a passage is on the question's subject
 ANSWER_SCORE = 0.75  # from here it probably answers
 
+# Cosines of the default embedder: under 0.6 is unrelated.
+NEAR_COSINE = 0.68
+ANSWER_COSINE = 0.8
+
 # How far each kind of evidence counts in a score, among those that a chunk has.
-_WORDS, _COSINE, _RERANKER = 0.17, 0.58, 0.25
+_WORDS, _FOREIGN_WORDS, _COSINE, _RERANKER = 0.17, 0.017, 0.58, 0.25
 _MODELS_DOUBT = 2.0  # the most that they take off: they can overlook an exact match amid other things
-_RANK_OF_WORDS = 0.5
+_ORDINARY_PAGE_CHARS = 8000
+
+# How far each counts in a rank. Within one language, known cosines order a page better than the other two.
+_RANK_OF_WORDS, _RANK_OF_WORDS_BESIDE_COSINES = 0.5, 0.2
+_RANK_OF_RERANKER, _RANK_OF_RERANKER_BESIDE_COSINES = 2.5, 0.3
+_RANK_OF_COSINE = 35
+
 _RIVAL_RANKS = 5.5  # how far behind the best a chunk still competes with it,
 _RIVAL_ODDS = -1.5  # given this much evidence of its own
-_ORDINARY_PAGE_CHARS = 8000
 
 
 class Fusion:
@@ -28,7 +37,7 @@ class Fusion:
         self.ranks = [_RANK_OF_WORDS * rank for rank in matches.ranks]
         self.has_cosines = False  # on a known scale
         self._overruled: Mapping[int, float] = {}
-        self._word_odds = matches.odds
+        self._word_ranks, self._word_odds = matches.ranks, matches.odds
         self._foreign = foreign
         self._model_odds: dict[int, list[tuple[float, float]]] = {}
         # The best of many chunks is partly luck.
@@ -53,12 +62,12 @@ class Fusion:
         return [index for index in around if 0 <= index < len(self.chunks) and index not in sampled][:count]
 
     def add_cosines(self, cosines: Mapping[int, float]) -> None:
-        """Cosines of the default embedder, whose scale we know: 0.55 is unrelated, and 0.8 answers."""
+        """Cosines of the default embedder, whose scale we know."""
         self.has_cosines = True
-        self.ranks = [0.4 * rank for rank in self.ranks]  # words mislead on a paraphrase; cosines seldom do
-        self._raise(cosines, 35)
+        self.ranks = [_RANK_OF_WORDS_BESIDE_COSINES * rank for rank in self._word_ranks]
+        self._raise(cosines, _RANK_OF_COSINE)
         for index, cosine in cosines.items():
-            self._model_odds.setdefault(index, []).append((_COSINE, 14 * (cosine - 0.705)))
+            self._model_odds.setdefault(index, []).append((_COSINE, _odds_of_cosine(cosine)))
 
     def add_relative_cosines(self, cosines: Mapping[int, float]) -> None:
         """Cosines on a scale unknown. Each counts as the mean of a window, and only within the page."""
@@ -72,10 +81,10 @@ class Fusion:
 
     def add_reranked(self, scores: Mapping[int, float]) -> None:
         odds = {index: log_odds(score) for index, score in scores.items()}
-        # Within one language, the reranker seldom orders a page better than calibrated cosines do.
-        self._raise(odds, 0.3 if self.has_cosines and not self._foreign else 2.5, quantile=0)
+        secondary = self.has_cosines and not self._foreign
+        self._raise(odds, _RANK_OF_RERANKER_BESIDE_COSINES if secondary else _RANK_OF_RERANKER, quantile=0)
         for index, value in odds.items():
-            self._model_odds.setdefault(index, []).append((_RERANKER, 0.6 * value + 0.15))
+            self._model_odds.setdefault(index, []).append((_RERANKER, _odds_of_reranker(value)))
 
     def overrule(self, scores: Mapping[int, float]) -> None:
         """Take these scores as they are. Words only break ties."""
@@ -103,7 +112,7 @@ class Fusion:
         if index not in self._model_odds:
             return self._word_odds[index]
         evidence = [
-            (_WORDS / 10 if self._foreign else _WORDS, self._word_odds[index]),
+            (_FOREIGN_WORDS if self._foreign else _WORDS, self._word_odds[index]),
             *self._model_odds[index],
         ]
         mean = sum(weight * odds for weight, odds in evidence) / sum(weight for weight, _ in evidence)
@@ -117,6 +126,15 @@ class Fusion:
         unseen = sorted(values.values())[int(quantile * len(values))]
         for index, value in values.items():
             self.ranks[index] += weight * (value - unseen)
+
+
+# These two lines come from logistic regressions on pages that did and did not hold an answer.
+def _odds_of_cosine(cosine: float) -> float:
+    return 14 * (cosine - 0.705)
+
+
+def _odds_of_reranker(its_odds: float) -> float:
+    return 0.6 * its_odds + 0.15
 
 
 def _by_company(best_score: float, ranks_behind: float, odds: float) -> float:
