@@ -14,9 +14,10 @@ import numpy as np
 from crawler.models.backend import Vector
 from crawler.models.files import DETAILS_FILE, HEAD_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
 
-THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(_CORES, 8)  # each takes about 15 MB, and eight keep up with one event loop
 
-_BATCH_TOKENS = 384  # larger batches are no faster on a CPU, and each thread keeps its largest buffers
+_BATCH_TOKENS = 192  # larger batches are no faster on a CPU, and each thread keeps its largest buffers
 _MAX_PADDING = 1.12
 _MAX_QUESTION_TOKENS = 96
 _MAX_CHARS_PER_TOKEN = 12
