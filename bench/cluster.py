@@ -22,7 +22,7 @@ from tests.cluster import faults, harness
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 LATENCY_MS = 200
-WARM_UP_SECONDS = 5
+WARM_UP_PAGES = 60
 SAMPLE_SECONDS = 0.02
 SERVER_CORES = 8
 
@@ -53,28 +53,28 @@ def cpu_seconds(pid: int, but: int = 0) -> float:
     return total
 
 
-async def watch(
-    db: str, docweb: Docweb, server_pid: int, starter_pid: int, workers: int, seconds: float
-) -> Run:
-    """Measure a running crawl, from when all its workers are up to speed."""
+async def watch(db: str, docweb: Docweb, server_pid: int, starter_pid: int, workers: int, pages: int) -> Run:
+    """Measure the same stretch of the crawl however many work on it, since early pages cost more."""
     connection = await asyncpg.connect(db)
 
     def totals() -> list[float]:
         server = cpu_seconds(server_pid, but=connection.get_server_pid())
         return [time.monotonic(), len(docweb.requests()), server, cpu_seconds(starter_pid)]
 
-    await asyncio.sleep(WARM_UP_SECONDS)
     before, samples = totals(), []
-    while time.monotonic() < before[0] + seconds:
-        samples.append(await connection.fetchrow(SAMPLE))
-        await asyncio.sleep(SAMPLE_SECONDS)
-    elapsed, pages, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
+    while len(docweb.requests()) < before[1] + pages:
+        if not harness.is_running(psutil.Process(starter_pid)):
+            raise RuntimeError("the crawl ended early; its own message is above")
+        for _ in range(10):
+            samples.append(await connection.fetchrow(SAMPLE))
+            await asyncio.sleep(SAMPLE_SECONDS)
+    elapsed, fetched, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
     await connection.close()
     waiting, merging = (sum(column) / len(samples) for column in zip(*samples, strict=True))
-    return Run(workers, pages / elapsed, waiting / workers, merging, server / elapsed, crawler / elapsed)
+    return Run(workers, fetched / elapsed, waiting / workers, merging, server / elapsed, crawler / elapsed)
 
 
-def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: int, seconds: float) -> Run:
+def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: int, pages: int) -> Run:
     options = [
         f"--workers={workers}",
         f"--concurrency={concurrency}",
@@ -93,15 +93,15 @@ def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: in
         keyless = os.environ | {"JINA_API_KEY": ""}
         with subprocess.Popen(command, env=keyless, stdout=subprocess.DEVNULL) as starter:
             try:
-                harness.wait_until(docweb.requests, "the crawl to begin")
-                return asyncio.run(watch(db, docweb, server.pid, starter.pid, workers, seconds))
+                harness.wait_until(lambda: len(docweb.requests()) >= WARM_UP_PAGES, "the first pages")
+                return asyncio.run(watch(db, docweb, server.pid, starter.pid, workers, pages))
             finally:
                 starter.terminate()
 
 
-def print_scaling(server: postgres.Server, concurrency: int, seconds: float) -> None:
+def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None:
     with serve(LATENCY_MS) as docweb:
-        one, four = (crawl(server, docweb, workers, concurrency, seconds) for workers in (1, 4))
+        one, four = (crawl(server, docweb, workers, concurrency, pages) for workers in (1, 4))
     print(
         "| Workers | Pages a second | Against one | Lock waits "
         "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Frontier locked, ms a page |"
@@ -147,11 +147,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.cluster", description=__doc__)
     parser.add_argument("--only", choices=["scaling", "faults"])
     parser.add_argument("--concurrency", type=int, default=2, help="of each worker")
-    parser.add_argument("--seconds", type=float, default=20, help="how long each crawl is measured")
+    parser.add_argument("--pages", type=int, default=400, help="how many of each crawl are measured")
     arguments = parser.parse_args()
     with postgres.Server() as server:
         if arguments.only != "faults":
-            print_scaling(server, arguments.concurrency, arguments.seconds)
+            print_scaling(server, arguments.concurrency, arguments.pages)
         if arguments.only != "scaling":
             print_faults(server)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psutil
 
 from tests import postgres
-from tests.cluster.harness import CONCURRENCY, Books, Crawl, wait_until
+from tests.cluster.harness import CONCURRENCY, Books, Crawl
 from tests.cluster.ray_nodes import RayCluster
 
 
@@ -28,7 +28,7 @@ def kill_a_worker():
         crawl.wait_for_borrowers(3)
         starter.kill()
         crawl.hurry()
-        seconds = _seconds_until(lambda: len(crawl.workers()) < 3, "the dead worker's dismissal")
+        seconds = _seconds_until(crawl, lambda: len(crawl.workers()) < 3, "the dead worker's dismissal")
         crawl.finish(*others)
         return Aftermath(crawl.books(), CONCURRENCY, seconds)
 
@@ -38,11 +38,11 @@ def freeze_a_worker():
         starter = crawl.start("--concurrency", 1)
         crawl.wait_for_borrowers(1)
         sleeper = crawl.python("-m", "tests.cluster.sleeper", db, CONCURRENCY, name="sleeper")
-        wait_until(lambda: psutil.Process(sleeper.pid).status() == psutil.STATUS_STOPPED, "the freeze")
+        crawl.wait_until(lambda: psutil.Process(sleeper.pid).status() == psutil.STATUS_STOPPED, "the freeze")
         unsent = sleeper.said().split()[-1]
         crawl.hurry()
-        seconds = _seconds_until(lambda: len(crawl.workers()) < 2, "the frozen worker's dismissal")
-        wait_until(
+        seconds = _seconds_until(crawl, lambda: len(crawl.workers()) < 2, "the frozen worker's dismissal")
+        crawl.wait_until(
             lambda: any(each.url == unsent for each in crawl.web.log) or starter.poll() is not None,
             "its page to be taken over",
         )
@@ -58,7 +58,7 @@ def kill_a_ray_node():
         assert ray.addresses() <= {"127.0.0.1", "::1"}, ray.addresses()
         before = crawl.workers()
         ray.kill_second_node()
-        seconds = _seconds_until(lambda: crawl.workers() - before, "the actor to come back")
+        seconds = _seconds_until(crawl, lambda: crawl.workers() - before, "the actor to come back")
         crawl.hurry()
         crawl.finish(starter)
         return Aftermath(crawl.books(), CONCURRENCY, seconds)
@@ -69,9 +69,9 @@ def kill_an_actor_and_its_starter():
         _start_on_ray(crawl, ray).kill()
         before = crawl.workers()
         ray.actors()[0].kill()
-        seconds = _seconds_until(lambda: crawl.workers() - before, "the actor to come back")
+        seconds = _seconds_until(crawl, lambda: crawl.workers() - before, "the actor to come back")
         crawl.hurry()
-        wait_until(lambda: not ray.actors(), "the actors to finish and leave")
+        crawl.wait_until(lambda: not ray.actors(), "the actors to finish and leave")
         return Aftermath(crawl.books(), CONCURRENCY, seconds)
 
 
@@ -82,11 +82,11 @@ def restart_postgresql():
         crawl.wait_for_borrowers(3)
         crawl.hurry()
         asked = len(crawl.web.log)
-        wait_until(lambda: len(crawl.web.log) > asked + 10, "full speed")
+        crawl.wait_until(lambda: len(crawl.web.log) > asked + 10, "full speed")
         began = time.monotonic()
         server.crash_and_restart()
         asked = len(crawl.web.log)
-        wait_until(lambda: len(crawl.web.log) > asked, "the crawl to go on")
+        crawl.wait_until(lambda: len(crawl.web.log) > asked, "the crawl to go on")
         seconds = time.monotonic() - began
         crawl.finish(starter)
         return Aftermath(crawl.books(), 3 * CONCURRENCY, seconds)
@@ -97,13 +97,11 @@ FAULTS = [kill_a_worker, freeze_a_worker, kill_a_ray_node, kill_an_actor_and_its
 
 def _start_on_ray(crawl, ray):
     starter = crawl.start("--ray", ray.address, "--workers", 2, environment=ray.environment)
-    wait_until(lambda: crawl.web.log or starter.poll() is not None, "the crawl to begin")
-    assert starter.poll() is None, starter.said()
     crawl.wait_for_borrowers(2)
     return starter
 
 
-def _seconds_until(condition, what):
+def _seconds_until(crawl, condition, what):
     began = time.monotonic()
-    wait_until(condition, what)
+    crawl.wait_until(condition, what)
     return time.monotonic() - began

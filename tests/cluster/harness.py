@@ -137,6 +137,7 @@ class Crawl(ExitStack):
     def __init__(self, db):
         super().__init__()
         self.db = db
+        self._processes = []
 
     def __enter__(self):
         self.web = self.enter_context(Web())
@@ -145,13 +146,14 @@ class Crawl(ExitStack):
 
     def start(self, *options, **named):
         limits = ["--max-pages", BUDGET, "--delay", DELAY_SECONDS, "--concurrency", CONCURRENCY]
+        limits += ["--host-concurrency", 3 * CONCURRENCY]  # so that one host can keep three workers busy
         plain = ["--models", "none", "--no-site-index"]
         return self.forage(
             "crawl", QUESTION, self.web.seed, "--db", self.db, *limits, *plain, *options, **named
         )
 
     def join(self, name):
-        wait_until(lambda: self.web.log, "the crawl to begin")
+        self.wait_until(lambda: self.web.log, "the crawl to begin")
         return self.forage("worker", self.db, name=name)
 
     def forage(self, *arguments, **named):
@@ -171,6 +173,7 @@ class Crawl(ExitStack):
                 stderr=output,
             )
         process.said = log.read_text
+        self._processes.append(process)
         self.callback(process.wait)
         self.callback(lambda: process.poll() is None and kill_all(family(process.pid)))
         return process
@@ -179,15 +182,28 @@ class Crawl(ExitStack):
         for process in processes:
             assert process.wait(PATIENCE_SECONDS) == 0, process.said()
 
+    def wait_until(self, condition, what):
+        """Gives up at once if one of our processes fails, or if all have ended of themselves."""
+
+        def check():
+            statuses = [process.poll() for process in self._processes]
+            if found := condition():
+                return found
+            is_hopeless = set(statuses) == {0} or any(status and status > 0 for status in statuses)
+            assert not is_hopeless, f"in vain for {what}: {[each.said()[-600:] for each in self._processes]}"
+            return None
+
+        return wait_until(check, what)
+
     def workers(self):
         return {name for (name,) in postgres.execute(self.db, "SELECT name FROM workers")}
 
     def wait_for_borrowers(self, count):
         """Slow the web down, so that there is time to do harm, until this many workers hold pages at once."""
-        wait_until(lambda: len(self.web.pages_asked) >= 8, "the first pages")
+        self.wait_until(lambda: len(self.web.pages_asked) >= 8, "the first pages")
         self.web.latency_seconds = 3
         query = "SELECT DISTINCT worker FROM leases WHERE NOT holds_host"
-        wait_until(lambda: len(postgres.execute(self.db, query)) >= count, f"{count} workers with pages")
+        self.wait_until(lambda: len(postgres.execute(self.db, query)) >= count, f"{count} workers with pages")
 
     def hurry(self):
         self.web.latency_seconds = 0.1
