@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -92,3 +93,17 @@ def test_the_migrations_arrive_at_the_declared_schema(db):
             return await connection.run_sync(differences)
 
     assert asyncio.run(migrate()) == []
+
+
+def test_two_runs_that_open_a_new_database_together_read_each_page_once(db, site):
+    site.pages = hub(10)
+
+    def run(_):
+        try:
+            crawl(db, site)
+        except crawler.StorageError as error:
+            assert "another crawl is running" in str(error)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run, range(2)))
+    assert sorted(site.fetched) == sorted(site.pages)

@@ -98,7 +98,8 @@ def test_kill_9_at_random_moments_loses_and_repeats_nothing(db, site):
             assert int(forker.stdout.readline()) == -signal.SIGKILL
     assert len(set(site.fetched)) > kills  # the kills were spread over real work
     site.pages = tree(count)
-    assert command(*call).returncode == 0
+    last = command(*call)
+    assert last.returncode == 0, last.stderr[-2000:]
     with crawler.open_crawl(db) as stored:
         assert sorted(it.text for it in stored.passages()) == sorted(fact(f"n{n}") for n in range(count))
         assert not any(it.also_at for it in stored.passages())
