@@ -229,9 +229,8 @@ class _Choice:
                 continue
             bar = priority + int(SCALE * politeness.FAR_BELOW)
             if rivals and bar < best < _REFRESH_FLOOR:
-                if ((await self._tx.one(_COUNT_RIVALS, bar=bar, limit=rivals))[0] or 0) - len(
-                    claims
-                ) >= rivals:
+                enough = rivals + len(claims)  # those just chosen still stand in the queue
+                if ((await self._tx.one(_COUNT_RIVALS, bar=bar, limit=enough))[0] or 0) >= enough:
                     break
                 best = priority  # links about as good as this one need no second count
             claims.append(self._lend(host, row, spent + 1))
