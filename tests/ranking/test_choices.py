@@ -11,7 +11,8 @@ from tests.loopback import Site
 
 QUESTION = "How do I descale an espresso machine?"
 ANSWER = "To descale an espresso machine, run a solution of citric acid through it and rinse twice."
-WORDS = ["river", "stone", "cloud", "maple", "harbour", "violin", "pepper", "lantern", "meadow", "copper", "winter", "garden"]
+WORDS = ["river", "stone", "cloud", "maple", "harbour", "violin", "pepper", "lantern", "copper", "winter"]
+WORDS += ["meadow", "garden"]
 
 
 def page(*links, text=""):

@@ -45,7 +45,8 @@ def visited(claim, chance):
         return Outcome(claim, Stage.FAILED, "a wall", wall=True)
     links = [
         Candidate(
-            f"http://host{chance.randrange(4)}.example/{'/'.join(chance.sample(WORDS, chance.randint(1, 3)))}",
+            f"http://host{chance.randrange(4)}.example/"
+            + "/".join(chance.sample(WORDS, chance.randint(1, 3))),
             " ".join(chance.sample(WORDS, 2)),
             depth=claim.link.depth + 1,
         )
