@@ -176,9 +176,10 @@ def test_the_locks_of_a_frozen_worker_end(postgres_db, monkeypatch, mid_statemen
 @pytest.mark.parametrize("analyzed", [False, True])
 def test_a_turn_does_not_read_the_queue_though_it_was_planned_when_that_was_short(postgres_db, analyzed):
     queued, turns = 60_000, 10
-    columns = (
-        "SELECT column_name FROM information_schema.columns WHERE table_name = 'urls' AND column_name != 'id'"
-    )
+    columns = """
+        SELECT quote_ident(column_name) FROM information_schema.columns
+        WHERE table_name = 'urls' AND column_name != 'id'
+    """
     rows_read = """
         SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)
             + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes)
