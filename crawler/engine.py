@@ -27,6 +27,7 @@ from storage.claiming import Offer
 from storage.database import Database, Transaction
 from storage.frontier import Committed, Frontier
 from storage.records import StopReason
+from storage.shortlist import Shortlist
 from storage.spending import SharedAccount
 
 _POLL_SECONDS = 1.0
@@ -145,6 +146,9 @@ class _Run:
         return reason
 
     async def _work(self) -> StopReason:
+        while self.plan.stored and not self.plan.stored.has_urls and not await self._is_last_worker():
+            await asyncio.sleep(_POLL_SECONDS)  # another worker is still searching for where to start
+            await self._reload()
         while (reason := await (await self._worker()).run()) is None:
             await self._reload()
         return reason
@@ -179,11 +183,13 @@ class _Run:
             if reporter:
                 await reporter.tell(committed, offer)
 
-        judges = rules.ranker.weights.link.reranker and not plan.stored.refreshing
+        judge = None
+        if models and not plan.stored.refreshing:
+            judge = Judge(plan.questions, rules.ranker, models, Shortlist(database, rules))
         return Worker(
             frontier,
             visitor,
-            Judge(plan.questions, rules.ranker, models, frontier) if models and judges else None,
+            judge,
             after_commit,
             concurrency=settings.pace.concurrency,
             revision=plan.stored.revision,

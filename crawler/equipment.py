@@ -1,4 +1,4 @@
-"""Opening what a run works with: connections, the fetcher of its route, and its models."""
+"""Opening what a run works with: connections, the fetcher of its route, its parser and its models."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -13,6 +13,7 @@ from crawler.fetching.reader import ReaderFetcher
 from crawler.jina import JinaClient
 from crawler.job import Job
 from crawler.models import Models
+from crawler.parsing import Parser
 from crawler.routes import Routes
 
 
@@ -24,6 +25,7 @@ class Equipment:
     models: Models | None
     fetch_file: Fetcher  # gives a site's own bytes, as robots.txt and indexes need
     reader: ReaderFetcher | None
+    parser: Parser
 
     @property
     def fetch_page(self) -> Fetcher:
@@ -54,4 +56,6 @@ async def equip(
             resources.push_async_callback(models.close)
         through_reader = chosen.reader == "jina" and not job.fetcher
         reader = ReaderFetcher(jina, options["reader_url"], direct) if through_reader else None
-        yield Equipment(chosen, direct, jina, models, job.fetcher or direct, reader)
+        parser = Parser()
+        resources.push_async_callback(parser.close)
+        yield Equipment(chosen, direct, jina, models, job.fetcher or direct, reader, parser)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from crawler.models import Models
 from policies.errors import BudgetError, OutageError
 from policies.ranking import Ranker, Spread, describe
-from storage.frontier import Frontier
 from storage.rows import StoredLink
 from storage.shortlist import Opinion, Shortlist
 
@@ -18,8 +17,9 @@ _PAGES_BETWEEN_LATER_ROUNDS = 24
 
 
 class Judge:
-    def __init__(self, questions: Sequence[str], ranker: Ranker, models: Models, frontier: Frontier) -> None:
-        shortlist = Shortlist(frontier._database, frontier._rules)
+    def __init__(
+        self, questions: Sequence[str], ranker: Ranker, models: Models, shortlist: Shortlist
+    ) -> None:
         self._questions, self._ranker, self._models, self._shortlist = questions, ranker, models, shortlist
         self._spreads: dict[int, Spread] = defaultdict(Spread)
         self._pages = 0

@@ -1,10 +1,11 @@
 """Reading a reply without letting it stall or end the crawl."""
 
 import asyncio
-import pickle
-import sys
+import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -12,33 +13,65 @@ from typing import TypeVar
 from crawler.fetching.messages import Response
 from crawler.page import Page
 from crawler.reading.documents import read_document
+from crawler.sidecar import Sidecar, SidecarLostError
 from policies.errors import Fault, ForageError, PageError
 from policies.walls import diagnose
 
 T = TypeVar("T")
 
 NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
+# Two cores stay with the event loop and the database, which more than six sidecars would outrun.
+SPARE_CORES = min(max((os.cpu_count() or 1) - 2, 0), 6)
+
 _INLINE_BYTES = 150_000  # a few milliseconds of work: less than a thread would hold up the event loop
 # More threads would gain no speed, and each would hold the memory of the largest document it has met.
 _LARGE_READS = ThreadPoolExecutor(1, "forage-reading")
 _TRIAL_SECONDS = 120.0
-_TRIAL = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
+_LOAD_WINDOW_SECONDS = 1.0
+_BUSY_SHARE = 0.25
+_CALLS_PER_SIDECAR = 8
 
 
-async def read_page(response: Response, *, suspect: bool = False) -> Page:
-    """The page in a reply. Raises `PageError` if there is none, or only a notice in its place.
+class Parser:
+    """Reads pages in this process, and adds a sidecar for each spare core while that keeps it busy."""
 
-    A `suspect` was in hand when workers died, and may be what killed them.
-    """
-    read = response.read or partial(read_document, response.body, response.url, response.headers)
-    if suspect and not response.read and await _kills_process(read) and await _kills_process(read):
-        raise PageError(Fault.UNFIT, "set aside: it crashed the parser twice when tried alone")
-    is_small = 0 < len(response.body) <= _INLINE_BYTES and b"%PDF" not in response.body[:1024]
-    page = _guarded(read) if is_small else await read_aside(read)
-    page = _storable_page(page)
-    if not page.moved_to and (found := diagnose(page.title, page.text)):
-        raise PageError(*found)
-    return page
+    def __init__(self) -> None:
+        self._sidecars: list[Sidecar] = []
+        self._window_began, self._busy_seconds = time.monotonic(), 0.0
+
+    async def read_page(self, response: Response, *, suspect: bool = False) -> Page:
+        """The page in a reply. Raises `PageError` if there is none, or only a notice in its place.
+
+        A `suspect` was in hand when workers died, and may be what killed them.
+        """
+        if response.read:  # a fetcher's own function may not survive the way to another process
+            return await read_aside(partial(_checked_page, response.read))
+        document = partial(read_document, response.body, response.url, dict(response.headers))
+        read = partial(_guarded, partial(_checked_page, document))
+        if suspect:
+            return await _read_alone(read)
+        sidecar = min(self._sidecars, key=lambda each: each.calls, default=None)
+        if sidecar and sidecar.calls < _CALLS_PER_SIDECAR:
+            try:
+                return await sidecar.call(read)
+            except SidecarLostError:
+                return await _read_alone(read)
+        began = time.monotonic()
+        is_small = len(response.body) <= _INLINE_BYTES and b"%PDF" not in response.body[:1024]
+        page = read() if is_small else await read_aside(read)
+        self._note_load(time.monotonic() - began)
+        return page
+
+    async def close(self) -> None:
+        for sidecar in self._sidecars:
+            await sidecar.aclose()
+
+    def _note_load(self, seconds: float) -> None:
+        self._busy_seconds += seconds
+        if (elapsed := time.monotonic() - self._window_began) >= _LOAD_WINDOW_SECONDS:
+            if self._busy_seconds / elapsed >= _BUSY_SHARE and len(self._sidecars) < SPARE_CORES:
+                self._sidecars.append(Sidecar())
+            self._window_began, self._busy_seconds = time.monotonic(), 0.0
 
 
 def storable(text: str) -> str:
@@ -52,6 +85,14 @@ async def read_aside(read: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(_LARGE_READS, _guarded, read)
 
 
+async def _read_alone(read: Callable[[], Page]) -> Page:
+    for _ in range(2):
+        with suppress(SidecarLostError, TimeoutError):
+            async with aclosing(Sidecar()) as sidecar, asyncio.timeout(_TRIAL_SECONDS):
+                return await sidecar.call(read)
+    raise PageError(Fault.UNFIT, "set aside: it crashed the parser twice when tried alone")
+
+
 def _guarded(read: Callable[[], T]) -> T:
     """A reader's own failure ends that URL alone. If it ended the run, every resume would meet it again."""
     try:
@@ -62,30 +103,11 @@ def _guarded(read: Callable[[], T]) -> T:
         raise PageError(Fault.UNFIT, f"could not be read ({type(error).__name__})") from error
 
 
-def _storable_page(page: Page) -> Page:
+def _checked_page(read: Callable[[], Page]) -> Page:
+    page = read()
+    if not page.moved_to and (found := diagnose(page.title, page.text)):
+        raise PageError(*found)
     links = page.links
     if storable(words := "".join([link.text + link.context for link in links])) != words:
         links = [link._replace(text=storable(link.text), context=storable(link.context)) for link in links]
     return replace(page, title=storable(page.title), text=storable(page.text), links=links)
-
-
-async def _kills_process(read: Callable[[], Page]) -> bool:
-    child = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-P",
-        "-c",
-        _TRIAL,
-        stdin=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-        start_new_session=True,  # out of the way of Ctrl-C
-    )
-    try:
-        async with asyncio.timeout(_TRIAL_SECONDS):
-            await child.communicate(pickle.dumps(read))
-    except TimeoutError:
-        return True
-    finally:
-        if child.returncode is None:
-            child.kill()
-            await child.wait()
-    return child.returncode not in (0, 1)  # 1 is an ordinary exception, which we can catch ourselves

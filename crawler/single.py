@@ -64,7 +64,9 @@ async def _pick_from(
     asked, settings = job.question or "", Settings.of(job.given)
     async with equip(job, settings.options, PrivateAccount(), own_text=response is not None) as use:
         try:
-            page = await (parsing.read_page(response) if response else _download(job.seeds[0], settings, use))
+            page = await (
+                use.parser.read_page(response) if response else _download(job.seeds[0], settings, use)
+            )
             if page.needs_javascript:
                 raise PageError(Fault.UNFIT, parsing.NEEDS_JAVASCRIPT)
         except PageError as error:
@@ -110,7 +112,7 @@ async def _download(url: str, settings: Settings, use: Equipment) -> Page:
         raise_for_status(response)
         target = redirect_target(response)
         if target is None:
-            page = await parsing.read_page(response)
+            page = await use.parser.read_page(response)
             if (target := page.moved_to) is None:
                 return page
         request = Request(target, linked_from=response.realm)

@@ -133,7 +133,7 @@ class Visitor:
         )
 
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
-        page = await parsing.read_page(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
+        page = await self._use.parser.read_page(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
         if page.moved_to:
             return _moved(claim, page.moved_to, response.realm, charged=True)
         if page.needs_javascript:

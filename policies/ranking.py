@@ -15,7 +15,6 @@ from policies.scope import HostList
 from policies.score import HostParts, LinkParts, Tally, Weights
 
 ASKED = -9.0  # in place of a model's score that a worker is waiting for
-UNJUDGED = ASKED
 
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half

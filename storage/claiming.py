@@ -18,7 +18,7 @@ from storage.outcomes import Claim, KnownPage
 from storage.records import StopReason
 from storage.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, crawl, hosts, inbox, leases, pages, questions, urls
-from storage.statements import Statement, at_stage, inserting, now, one_of, param
+from storage.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
 
 _LOWEST = -(2**31) + 1
 _REFRESH_FLOOR = int(SCALE * TIER_WEIGHT / 2)  # a refresh leaves the old queue alone
@@ -56,9 +56,7 @@ _BEST_URLS = Statement(
     select(*LINK_COLUMNS, urls.c.crashes, *(pages.c[name] for name in KnownPage._fields))
     .join_from(_chosen, urls, rows.best_of_each(_chosen, param("limit")))
     .outerjoin(pages, pages.c.url_id == urls.c.id)
-    .where(
-        one_of(_chosen.c.id, param("ids")), urls.c.stage + 0 == Stage.QUEUED.value
-    )  # found by id, not by stage
+    .where(one_of(_chosen.c.id, param("ids")), unindexed_stage == Stage.QUEUED.value)
     .with_for_update(of=urls, skip_locked=True)
 )
 _rival_hosts = (
@@ -217,12 +215,14 @@ class _Choice:
         if self._tx.shared:  # only now that the hosts are locked can their loans not grow
             self._count_loans(await self._tx.run(_LEASES))
         depth = min(room, max(map(self._slots, ready.values())))
-        candidates = await self._tx.run(_BEST_URLS, ids=list(ready), limit=depth)
-        candidates.sort(key=lambda row: (-row[4] - ready[row[2]].bonus, row[0]))
+        best_urls = await self._tx.run(_BEST_URLS, ids=list(ready), limit=depth)
+        candidates = [(StoredLink.of(row), row[len(LINK_COLUMNS) :]) for row in best_urls]
+        candidates.sort(key=lambda each: (-each[0].score - ready[each[0].host_id].bonus, each[0].id))
 
         claims: list[Claim] = []
-        for row in candidates:
-            host, priority = ready[row[2]], row[4] + ready[row[2]].bonus
+        for stored, history in candidates:
+            host = ready[stored.host_id]
+            priority = stored.score + host.bonus
             if len(claims) == room or priority < self._floor:
                 break
             if not self._slots(host):
@@ -233,7 +233,7 @@ class _Choice:
                 if ((await self._tx.one(_COUNT_RIVALS, bar=bar, limit=enough))[0] or 0) >= enough:
                     break
                 best = priority  # links about as good as this one need no second count
-            claims.append(self._lend(host, row, spent + 1))
+            claims.append(self._lend(host, stored, history, spent + 1))
             spent += not claims[-1].for_robots
         if claims:
             await self._tx.run(_START, ids=[each.url_id for each in claims])
@@ -258,9 +258,8 @@ class _Choice:
     def _goes_singly(self, host: _ReadyHost) -> bool:
         return self._needs_robots(host) or bool(host.failures or self._pace.gap_seconds(host.crawl_delay))
 
-    def _lend(self, host: _ReadyHost, row: Row, ordinal: int) -> Claim:
-        stored = StoredLink.of(row)
-        crashes, *known = row[len(LINK_COLUMNS) :]
+    def _lend(self, host: _ReadyHost, stored: StoredLink, history: Row, ordinal: int) -> Claim:
+        crashes, *known = history
         self._loans[host.id] += 1
         if self._goes_singly(host):
             self._held.add(host.id)

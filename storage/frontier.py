@@ -9,15 +9,13 @@ from sqlalchemy import select
 
 from policies.links import Candidate
 from policies.politeness import Pace
-from policies.ranking import UNJUDGED
 from policies.stopping import Budget
 from storage import claiming, corpus, outcomes, rows, workers
 from storage.claiming import Offer
 from storage.corpus import Novelty
 from storage.database import Database, Transaction
-from storage.merging import FIND_BY_ID, Merge, Rules
+from storage.merging import Merge, Rules
 from storage.outcomes import Claim, Outcome, Report
-from storage.rows import StoredLink
 from storage.schema import Stage, hosts, inbox, leases, urls
 from storage.statements import Statement, inserting, later, now, one_of, param, params
 
@@ -42,12 +40,6 @@ _ROBOTS = Statement(select(hosts.c.robots).where(hosts.c.id == param("host")))
 _POST = inserting(inbox, ["reports"])
 _oldest = select(inbox.c.id).order_by(inbox.c.id).limit(_INBOX_BATCH)
 _COLLECT = Statement(inbox.delete().where(one_of(inbox.c.id, _oldest.scalar_subquery())).returning(*inbox.c))
-_ASK_TO_JUDGE = Statement(
-    urls.update()
-    .where(one_of(urls.c.id, param("ids")), urls.c.judged.is_(None))
-    .values(judged=UNJUDGED)
-    .returning(urls.c.id)
-)
 _ANSWERING = Statement(
     select(hosts.c.origin).where(hosts.c.answered, hosts.c.failures == 0, hosts.c.closed.is_(None)).limit(3)
 )
@@ -86,13 +78,6 @@ class Frontier:
         if not (finished or sent or self._database.backend.shared):  # a file has no inbox to merge
             return []
         return await self._database.write_repeatable(self._commit, finished, sent)
-
-    async def unjudged(self, limit: int) -> list[StoredLink]:
-        """Those of the best `limit` links that no worker has shown to the reranker. They are ours to show."""
-        return await self._database.write(self._unjudged, limit)
-
-    async def record_judgements(self, scores: dict[int, float | None]) -> None:
-        await self._database.write(self._record_judgements, scores)
 
     async def robots(self, host_id: int) -> str:
         return str((await self._database.read(Transaction.one, _ROBOTS, host=host_id))[0] or "")
@@ -152,9 +137,8 @@ class Frontier:
                 await tx.run(_POST, reports=outcomes.dumps(reports))
             reports = []
         elif tx.shared:
-            reports = [
-                one for _, text in sorted(map(tuple, await tx.run(_COLLECT))) for one in outcomes.loads(text)
-            ] + reports
+            posts = sorted(map(tuple, await tx.run(_COLLECT)))
+            reports = [*(report for _, text in posts for report in outcomes.loads(text)), *reports]
         if not reports:
             await rows.lock_hosts(tx, host_ids)
             return host_ids
@@ -166,25 +150,6 @@ class Frontier:
         return (
             await tx.run(statement, ids=[each.url_id for each in claims], worker=tx.worker) if claims else []
         )
-
-    async def _unjudged(self, tx: Transaction, limit: int) -> list[StoredLink]:
-        best = await rows.shortlist(tx, limit, self._rules.ranker.preferences.diversity)
-        wanted = [
-            each for each, _ in best if each.link.judged is None and not each.link.kind and not each.link.tier
-        ]
-        if not wanted or not await tx.lock_frontier(wait=False):
-            return []
-        ours = {url_id for (url_id,) in await tx.run(_ASK_TO_JUDGE, ids=[each.id for each in wanted])}
-        return [each for each in wanted if each.id in ours]
-
-    async def _record_judgements(self, tx: Transaction, scores: dict[int, float | None]) -> None:
-        await tx.lock_frontier()
-        links = map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(scores)))
-        merge = Merge(tx, self._rules)
-        await merge.amend(
-            (each, each.link._replace(judged=scores[each.id])) for each in links if each.stage == Stage.QUEUED
-        )
-        await merge.finish()
 
 
 def _settled(outcome: Outcome) -> dict[str, Any]:

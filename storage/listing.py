@@ -13,7 +13,7 @@ from storage.backends import Row
 from storage.database import Transaction
 from storage.records import Explanation, ScorePart, State, UrlRecord
 from storage.schema import Stage, hosts, pages, urls
-from storage.statements import Statement, at_stage, one_of, param
+from storage.statements import Statement, at_stage, one_of, param, unindexed_stage
 
 _BATCH = 500
 _MAX_TRAIL = 200
@@ -45,7 +45,7 @@ _URLS: dict[Stage | None, Statement] = {
     None: _paged(_url_records),
     **{stage: _paged(_url_records.where(at_stage(stage))) for stage in Stage},
 }
-_URLS[Stage.QUEUED] = _paged(_url_records.where(urls.c.stage + 0 == 0))  # its index is not in this order
+_URLS[Stage.QUEUED] = _paged(_url_records.where(unindexed_stage == Stage.QUEUED.value))
 _URLS_BY_ID = Statement(_url_records.where(one_of(urls.c.id, param("ids"))))
 _LOCATE = Statement(select(urls.c.id, urls.c.parts).where(urls.c.key == param("key")))
 _PARENT = Statement(select(urls.c.parent_id).where(urls.c.id == param("url_id")))

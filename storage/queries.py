@@ -7,7 +7,7 @@ from storage.database import Transaction
 from storage.listing import STATES
 from storage.records import Change, State, Visit
 from storage.schema import Stage, crawl, hosts, pages, passages, services, urls
-from storage.statements import Statement, at_stage
+from storage.statements import Statement, at_stage, unindexed_stage
 
 _LEDGER = Statement(
     select(*(crawl.c[name] for name in ("pages", "tokens", "seconds", "stop_reason", "stop_detail")))
@@ -44,7 +44,7 @@ _CHANGES = Statement(
     select(pages.c.url, pages.c.change, urls.c.reason, select(func.count()).where(_on_page).scalar_subquery())
     .join_from(pages, urls, urls.c.id == pages.c.url_id)
     .where(urls.c.kind == "", pages.c.change != "unchanged")
-    .where((pages.c.change != "due") | (urls.c.stage + 0 > Stage.READ.value))
+    .where((pages.c.change != "due") | (unindexed_stage > Stage.READ.value))
     .order_by(pages.c.url_id)
 )
 _COUNT_UNCHANGED = Statement(

@@ -66,6 +66,10 @@ def at_stage(stage: Stage, table: Any = urls) -> ColumnElement[bool]:
     return test if stage is Stage.QUEUED else test & (table.c.stage > constant("0"))
 
 
+# For a statement that finds its rows by id. The sum keeps the planner from reading a whole stage's index.
+unindexed_stage = urls.c.stage + constant("0")
+
+
 def later(first: ColumnElement[Any], second: ColumnElement[Any]) -> ColumnElement[Any]:
     return case((first > second, first), else_=second)
 

@@ -18,7 +18,7 @@ from storage.merging import FIND_BY_ID, Merge, Rules
 from storage.outcomes import Report
 from storage.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, crawl, hosts, pages, passages, questions, urls
-from storage.statements import Statement, at_stage, inserting, one_of, param, params
+from storage.statements import Statement, at_stage, inserting, one_of, param, params, unindexed_stage
 
 _BATCH = 2000
 
@@ -71,11 +71,13 @@ _REOPEN_SOME_HOSTS = Statement(
 )
 _MARK_DUE = Statement(pages.update().values(change="due"))
 _COUNT_DUE = Statement(
-    select(func.count()).where(pages.c.url_id == urls.c.id, pages.c.change == "due", urls.c.stage + 0 == 0)
+    select(func.count()).where(
+        pages.c.url_id == urls.c.id, pages.c.change == "due", unindexed_stage == Stage.QUEUED.value
+    )
 )
 _GIVE_BACK = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.READ.value))
 _has_page = pages.c.url_id == urls.c.id
-_OPEN = _batches_of(where=(urls.c.stage + 0 == 0) | (urls.c.stage + 0 == Stage.BARRED.value))
+_OPEN = _batches_of(where=(unindexed_stage == Stage.QUEUED.value) | (unindexed_stage == Stage.BARRED.value))
 _FAILED = _batches_of(where=at_stage(Stage.FAILED))
 _SET_ASIDE = _batches_of(
     where=(at_stage(Stage.FAILED) | at_stage(Stage.BARRED)) & urls.c.reason.like(param("pattern"))
@@ -85,10 +87,11 @@ _COUNT_INDEXES = Statement(select(func.count()).where(at_stage(Stage.READ), urls
 _PARENTS_OF_KINDS = Statement(
     select(urls.c.parent_id).where(at_stage(Stage.READ), one_of(urls.c.kind, param("kinds")))
 )
-_WITH_PAGES = _batches_of(where=_has_page & (urls.c.stage + 0 != Stage.FETCHING.value))
+_WITH_PAGES = _batches_of(where=_has_page & (unindexed_stage != Stage.FETCHING.value))
 _IN_REFRESH = _batches_of(
     select(pages.c.url_id).where(_has_page).exists(),
-    where=(urls.c.stage + 0 == 0) & urls.c.tier.between(Tier.FOUND_BY_REFRESH.value, Tier.REREAD.value),
+    where=(unindexed_stage == Stage.QUEUED.value)
+    & urls.c.tier.between(Tier.FOUND_BY_REFRESH.value, Tier.REREAD.value),
 )
 _a_passage = select(passages.c.text).where(passages.c.url_id == urls.c.id).limit(1).scalar_subquery()
 _NOT_SEARCHED = _batches_of(
@@ -167,10 +170,14 @@ async def rescore_queue(tx: Transaction, rules: Rules, new_questions: int = 0) -
         await rows.save_inquiries(tx, inquiries[:first_new] + counted[first_new:])
 
     def reconsidered(stored: StoredLink) -> Candidate:
-        """The reranker's opinion is dropped if it was about another question than the link now serves."""
-        if stored.link.judged is None or rules.ranker.best_question(stored.link, stored.path) < first_new:
-            return stored.link
-        return stored.link._replace(judged=None)
+        """The models' opinions are dropped if they were about another question than the link now serves."""
+        link = stored.link
+        was_shown = link.similar is not None or link.judged is not None
+        return (
+            _unjudged(link)
+            if was_shown and rules.ranker.best_question(link, stored.path) >= first_new
+            else link
+        )
 
     await _amend_all(tx, rules, _OPEN, reconsidered, reopen=False)
 
@@ -232,7 +239,7 @@ async def queue_promising_pages(
     merge = Merge(tx, rules)
     await merge.amend(
         (
-            (each, _unasked(each.link)._replace(label=titles[each.id] or each.link.label, judged=None))
+            (each, _unjudged(_unasked(each.link))._replace(label=titles[each.id] or each.link.label))
             for each in map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(titles)))
         ),
         reopen=True,
@@ -270,6 +277,10 @@ async def end_refresh(tx: Transaction, rules: Rules, *, abandon: bool = False) -
         await tx.run(_GIVE_BACK, ids=[row[0] for row in batch if row[-1]])
         await rows.rank_hosts(tx, locked)
     await tx.run(_SET_REFRESH, refresh_max_pages=None)
+
+
+def _unjudged(link: Candidate) -> Candidate:
+    return link._replace(similar=None, judged=None)
 
 
 def _unasked(link: Candidate) -> Candidate:
