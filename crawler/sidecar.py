@@ -75,7 +75,8 @@ async def _start() -> asyncio.subprocess.Process:
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):
+    """Answer calls until the parent closes the pipe, which ends this with an `EOFError`."""
+    while True:
         try:
             result = pickle.load(sys.stdin.buffer)()
         except ForageError as error:
