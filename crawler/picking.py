@@ -149,7 +149,7 @@ class _Cascade:
 
     def _add_cosines(self, models: Models, cosines: dict[int, float]) -> None:
         if self._cosines_score(models):  # asked again, since the embedder may have failed to load
-            self._fusion.add_cosines(cosines)
+            self._fusion.add_cosines(cosines, query_for(self._question).language)
         else:
             self._fusion.add_relative_cosines(cosines)
 

@@ -14,6 +14,9 @@ ANSWER_SCORE = 0.75  # from here it probably answers
 # Cosines of the default embedder: under 0.6 is unrelated.
 NEAR_COSINE = 0.68
 ANSWER_COSINE = 0.8
+# Outside the languages that it knows well, any two texts look more alike.
+_EMBEDDERS_LANGUAGES = frozenset({"de", "en", "es", "fr", "it", "ja", "ko", "nl", "pt", "zh"})
+_COSINE_OF_A_SHARED_LANGUAGE = 0.09
 
 # How far each kind of evidence counts in a score, among those that a chunk has.
 _WORDS, _FOREIGN_WORDS, _COSINE, _RERANKER = 0.17, 0.017, 0.58, 0.25
@@ -61,13 +64,14 @@ class Fusion:
         )
         return [index for index in around if 0 <= index < len(self.chunks) and index not in sampled][:count]
 
-    def add_cosines(self, cosines: Mapping[int, float]) -> None:
-        """Cosines of the default embedder, whose scale we know."""
+    def add_cosines(self, cosines: Mapping[int, float], language: str) -> None:
+        """Cosines of the default embedder, whose scale we know, for a question in `language`."""
         self.has_cosines = True
         self.ranks = [_RANK_OF_WORDS_BESIDE_COSINES * rank for rank in self._word_ranks]
         self._raise(cosines, _RANK_OF_COSINE)
+        excess = 0 if self._foreign or language in _EMBEDDERS_LANGUAGES else _COSINE_OF_A_SHARED_LANGUAGE
         for index, cosine in cosines.items():
-            self._model_odds.setdefault(index, []).append((_COSINE, _odds_of_cosine(cosine)))
+            self._model_odds.setdefault(index, []).append((_COSINE, _odds_of_cosine(cosine - excess)))
 
     def add_relative_cosines(self, cosines: Mapping[int, float]) -> None:
         """Cosines on a scale unknown. Each counts as the mean of a window, and only within the page."""
@@ -130,7 +134,7 @@ class Fusion:
 
 # These two lines come from logistic regressions on pages that did and did not hold an answer.
 def _odds_of_cosine(cosine: float) -> float:
-    return 14 * (cosine - 0.705)
+    return 14 * (cosine - 0.715)
 
 
 def _odds_of_reranker(its_odds: float) -> float:

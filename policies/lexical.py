@@ -56,7 +56,8 @@ class Query:
         self.keywords = tuple(dict.fromkeys(word.lstrip("-") for word in in_order))  # "-x" would exclude x
 
         forms = [form for word in words for form in _forms(word) if form == word or _telling(form)]
-        pairs = [run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1))]
+        width = 4 if self.language == "th" else 2  # two Thai letters say far less than two CJK characters
+        pairs = [run[i : i + width] for run in runs for i in range(max(1, len(run) - width + 1))]
         self.terms = tuple(dict.fromkeys([*map(self._stem, forms), *pairs]))[:MAX_TERMS]
         self._bits = {term: 1 << i for i, term in enumerate(self.terms)}
         self._pairs = {pair: self._bits[pair] for pair in pairs if pair in self._bits}

@@ -198,3 +198,10 @@ def test_words_alone_keep_their_quality_on_public_sets(name, floor):
     cases = passage_sets.public(shared("passages"))[name]
     picked = (pick(case.question, case.text, page_chars=case.chars, min_score=0) for case in cases)
     assert fmean(case.credit(passages) for case, passages in zip(cases, picked, strict=True)) >= floor
+
+
+@pytest.mark.parametrize("language", ["th", "hi", "tr"])
+def test_sharing_a_language_does_not_make_a_page_relevant(language):
+    one, other = (it for it in passage_sets.documents(shared("passages"), "xquad") if it["lang"] == language)
+    saved = [pick(asked["question"], other["text"][:6000], "local") for asked in one["questions"][::60]]
+    assert not any(saved)
