@@ -16,6 +16,7 @@ import crawler
 from bench.corpus import DEAD_HOSTS, Place, serve
 from bench.docweb.server import SITES
 from bench.speed import QUESTION
+from crawler import parsing
 
 LATENCY_SECONDS = 0.2
 WARM_UP_SECONDS = 5
@@ -53,7 +54,9 @@ async def crawl_for(seconds: float, port: int, settings: dict) -> tuple[list[flo
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--spare-cores", type=int, default=parsing.SPARE_CORES, help="for parsing")
+    parsing.SPARE_CORES = parser.parse_args().spare_cores
     print(
         "| Settings | Allowed, pages a second | Reached | Share | Cores busy "
         "| Event loop's lag, 99th percentile and worst, ms |\n|---|--:|--:|--:|--:|--:|"

@@ -191,7 +191,7 @@ class _Run:
             visitor,
             judge,
             after_commit,
-            concurrency=settings.pace.concurrency,
+            max_claims=settings.pace.claims,
             revision=plan.stored.revision,
             poll_seconds=_SHARED_POLL_SECONDS if database.backend.shared else _POLL_SECONDS,
         )

@@ -51,6 +51,7 @@ class Visitor:
         self._stored_robots, self._mask = stored_robots, mask
         self._harvester = Harvester(questions, settings, equipment)
         self._max_sitemaps = politeness.max_sitemaps(settings.budget.max_pages) - sitemaps_read
+        self._connections = asyncio.Semaphore(settings.pace.concurrency)
         self._sitemaps: set[int] = set()
         self._robots: dict[tuple[int, float], robots.Rules] = {}
         self._arrived: dict[urls.Key, Response] = {}  # pages that a fetcher reached by redirects of its own
@@ -72,7 +73,8 @@ class Visitor:
         return outcome
 
     async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
-        text = await fetch_robots(self._use.fetch_file, request)
+        async with self._connections:
+            text = await fetch_robots(self._use.fetch_file, request)
         rules = robots.rules(text, self._options["user_agent"])
         sitemaps = probes.probes_from_robots(rules.sitemaps) if self._options["site_index"] else []
         realm = await self._use.direct.realm_of(claim.link.url) if sitemaps else None
@@ -84,9 +86,10 @@ class Visitor:
         )
 
     async def _visit_url(self, claim: Claim, request: Request) -> Outcome:
-        began = time.monotonic()
-        response = self._arrived.pop(urls.key(request.url), None) or await self._fetch(claim, request)
-        reply_seconds = time.monotonic() - began
+        async with self._connections:
+            began = time.monotonic()
+            response = self._arrived.pop(urls.key(request.url), None) or await self._fetch(claim, request)
+            reply_seconds = time.monotonic() - began
         if target := self._redirect(claim, response):
             return _moved(claim, target, response.realm, charged=False)
         raise_for_status(response)

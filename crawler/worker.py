@@ -37,12 +37,12 @@ class Worker:
         judge: Judge | None,
         on_commit: Callable[[Sequence[Committed], Offer], Awaitable[None]],
         *,
-        concurrency: int,
+        max_claims: int,
         revision: int,
         poll_seconds: float,
     ) -> None:
         self._frontier, self._visitor, self._judge, self._on_commit = frontier, visitor, judge, on_commit
-        self._concurrency, self._revision, self._poll_seconds = concurrency, revision, poll_seconds
+        self._max_claims, self._revision, self._poll_seconds = max_claims, revision, poll_seconds
         self._visits: dict[asyncio.Task[Outcome], _Underway] = {}
         self._sent: list[Claim] = []
         self._news = asyncio.Event()
@@ -104,7 +104,7 @@ class Worker:
     async def _claim(self) -> None:
         recently = time.monotonic() - _STALLED_SECONDS
         self._offer = await self._frontier.claim(
-            room=0 if self._is_winding_down() else self._concurrency - len(self._visits),
+            room=0 if self._is_winding_down() else self._max_claims - len(self._visits),
             blind=sum(each.began > recently for each in self._visits.values()),
             held={each.claim.url_id for each in self._visits.values()},
             revision=self._revision,

@@ -9,6 +9,7 @@ FAR_BELOW = 0.15  # a gap in score at which one link is clearly worse than anoth
 
 _SLOW_REPLY_SECONDS = 5.0
 _MAX_BACKOFF_SECONDS = 30.0
+_SMALL_BUDGET_PAGES = 500
 _MAX_RIVALS = 2500
 
 
@@ -17,6 +18,11 @@ class Pace:
     delay: float  # seconds between two requests to one host
     concurrency: int
     host_concurrency: int
+
+    @property
+    def claims(self) -> int:
+        """How many URLs a worker may hold: those beyond `concurrency` are being read, or are next to go."""
+        return 2 * self.concurrency if self.concurrency > 2 else self.concurrency
 
     def gap_seconds(self, crawl_delay_seconds: float) -> float:
         return min(max(self.delay, crawl_delay_seconds), MAX_REST_SECONDS)
@@ -64,7 +70,9 @@ def blind_fetches(spent: int, max_pages: int) -> int:
 def rivals_that_bar(spent: int, max_pages: int) -> int | None:
     """How many far better links, waiting on resting hosts, make a link not worth the budget.
 
-    None when the budget is so large that those links will have their turn anyway.
+    Early in a small budget one is enough, since better links tend to reveal more. None when the budget is
+    so large that those links will have their turn anyway.
     """
-    rivals = 1 + min(spent, max_pages - spent) // 4
+    to_spare = max(max_pages - _SMALL_BUDGET_PAGES, 0)
+    rivals = 1 + min(spent + to_spare, max_pages - spent) // 4
     return rivals if rivals <= _MAX_RIVALS else None

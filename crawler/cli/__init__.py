@@ -1,5 +1,6 @@
 """The `forage` command: a thin skin on the Python API."""
 
+import gc
 import io
 import os
 import signal
@@ -40,6 +41,7 @@ def _flush(_: object) -> None:
 def main(program: str = "forage") -> NoReturn:
     """Run the command line. `program` is how the user calls it, for help and hints."""
     _prepare_streams()
+    gc.set_threshold(20_000)  # a page makes thousands of short-lived objects, and hardly any cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(forage.main(prog_name=program, complete_var=tools.COMPLETE_VARIABLE, standalone_mode=False))
