@@ -1,6 +1,6 @@
 """Publication dates on the labelled pages of ../shared/dates, beside htmldate.
 
-The rules were written on the even pages; the odd ones check them.
+The rules were first written on the even pages, and later revised on all.
 """
 
 import argparse
@@ -82,6 +82,9 @@ def main() -> None:
     print("| Accuracy / precision | All | Even pages | Odd pages | CPU ms a page |\n|---|--:|--:|--:|--:|")
     published = [page.published.value if page.published else None for page in pages]
     print(row("Forage", published, records, f"{ms(step)} (all of `read_html`: {ms(whole)})"))
+    # htmldate gives one date for a page, and the labels take an update where a page shows nothing else.
+    either = [dated.value if (dated := page.published or page.modified) else None for page in pages]
+    print(row("Forage, `modified` where `published` is unknown", either, records, "the same"))
     if not arguments.no_peer:
         results = peers.run("htmldate", ROOT / "bench" / "peer_scripts" / "htmldate_dates.py", records)
         for mode, result in results.items():

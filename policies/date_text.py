@@ -38,6 +38,7 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|°)?"
 _NAME = r"(?P<name>(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e]){2,12})"  # \w lacks Hindi and Thai vowels
 _GAP = r" ?(?:[/-] ?)?"
+_YEAR_SIGN = re.compile(r"\d\d|年")  # no form is without one
 _START = r"(?<!\d)(?<!\d[.])"
 # The most precise forms come first, and each stretch of text is read once.
 _FORMS = [
@@ -80,10 +81,11 @@ def mentions(text: str) -> list[Mention]:
     """The dates in `text`, in order. Its white space must be single spaces."""
     found = []
     for form in _FORMS:
-        here = list(_matches(form, text))
-        if here:
+        if here := list(_matches(form, text)):
             found += here
             text = _blanked(text, here)
+            if not _YEAR_SIGN.search(text):
+                break
     return sorted(found)
 
 

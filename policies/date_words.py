@@ -65,6 +65,8 @@ _DAY_FIRST_LANGUAGES = """ar bg bs ca cs da de el es et fi fr he hi hr id is it 
 _DAY_FIRST_ENGLISH = "en-gb en-uk en-au en-nz en-ie en-in en-sg en-pk en-ng"
 DAY_FIRST_DOMAINS = """ar at au be bg br ch cl cz de dk ee es fi fr gr hr id ie il in it lu mx nl no nz pl pt
     ro ru se si sk tr ua uk vn"""
+# Hours from UTC of the countries whose evening is well into UTC's next day.
+WESTERN_DOMAINS = {"ar": -3, "br": -3, "ca": -5, "cl": -4, "ec": -5, "mx": -6, "pe": -5, "us": -5, "uy": -3}
 DAY_FIRST: dict[str, bool | None] = {
     **dict.fromkeys(f"{_DAY_FIRST_LANGUAGES} {_DAY_FIRST_ENGLISH}".split(), True),
     "en-us": False,

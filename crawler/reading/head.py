@@ -1,17 +1,16 @@
 """What an HTML page declares about itself."""
 
-import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.page import HeadLink
-from policies.urls import resolve, without_fragment
+from policies.urls import refresh_target, resolve, without_fragment
 
 MAX_TITLE_CHARS = 300
 _MAX_HEAD_LINKS = 200
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
-_REFRESH = re.compile(r"""\s*(\d{1,2})(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 
 
 @dataclass(slots=True)
@@ -32,31 +31,38 @@ def read_head(tree: LexborHTMLParser, url: str) -> Head:
     head = Head((base and resolve(base, url)) or url)
     meta: dict[str, str] = {}
     for node in tree.tags("meta"):
-        attrs = node.attrs
-        if name := attrs.get("name") or attrs.get("property") or attrs.get("http-equiv"):
-            meta.setdefault(name.lower(), attrs.get("content") or "")
+        attrs = node.attributes
+        if name := meta_name(attrs):
+            meta.setdefault(name, attrs.get("content") or "")
     title = next((node for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), None)
     head.title = as_title(title.text() if title else "") or as_title(meta.get("og:title", ""))
     head.generator = as_title(meta.get("generator", ""))
     root = tree.root.attributes if tree.root else {}
     head.language = as_language(root.get("lang") or root.get("xml:lang") or meta.get("content-language", ""))
-    if refresh := _REFRESH.match(meta.get("refresh", "")):
-        target = resolve(refresh[2], head.base)
-        head.refresh = target if target and without_fragment(target) != without_fragment(url) else None
+    target = refresh_target(meta.get("refresh", ""), head.base)
+    head.refresh = target if target and without_fragment(target) != without_fragment(url) else None
     scripts = tree.tags("script")
     head.has_scripts = bool(scripts)
-    declared = [
-        *(
-            (node.attrs.get("rel"), node.attrs.get("href"), node)
-            for node in tree.tags("link")[:_MAX_HEAD_LINKS]
-        ),
-        *(("script", node.attrs.get("src"), node) for node in scripts[:_MAX_HEAD_LINKS]),
-    ]
-    for rel, href, node in declared:
-        if rel and href and (target := resolve(href, head.base)):
-            head.links.append(HeadLink(rel.lower().strip(), target, (node.attrs.get("type") or "").lower()))
+    head.links = list(_declared(tree.tags("link")[:_MAX_HEAD_LINKS] + scripts[:_MAX_HEAD_LINKS], head.base))
     head.is_promoted = "og:title" in meta or any(link.type in _FEED_TYPES for link in head.links)
     return head
+
+
+def _declared(nodes: list[LexborNode], base: str) -> Iterator[HeadLink]:
+    for node in nodes:
+        attrs = node.attributes
+        rel, href = (
+            ("script", attrs.get("src")) if node.tag == "script" else (attrs.get("rel"), attrs.get("href"))
+        )
+        if rel and href and (target := resolve(href, base)):
+            yield HeadLink(rel.lower().strip(), target, (attrs.get("type") or "").lower())
+
+
+def meta_name(attributes: Mapping[str, str | None]) -> str:
+    """What a `<meta>` tag calls its content, in lower case."""
+    return (
+        attributes.get("property") or attributes.get("name") or attributes.get("http-equiv") or ""
+    ).lower()
 
 
 def as_title(text: str) -> str:

@@ -13,6 +13,7 @@ from crawler.reading.roles import Role
 _MAX_DEPTH = 150  # deeper markup keeps its text and links, but not its structure
 _MAX_INDENT = 12
 _MAX_ENTRY_BLOCKS = 4
+_MAX_SWITCHER_CHARS = 60  # outside its links, of a line that lists the page's other languages
 _BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
 _SOFT_HYPHEN = "\xad"  # invisible, but it would keep a word from matching
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
@@ -36,6 +37,7 @@ class Layout:
         self._pieces: list[str] = []  # the text of the block under way
         self._anchors: list[Anchor] = []
         self._link_chars = 0
+        self._offers_translation = False
         self._kind: Kind = "paragraph"
         self._prefix = ""
         self._indent = 0
@@ -91,13 +93,15 @@ class Layout:
         elif self._anchors:
             self.blocks.append(Block("paragraph", "", self._anchors))
         if self._anchors:
-            self._anchors, self._link_chars = [], 0
+            if self._offers_translation and len(text) - self._link_chars < _MAX_SWITCHER_CHARS:
+                self.blocks[-1].in_main_text = False
+            self._anchors, self._link_chars, self._offers_translation = [], 0, False
 
     def _skip(self, node: LexborNode) -> None:
         pass
 
     def _span(self, node: LexborNode) -> None:
-        if node.attrs.get("class") not in roles.UNSEEN_CLASSES:
+        if node.attributes.get("class") not in roles.UNSEEN_CLASSES:
             self._children(node)
 
     def _superscript(self, node: LexborNode) -> None:
@@ -134,6 +138,8 @@ class Layout:
             del pieces[first_piece:]
             return
         self._link_chars += len(text)
+        if "hreflang" in attributes and attributes.get("rel") == "alternate":
+            self._offers_translation = True
         title = attributes.get("title")
         text = text[:MAX_LABEL_CHARS] or unseen_label(node)
         self._anchors.append(Anchor(href, text, label(title) if title else ""))
@@ -164,13 +170,12 @@ class Layout:
         if self._pieces or self._anchors:
             self._flush()
         end = len(self.blocks)
-        if end > start:
-            role = roles.of(node)
-            if end > start + 1:
-                self.regions.append(Region(start, end, role))
-                _pair_with_description(self.blocks[start : start + _MAX_ENTRY_BLOCKS + 1])
-            elif role:
-                self.regions.append(Region(start, end, role))
+        if end > start + 1:
+            self.regions.append(Region(start, end, roles.of(node)))
+            if end <= start + _MAX_ENTRY_BLOCKS:
+                _pair_with_description(self.blocks[start:])
+        elif end > start and not _is_menu_item(self.blocks[start]) and (role := roles.of(node)):
+            self.regions.append(Region(start, end, role))
 
     def _marked(self, node: LexborNode, kind: Kind, prefix: str) -> None:
         """An element whose first block is of a special kind."""
@@ -250,6 +255,11 @@ class Layout:
             self._rows[-1].append(tables.Cell(self.blocks[start:], node.tag == "th", *spans))
 
 
+def _is_menu_item(block: Block) -> bool:
+    """An item that is only a link shares its list's fate, so its many classes need not be read."""
+    return block.kind == "item" and block.link_chars >= len(block.text)
+
+
 def _pair_with_description(entry: list[Block]) -> None:
     """A few blocks that open with one link, as a search result does, go on to describe it."""
     if 2 <= len(entry) <= _MAX_ENTRY_BLOCKS:
@@ -262,7 +272,7 @@ _HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {
     tag: handler
     for handler, tags in (
         (Layout._skip, "script style template svg canvas video audio select datalist textarea button"),
-        (Layout._skip, "head title noembed rp rt annotation -comment"),
+        (Layout._skip, "head title noembed rp rt annotation -comment img input source"),
         (Layout._paragraph, "p div section article main aside nav header footer address blockquote center"),
         (Layout._paragraph, "figure figcaption form fieldset legend details summary dialog hgroup caption"),
         (Layout._paragraph, "hr noscript noframes search"),

@@ -35,6 +35,7 @@ def mark_main_text(blocks: Sequence[Block], regions: Sequence[Region], *, is_man
     if not kept:
         _mark(blocks, True)
     elif is_manual:
+        _drop_banner(blocks)
         _drop_leading_menus(kept)
     else:
         _trim_article(blocks, regions)
@@ -123,6 +124,15 @@ def _keep_declared_main(blocks: Sequence[Block], regions: Sequence[Region]) -> N
             if _held(prose, region) >= _BODY_SHARE * prose[-1]:
                 _keep_only(blocks, region.start, region.end)
                 return
+
+
+def _drop_banner(blocks: Sequence[Block]) -> None:
+    """A few words above a page's first menu are the site's name or motto."""
+    menu = next((place for place, block in enumerate(blocks) if block.text and not block.in_main_text), 0)
+    above, below = blocks[:menu], blocks[menu : menu + 500]
+    is_motto = all(block.kind == "paragraph" for block in above)
+    if is_motto and sum(len(block.text) for block in above) < _MIN_LEAD_CHARS < sum(map(_prose, below)):
+        _mark(above, False)
 
 
 def _drop_leading_menus(kept: Sequence[Block]) -> None:

@@ -63,7 +63,7 @@ _DESCRIPTIVE = re.compile(
     r"(?:has|no|not|with|without|is|tag|category|format|type|language|highlight|elementor)[-_]"
 )
 _NAMED_BY_ID = ("div", "ul", "ol", "table")
-_CONTENT = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)$", re.I)
+_CONTENT = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)$")
 _SECTION = re.compile(r"sect|chapter|refentry|appendix")
 _HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
 _MAX_NAMES_CHARS = 400
@@ -72,6 +72,8 @@ _MAX_NAMES_CHARS = 400
 def of(node: LexborNode) -> Role:
     """The role of one block-level element."""
     tag, attributes = node.tag, node.attributes
+    if not attributes:
+        return _declared(tag, "", "")
     classes = attributes.get("class") or ""
     aria_role = attributes.get("role") or ""
     role = _declared(tag, aria_role[:_MAX_NAMES_CHARS], classes[:_MAX_NAMES_CHARS])
@@ -98,5 +100,6 @@ def _named(name: str) -> Role:
         return Role.ASIDE
     if _DESCRIPTIVE.match(name):
         return Role.PLAIN
-    named = [_BY_WORD[word] for word in map(str.lower, _WORD.findall(name)) if word in _BY_WORD]
-    return max(named) if named else Role.CONTENT if _CONTENT.search(name) else Role.PLAIN
+    if words := _BY_WORD.keys() & map(str.lower, _WORD.findall(name)):
+        return max(_BY_WORD[word] for word in words)
+    return Role.CONTENT if _CONTENT.search(name.lower()) else Role.PLAIN

@@ -159,3 +159,46 @@ def test_quality_on_real_pages_stays_above_its_floor():
     right, given, pages = bench.score([dated and dated.value for dated in found], records)
     assert right / pages >= 0.89
     assert right / given >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("stamp", "script", "url", "day"),
+    [
+        ("2021-04-04T02:30:00Z", "Sat, 03 Apr 2021 23:00:00 -0400", "https://example.org/bees", DAY),
+        ("2021-04-02T23:30:00Z", "2020-01-01T10:00:00+01:00", "https://example.org/bees", DAY),
+        ("2021-04-04T02:30:00Z", "", "https://example.ca/bees", DAY),
+        ("2021-04-04T00:00:00Z", "", "https://example.ca/bees", "2021-04-04"),
+        ("2021-04-04T02:30:00Z", "10:00:00-04:00 10:00:00+09:00", "https://example.org/bees", "2021-04-04"),
+    ],
+)
+def test_a_utc_night_is_converted_where_the_zone_is_known(stamp, script, url, day):
+    head = meta("article:published_time", stamp) + f"<script>now = '{script}'</script>"
+    assert dates(head=head, url=url)[0] == (day, "utc-time", "medium")
+
+
+def test_a_copy_of_a_utc_time_without_its_zone_is_no_witness_for_the_local_day():
+    head = meta("dc.date.created", "2021-04-04 02:30") + linked({"datePublished": "2021-04-04T02:30:00Z"})
+    assert dates(head=head)[0].confidence == "medium"
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        '<p class="teaser__meta">Published on 3 April 2021</p>',
+        '<div class="date-comments"><p>3 April 2021</p><p>No comments</p></div>',
+        f'<p>Posted <relative-time datetime="{DAY}T12:00:00Z">last week</relative-time></p>',
+        f'<p>Filed under {"bees, " * 30} on <time class="entry-date" datetime="{DAY}">Saturday</time></p>',
+    ],
+)
+def test_a_pages_own_date_is_found_in_unlikely_markup(foot):
+    assert dates(foot=foot)[0].value == DAY
+
+
+def test_a_teasers_date_is_not_the_pages():
+    assert (
+        dates(foot='<div class="teaser"><a href="/wasps">Wasps</a><p>Published 3 April 2021</div>')[0] is None
+    )
+
+
+def test_a_japanese_word_that_only_begins_like_a_label_is_none():
+    assert dates(foot=f"<p>{'あ' * 30}公開調教の様子と落札の場面(2021/4/3撮影)</p>", language="ja")[0] is None

@@ -137,3 +137,14 @@ def test_main_text_quality_holds_on_real_pages():
     score = maintext.score(samples, maintext.extract(samples)[0])
     assert score.f1 >= 0.91
     assert score.recall >= 0.96
+
+
+def test_a_manual_loses_the_motto_above_its_menu_and_its_list_of_languages():
+    prose = "The planer takes a thin shaving from the face of a board, and leaves it flat. " * 3
+    page = read_html(
+        "<div>Sharp tools for all</div><nav><a href=/>Home</a></nav><h1>Planer</h1>"
+        f"<p>Languages: <a href=/fr rel=alternate hreflang=fr>fr</a><p>{prose}",
+        "https://example.org/planer",
+    )
+    assert page.text == f"# Planer\n\n{prose.strip()}"
+    assert [link.in_main_text for link in page.links] == [False, False]

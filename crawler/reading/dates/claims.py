@@ -1,17 +1,14 @@
 """Settling what a page's dates leave open, by reading each in the light of the others."""
 
 import re
-from datetime import date, timedelta
 from typing import NamedTuple
 
+from crawler.reading.dates import zones
 from policies.date_text import Mention, is_day_first
 from policies.date_words import DAY_FIRST_DOMAINS
 from policies.dates import Evidence, Role
 
-_UTC_HOUR = re.compile(r"[T ](\d\d):\d\d[\d:.]* ?(?:Z$|(?:GMT)?[+-]00:?00|UTC$|GMT$)")
 _DAY_FIRST_HOST = re.compile(rf"[^/]*//[^/]*\.(?:{'|'.join(DAY_FIRST_DOMAINS.split())})(?:[:/]|$)")
-_MIDDAY_HOURS = range(9, 18)
-_SAME_DAY_HOURS = range(5, 22)  # in UTC: when it is the same day from America's east coast to Europe
 
 
 class Claim(NamedTuple):
@@ -23,26 +20,35 @@ class Claim(NamedTuple):
     role: Role
 
 
-def settle(claims: list[Claim], from_url: list[Evidence], url: str, language: str) -> list[Evidence]:
+def settle(
+    claims: list[Claim], from_url: list[Evidence], html: str, url: str, language: str
+) -> list[Evidence]:
     """Each claim as evidence: in the order that the page uses, on the day that it was for the publisher."""
     if not claims:
         return []
-    in_url = {item.value for item in from_url}
-    certain = in_url | {claim.mention.readings[0] for claim in claims if len(claim.mention.readings) == 1}
+    certain = {item.value for item in from_url}
+    certain |= {claim.mention.readings[0] for claim in claims if len(claim.mention.readings) == 1}
     day_first = _order_shown(claims, certain)
     if day_first is None:
         day_first = _order_expected(url, language)
     values = [_reading(claim.mention, certain, day_first) for claim in claims]
-    hours = [_UTC_HOUR.search(claim.written[:60]) for claim in claims]
-    local = {
-        (value, claim.role) for claim, value, hour in zip(claims, values, hours, strict=True) if not hour
-    }
-    local |= {(value, "published") for value in in_url}
-    evidence = []
-    for claim, value, hour in zip(claims, values, hours, strict=True):
-        item = Evidence(value, claim.source, claim.role)
-        evidence.append(_in_local_time(item, int(hour[1]), local) if hour and len(value) == 10 else item)
-    return list(dict.fromkeys(evidence))
+    evidence = [
+        Evidence(value, claim.source, claim.role) for claim, value in zip(claims, values, strict=True)
+    ]
+    hours = zones.utc_hours([claim.written for claim in claims])
+    return list(dict.fromkeys(zones.in_local_time(evidence, hours, from_url, html, url)))
+
+
+def is_conclusive(claims: list[Claim]) -> bool:
+    """Whether two sources agree on the publication, an update is stated, and no time zone is in doubt."""
+    published = [claim for claim in claims if claim.role == "published"]
+    days = {reading for claim in published for reading in claim.mention.readings}
+    return (
+        len({claim.source for claim in published}) > 1
+        and [len(day) for day in days] == [10]
+        and any(claim.role == "modified" for claim in claims)
+        and all(map(zones.leaves_no_doubt, zones.utc_hours([claim.written for claim in published])))
+    )
 
 
 def _reading(mention: Mention, certain: set[str], day_first: bool | None) -> str:
@@ -67,14 +73,3 @@ def _order_expected(url: str, language: str) -> bool | None:
     if _DAY_FIRST_HOST.match(url):
         return None if day_first is False else True  # "en-US" is many a theme's default
     return day_first
-
-
-def _in_local_time(item: Evidence, hour: int, local: set[tuple[str, Role]]) -> Evidence:
-    """An evening's article is tomorrow's in UTC. Follow the page where it shows its own day."""
-    neighbour = (date.fromisoformat(item.value) + timedelta(days=-1 if hour < 11 else 1)).isoformat()
-    for role in (item.role, "either") if hour not in _MIDDAY_HOURS else (item.role,):
-        if (item.value, role) in local:
-            return item
-        if (neighbour, role) in local:
-            return item._replace(value=neighbour)
-    return item if hour in _SAME_DAY_HOURS else item._replace(source="utc-time")

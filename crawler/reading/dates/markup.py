@@ -1,22 +1,19 @@
 """Gathering the dates that an HTML page states, from each of its layers."""
 
-import re
 from collections.abc import Iterable
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading.dates import scripts
-from crawler.reading.dates.claims import Claim, settle
+from crawler.reading.dates.claims import Claim, is_conclusive, settle
 from crawler.reading.dates.fields import read_field, role_of
 from crawler.reading.dates.urls import url_evidence
 from crawler.reading.dates.visible import visible_dates
+from crawler.reading.head import meta_name
 from policies.dates import Evidence, Role
 
-_ELEMENTS = "meta, script, time, abbr"
-# Matching attributes is slow, so it waits for a sign in the source.
-_PROPERTIES = ", [itemprop*=date], [property*=date], [property*=created]"
-_HAS_PROPERTY = re.compile(r"prop(?:erty)?=.{0,40}?(?:date|created)")
+_ELEMENTS = "meta, script, time, abbr, [datetime], [itemprop*=date], [property*=date], [property*=created]"
 _MAX_CLAIMS = 40
 
 
@@ -26,35 +23,30 @@ def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) ->
     marked: list[LexborNode] = []
     linked: list[str] = []
     code: list[LexborNode] = []
-    for node in dict.fromkeys(tree.css(_ELEMENTS + _PROPERTIES if _HAS_PROPERTY.search(html) else _ELEMENTS)):
-        if node.tag == "script" and "ld+json" in (node.attributes.get("type") or "").lower():
+    for node in dict.fromkeys(tree.css(_ELEMENTS)):
+        tag, attributes = node.tag, node.attributes
+        if tag == "script" and "ld+json" in (attributes.get("type") or "").lower():
             linked.append(node.text())
-        elif node.tag == "script":
+        elif tag == "script":
             code.append(node)
-        elif node.tag == "meta" and (name := _meta_name(node)):
-            metas.setdefault(name, node.attributes.get("content") or "")
-        elif node.tag != "meta" or role_of(node.attributes.get("itemprop") or ""):
+        elif tag == "meta" and (name := meta_name(attributes)):
+            metas.setdefault(name, attributes.get("content") or "")
+        elif tag != "meta" or role_of(attributes.get("itemprop") or ""):
             marked.append(node)
 
     claims = _claims("meta", ((role, text) for name, text in metas.items() if (role := role_of(name))))
     claims += _claims("json-ld", scripts.linked_data(linked, url))
     if not any(claim.role == "published" for claim in claims):
         claims += _script_claims(code)
-    claims += visible_dates(tree, marked, html, url)
+    if not is_conclusive(claims):
+        claims += visible_dates(tree, marked, html, url)
 
     in_url = url_evidence(url)
     in_declared_url = [] if in_url else url_evidence(metas.get("og:url", ""))
     locale = metas.get("og:locale") or metas.get("content-language") or ""
     if not language or locale.lower().startswith(language):  # "en" says less than "en_GB"
         language = locale
-    return in_declared_url + settle(claims, in_url + in_declared_url, url, language)
-
-
-def _meta_name(node: LexborNode) -> str:
-    attributes = node.attributes
-    return (
-        attributes.get("property") or attributes.get("name") or attributes.get("http-equiv") or ""
-    ).lower()
+    return in_declared_url + settle(claims, in_url + in_declared_url, html, url, language)
 
 
 def _claims(source: str, fields: Iterable[tuple[Role, str]]) -> list[Claim]:

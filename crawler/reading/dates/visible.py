@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading.dates.claims import Claim
 from crawler.reading.dates.fields import role_of
-from crawler.reading.dates.layout import Layout, Place, line_around, names_of
+from crawler.reading.dates.lines import line_around
+from crawler.reading.dates.places import Place, Places, names_of
 from crawler.reading.dates.wording import LINE_CHARS, Cue, cue
 from policies import date_text
 from policies.dates import Role
@@ -24,7 +25,7 @@ _HINTS = {
     "199": re.compile(rf"199\d{_IN_A_DATE}", re.VERBOSE),
 }
 _SHORT_DATE = re.compile(r"\.[01]\d\.\d\d(?![\w.])(?<=[\s>]\d\d......)")
-_MAY_HOLD_DATE = re.compile(r"(?:20[0-4]|199)\d|\d[./]\d\d?[./]\d\d|年")
+_MAY_HOLD_DATE = re.compile(r"20[0-4]\d|199\d|\.\d\d?\.\d\d|/\d\d?/\d\d|年")
 _NOT_SHOWN = frozenset(("script", "style", "title", "option", "textarea", "code", "pre", "noscript"))
 
 _DATE_CLASS = re.compile(
@@ -53,9 +54,9 @@ def visible_dates(tree: LexborHTMLParser, marked: list[LexborNode], html: str, u
     texts = _dated_texts(tree, html)
     if not marked and not texts:
         return []
-    layout = Layout(tree, url)
-    sightings = [sighting for node in _edges(marked) for sighting in _from_markup(node, layout)]
-    sightings += [sighting for node in _edges(texts) for sighting in _from_text(node, layout)]
+    places = Places(tree, url)
+    sightings = [sighting for node in _edges(marked) for sighting in _from_markup(node, places)]
+    sightings += [sighting for node in _edges(texts) for sighting in _from_text(node, places)]
     return _own(sightings)
 
 
@@ -66,7 +67,8 @@ def _edges(nodes: list[LexborNode]) -> list[LexborNode]:
 def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
     """The text nodes that may hold a date. Most undated pages are told by a glance at their source."""
     hints = [hint for hint, pattern in _HINTS.items() if pattern.search(html)]
-    hints += [era for era in date_text.ERA_STARTS if era in html]
+    if "年" in html:  # one character is found many times faster than two
+        hints += [era for era in date_text.ERA_STARTS if era in html]
     if short := _SHORT_DATE.search(html):
         hints.append(short[0])
     if not hints or tree.body is None:
@@ -74,10 +76,10 @@ def _dated_texts(tree: LexborHTMLParser, html: str) -> list[LexborNode]:
     holders = tree.body.css(", ".join(f':lexbor-contains("{hint}")' for hint in hints))
     return [
         node
-        for holder in dict.fromkeys(holders)
+        for holder in {holder.mem_id: holder for holder in holders}.values()
         if holder.tag not in _NOT_SHOWN
         for node in holder.iter(include_text=True)
-        if _MAY_HOLD_DATE.search(_opening(node))
+        if (text := node.text_content) and _MAY_HOLD_DATE.search(text.lstrip(), 0, 2 * LINE_CHARS)
     ]
 
 
@@ -87,8 +89,8 @@ def _opening(node: LexborNode) -> str:
     return text[: 2 * LINE_CHARS]
 
 
-def _from_markup(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
-    if (place := layout.place(node)) is None:
+def _from_markup(node: LexborNode, places: Places) -> Iterator[Sighting]:
+    if (place := places.place(node)) is None:
         return
     attributes = node.attributes
     written = attributes.get("datetime") or attributes.get("content") or attributes.get("title") or ""
@@ -97,15 +99,17 @@ def _from_markup(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
         return
     if role := role_of(attributes.get("itemprop") or attributes.get("property") or ""):
         yield Claim(mention, written, "microdata", role), place
-    elif node.tag != "meta" and (kind := cue(*line_around(node)) or _cue_from_class(node, layout)):
-        yield Claim(mention, written, _platform(node) or "time", _role(node, kind)), place
+    elif node.tag != "meta":
+        platform = _platform(node)
+        kind = cue(*line_around(node)) or _cue_from_class(node, places)
+        if kind or platform:  # a theme may set its date in a long sentence about the post
+            yield Claim(mention, written, platform or "time", _role(node, kind)), place
 
 
-def _from_text(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
-    holder = node.parent
-    if holder is None or (place := layout.place(holder)) is None:
+def _from_text(node: LexborNode, places: Places) -> Iterator[Sighting]:
+    holder, text = node.parent, _opening(node)
+    if holder is None or (place := places.place(holder)) is None:
         return
-    text = _opening(node)
     found = date_text.mentions(text)
     if len(text) <= _FRAGMENT_CHARS and not any(map(_has_day, found)):
         # The day and the month may have elements of their own.
@@ -119,11 +123,11 @@ def _from_text(node: LexborNode, layout: Layout) -> Iterator[Sighting]:
         lead, rest = f"{before} {text[: mention.start]}".lstrip(), f"{text[mention.end :]} {after}".rstrip()
         kind = cue(lead, rest)
         if kind is None and mention.end - mention.start == len(text):
-            kind = _cue_from_class(holder, layout)
+            kind = _cue_from_class(holder, places)
         if kind == "published" or kind == "modified":
             yield Claim(mention, "", "label", kind), place
         elif kind and _has_day(mention):
-            by_headline = holder.tag != "td" and layout.is_by_headline(node)
+            by_headline = holder.tag != "td" and places.is_by_headline(node)
             if kind == "byline" or by_headline or _DATE_CLASS.search(_names_about(holder)):
                 yield Claim(mention, "", "byline", _role(holder, kind)), place
             elif len(lead) + len(rest) < _STRAY_CHARS and not _IN_LIST.search(place.path[-12:]):
@@ -134,9 +138,9 @@ def _has_day(mention: date_text.Mention) -> bool:
     return len(mention.readings[0]) == 10
 
 
-def _cue_from_class(node: LexborNode, layout: Layout) -> Cue | None:
+def _cue_from_class(node: LexborNode, places: Places) -> Cue | None:
     """Style sheets give a `<span class="date">` by the headline a line of its own, whatever follows it."""
-    return "byline" if _DATE_CLASS.search(names_of(node)) and layout.is_by_headline(node) else None
+    return "byline" if _DATE_CLASS.search(names_of(node)) and places.is_by_headline(node) else None
 
 
 def _names_about(node: LexborNode) -> str:
@@ -148,7 +152,7 @@ def _platform(node: LexborNode) -> str | None:
     return next((name for name, mark in _PLATFORM_CLASSES.items() if mark.search(names)), None)
 
 
-def _role(node: LexborNode, kind: Cue) -> Role:
+def _role(node: LexborNode, kind: Cue | None) -> Role:
     if kind == "published" or kind == "modified":
         return kind
     for names in (names_of(node), _names_about(node)):

@@ -52,6 +52,8 @@ _THIS_PAGE = re.compile(
     r"\b(?:this|diese[rs]?|cette?|est[ae]|quest[ao]|deze|эта) "
     r"(?:page|entry|post|article|story|doc|seite|beitrag|eintrag|artikel|p[aá]gina|entrada|art[ií]c|стра)"
 )
+# After a label: a year, or so many more Chinese or Japanese characters that the label only began a phrase.
+_OTHER_SUBJECT = re.compile(r"\d{4}|^[\u3040-\u30ff\u4e00-\u9fff]{5}")
 _AUXILIARY = re.compile(r"\b(?:was|were|been|is|are|be|wurden?|été|fue|foi)\b")
 _RANGE_GOES_ON = re.compile(r" ?[~～]|[-–]\d\d?(?![\d:.])| (?:bis|to|until|au) \d")
 _DATELINE_PLACE = re.compile(r"(?:[A-ZÄÖÜÉ][\w./-]+ ?){1,3}(?:, (?:den |le )?|\()")  # "Berlin, "
@@ -94,7 +96,7 @@ def _role(label: re.Match[str]) -> Role:
 
 def _introduces(lead: str, gap: str, after: str) -> bool:
     """Whether a word such as "updated" labels the date, and is not the verb of a sentence."""
-    if len(gap) > 50 or re.search(r"\d{4}", gap):
+    if len(gap) > 50 or _OTHER_SUBJECT.search(gap):
         return False
     return bool(_THIS_PAGE.search(lead)) or not (_AUXILIARY.search(lead) or _SENTENCE_GOES_ON.match(after))
 

@@ -1,4 +1,4 @@
-"""Where on a page an element stands: how far from the headline, in what, and beside which words."""
+"""Where on a page an element stands: how far from the headline, and inside what."""
 
 import re
 from collections.abc import Iterator
@@ -9,21 +9,15 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.reading.dates.urls import same_page
-from crawler.reading.dates.wording import LINE_CHARS
 
-_INLINE_TAGS = """-text -comment a abbr acronym b bdi big cite code dfn em font i img kbd label mark q s samp
-    small span strong sub sup svg time tt u var wbr"""
-_INLINE = frozenset(_INLINE_TAGS.split())
 _ELSEWHERE_TAGS = frozenset(("nav", "pre", "code", "blockquote", "figcaption", "select", "del", "ins"))
 _ELSEWHERE = re.compile(
-    r"(?<!no-)(?<!has-)comment(?!ar[yi]|s-(?:open|closed|date))|kommentar|repl(?:y|ies)\b|related|recommend"
+    r"(?<!no-)(?<!has-)(?<!date-)comment(?!ar[yi]|s-(?:open|closed|date))|kommentar|repl(?:y|ies)\b|related|recommend"
     r"|similar|popular|trending|recent|latest|more-|read-?(?:more|next)|tweet|twitter-|cookie|calendar"
     r"|ticker|breadcrumb|current-?(?:date|time)|today|clock|footnote|citation|references|(?:^| )event"
 )
 # Sites also give these names to the box that holds the byline.
-_OFTEN_ELSEWHERE = re.compile(
-    r"teaser|menu|carousel|(?:^| |left-|right-|wp-|image-)(?:sidebar(?![-_]wrap)|caption)"
-)
+_OFTEN_ELSEWHERE = re.compile(r"menu|carousel|(?:^| |left-|right-|wp-|image-)(?:sidebar(?![-_]wrap)|caption)")
 # WordPress turns a post's tags and categories into classes, so these may hold any word.
 _SUBJECT_CLASS = re.compile(r"(?:^| )(?:tag|category)-\S+")
 _ABOUT_ARTICLE = re.compile("meta|byline|author|article|post|entry|info")
@@ -31,7 +25,6 @@ _PERSON = re.compile(r"\b(?:authors?|autor(?:en)?|members?|users?|profile|people
 _OTHER_ITEM = re.compile(r"/(?:Comment|UserComments|Answer|Event|ImageObject|VideoObject|ListItem)$")
 _WITHOUT_LINES = frozenset(("script", "style", "svg", "noscript", "figure", "nav"))
 _WALK_NODES = 150
-_LINE_NODES = 30
 
 
 class Place(NamedTuple):
@@ -41,14 +34,14 @@ class Place(NamedTuple):
     path: str  # the tags from there down, the same for all the items of a list
 
 
-class Layout:
+class Places:
     """A page as seen from its headline."""
 
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
         self._tree = tree
         self._url = url
         self._places: dict[int, Place | None] = {}
-        self._headline = _headline(tree)
+        self._headline = _headline(tree, url)
         node, distance = self._headline or tree.body, 0
         while node is not None:
             self._places[node.mem_id] = Place(distance, "")
@@ -75,6 +68,8 @@ class Layout:
             return True
         if _OFTEN_ELSEWHERE.search(names) or (tag == "aside" and not _ABOUT_ARTICLE.search(names)):
             return node.mem_id not in self._under_headline
+        if "teaser" in names and self._is_teaser(node):
+            return node.mem_id not in self._under_headline
         if tag == "a":
             return self._leads_away(node) and len(node.text().strip()) > 45
         if tag in ("article", "li") and (link := node.css_first("h1 a, h2 a, h3 a, h4 a, h5 a")):
@@ -82,6 +77,11 @@ class Layout:
         if tag == "li" and (link := node.css_first("a")) and not self.is_by_headline(node):
             return self._leads_away(link) and not re.search(r"\d", link.text())
         return bool(_OTHER_ITEM.search(node.attributes.get("itemtype") or ""))
+
+    def _is_teaser(self, node: LexborNode) -> bool:
+        """Themes reuse the name for an article's own parts, which lead nowhere."""
+        link = node.css_first("a[href]")
+        return link is not None and self._leads_away(link)
 
     def _leads_away(self, link: LexborNode) -> bool:
         address = link.attributes.get("href")
@@ -128,7 +128,7 @@ def _walk(node: LexborNode, side: str, inward: str, chars: int) -> Iterator[Lexb
         step = None if node.tag in _WITHOUT_LINES else getattr(node, inward)
 
 
-def _headline(tree: LexborHTMLParser) -> LexborNode | None:
+def _headline(tree: LexborHTMLParser, url: str) -> LexborNode | None:
     """The heading that shares most words with the page's title, or else the first `h1`."""
     title = tree.head.css_first("title") if tree.head else None
     words = set(re.findall(r"\w+", title.text().lower())) if title else set()
@@ -138,7 +138,10 @@ def _headline(tree: LexborHTMLParser) -> LexborNode | None:
         shared = sum(len(word) for word in own if word in words)
         if 2 * shared < sum(map(len, own)):
             shared = 0
-        return shared * 1.5 + 1 if heading.tag == "h1" else shared
+        if heading.tag == "h1":
+            return shared * 1.5 + 1
+        link = heading.css_first("a[href]") if shared else None
+        return 0 if link and not same_page(link.attributes["href"] or "", url) else shared
 
     best = max(tree.css("h1, h2, h3")[:30], key=likeness, default=None)
     return best if best and likeness(best) else None
@@ -149,37 +152,3 @@ def names_of(node: LexborNode) -> str:
     attributes = node.attributes
     names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:300].lower()
     return _SUBJECT_CLASS.sub("", names) if "tag-" in names or "category-" in names else names
-
-
-def line_around(node: LexborNode) -> tuple[str, str]:
-    """The text before and after a node on its line. A label in the block before it counts as well."""
-    before, after = _beside(node, "prev"), _beside(node, "next")
-    return " ".join(" ".join(reversed(before)).split()), " ".join(" ".join(after).split())
-
-
-def _beside(node: LexborNode, side: str) -> list[str]:
-    texts: list[str] = []
-    chars, left_line = 0, False
-    for _ in range(_LINE_NODES):
-        seeks_label = side == "prev" and not chars
-        neighbour: LexborNode | None = getattr(node, side)
-        if neighbour is None:
-            if node.parent is None or (node.parent.tag not in _INLINE and (left_line or not seeks_label)):
-                break
-            node = node.parent
-            left_line = left_line or node.tag not in _INLINE
-            continue
-        node = neighbour
-        text = "" if node.tag in ("-comment", "svg") else node.text().strip()[: 2 * LINE_CHARS]
-        if node.tag in _INLINE and not left_line:
-            texts.append(text)
-            chars += len(text)
-        elif text or not left_line:
-            return [text] if seeks_label and _is_label(node, text) else texts
-        if chars > LINE_CHARS:
-            break
-    return texts
-
-
-def _is_label(block: LexborNode, text: str) -> bool:
-    return len(text) < 30 and (block.tag in ("dt", "th", "td") or text.endswith((":", "：")))
