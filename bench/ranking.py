@@ -14,6 +14,7 @@ from bench.corpus import DEAD_HOSTS, PARTS, Question, questions, topics
 from bench.runs import Order, Run
 from crawler.options import DEFAULTS
 
+BUDGET = DEFAULTS["max_pages"]
 NO_DEAD_HOSTS = f"--exclude={DEAD_HOSTS}"
 USUAL = ("--delay=0", "--patience=0", NO_DEAD_HOSTS)
 ROUTES = {
@@ -56,7 +57,7 @@ class Bench:
         print(f"\n| {title} | {names} |\n|---|{'--:|' * len(self.parts)}")
 
     def headline(self) -> None:
-        done = self.run(USUAL, 50)
+        done = self.run(USUAL, BUDGET)
         curves = {"Forage: answer saved": self.answered_at(done)}
         for method, name in reversed(trails.METHODS.items()):
             found = trails.trails(method, self.asked)
@@ -71,25 +72,24 @@ class Bench:
 
     def routes(self) -> None:
         self.head("Answered within 25")
-        self.row("Defaults", self.answered_at(self.run(USUAL, 50)), (25,))
+        self.row("Defaults", self.answered_at(self.run(USUAL, BUDGET)), (25,))
         for name, options in ROUTES.items():
             self.row(name, self.answered_at(self.run(options, 25, waits="--delay=0" not in options)), (25,))
 
     def signals(self) -> None:
         self.head("Answered within 10 / 25")
-        self.row("Every signal", self.answered_at(self.run(USUAL, 50)), (10, 25))
+        self.row("Every signal", self.answered_at(self.run(USUAL, BUDGET)), (10, 25))
         for name, parts in SIGNALS.items():
             options = (*USUAL, *(f"--weight={part}=0" for part in parts))
             self.row(f"Without {name}", self.answered_at(self.run(options, 25)), (10, 25))
 
     def patience(self) -> None:
-        budget = DEFAULTS["max_pages"]
-        found = {name for name, at in self.answered_at(self.run(USUAL, budget)).items() if at}
+        found = {name for name, at in self.answered_at(self.run(USUAL, BUDGET)).items() if at}
         done = self.run(("--delay=0", NO_DEAD_HOSTS), None)
         kept = {name for name, at in self.answered_at(done).items() if at} & found
         spent = mean(len(run.fetched) for run in done)
         chars = mean(len(text) for run in done for texts in run.saved.values() for text in ["".join(texts)])
-        print(f"\nPatience keeps {len(kept)} of {len(found)} answers, in {spent:.0f} of {budget} fetches.")
+        print(f"\nPatience keeps {len(kept)} of {len(found)} answers, in {spent:.0f} of {BUDGET} fetches.")
         print(f"A page that gives passages gives {chars:,.0f} characters on average.")
 
     def tokens(self) -> None:

@@ -10,6 +10,7 @@ import hashlib
 import io
 import multiprocessing
 import pickle
+import signal
 import sqlite3
 import tempfile
 import threading
@@ -32,7 +33,7 @@ from tests.standins import reader
 
 READER = "--reader-url=STAND-IN"
 _WATCH_SECONDS = 0.1
-_IN_FLIGHT = 6  # pages to wait for past the last one that counts, so that all before it are committed
+_IN_FLIGHT = 4  # pages to wait for past the last one that counts, so that all before it are committed
 
 
 class Order(NamedTuple):
@@ -70,6 +71,7 @@ def run_all(orders: Sequence[Order], processes: int, *, again: bool) -> list[Run
 
 
 def _work(due: list[tuple[Order, Path]], taken: Any) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     _remember_model_outputs()
     with corpus.serve() as web, loopback.serve(reader.application(reader.Reader())) as reader_url:
         while True:

@@ -7,9 +7,14 @@ from urllib.parse import unquote
 MAX_CLUSTER_DEPTH = 4
 
 _REPEATING = "repeated segments"
-_NUMBER = re.compile(
-    r"\d+|\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|ju(?:ne?|ly?)|aug(?:ust)?"
-    r"|sep(?:tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b",
+MONTH = (
+    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|ju(?:ne?|ly?)|aug(?:ust)?"
+    r"|sep(?:tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b"
+)
+_NUMBER = re.compile(rf"\d+|{MONTH}", re.I)
+_GENERATED = re.compile(
+    rf"[ck]alend|\bcal\b|event|agenda|schedule|archive|\b(?:day|week|month|year|date)s?\b|{MONTH}"
+    r"|(?:19|20)\d\d[-/_]?[01]?\d|\?(?!\w*id=[^&]*$)",
     re.I,
 )
 _QUERY_VALUE = re.compile(r"=[^&]*")
@@ -60,6 +65,11 @@ def shape(path: str) -> str | None:
     if not query and not any("#" in segment for segment in segments):
         return None
     return "/" + "/".join(distinct) + ("?" + _QUERY_VALUE.sub("", query) if query else "")
+
+
+def looks_generated(path: str) -> bool:
+    """Whether a path is like a calendar's, a query's or a loop's, and is not just a numbered item."""
+    return _GENERATED.search(path) is not None or shape(path) == _REPEATING
 
 
 def fixed_start(path: str) -> str:

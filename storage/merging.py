@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from policies import paths, scope, score, stopping, traps
 from policies import urls as url_policy
@@ -56,7 +56,7 @@ _SAVE_HOST = Statement(
     hosts.update().where(hosts.c.id == param("host")).values(params("bonus", "closed", *TALLY))
 )
 _MARK_HOMES = Statement(hosts.update().where(one_of(hosts.c.id, param("ids"))).values(home=True))
-_HOMES = Statement(select(hosts.c.origin).where(hosts.c.home))
+_HOMES = Statement(select(hosts.c.origin).where(text("home")))  # as its index is written
 _TALLIES = Statement(
     select(clusters.c.key, *(clusters.c[name] for name in TALLY)).where(one_of(clusters.c.key, param("keys")))
 )
@@ -267,11 +267,11 @@ class Merge:
         if key is None:
             return
         pattern = self._tallies[key]
-        was_starved = traps.starved(pattern.husks_in_a_row)
+        was_starved = traps.starved(report.path, pattern.husks_in_a_row)
         is_barren = report.husk and not any(self._is_promising(entry, key) for entry in new_entries)
         pattern.husks_in_a_row = pattern.husks_in_a_row + 1 if is_barren else 0
         self._changed_tallies.add(key)
-        if traps.starved(pattern.husks_in_a_row) != was_starved:
+        if traps.starved(report.path, pattern.husks_in_a_row) != was_starved:
             await self._review_range(f"{host.id}{paths.fixed_start(report.path)}", _STARVED_REVIEW_LINKS)
 
     def _is_promising(self, entry: _Entry, found_in_pattern: str) -> bool:
@@ -348,7 +348,7 @@ class Merge:
         if link.hops > MAX_REDIRECTS:
             return Stage.FAILED, f"more than {MAX_REDIRECTS} redirects"
         key = _shape_key(entry.host.id, entry.path) if link.from_husk and not link.tier else None
-        if key and traps.starved(self._tallies[key].husks_in_a_row):
+        if key and traps.starved(entry.path, self._tallies[key].husks_in_a_row):
             return Stage.BARRED, ENDLESS
         return Stage.QUEUED, None
 

@@ -91,6 +91,7 @@ hosts = Table(
     _required("robots_at", Double, "0"),
     _required("crawl_delay", Double, "0"),
 )
+Index("hosts_at_home", hosts.c.id, **_where("home"))
 Index("hosts_by_priority", hosts.c.priority, **_where("priority IS NOT NULL"))
 
 clusters = Table(

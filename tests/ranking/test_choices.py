@@ -82,6 +82,13 @@ def test_an_endless_pattern_starves_and_every_article_is_read(site, tmp_path, tr
     assert len(site.fetched) - 202 < 50
 
 
+def test_a_chain_of_numbered_pages_that_all_look_alike_is_read_to_its_end(site, tmp_path):
+    text = "This is scan number {} of the ledger, and it has not been transcribed yet."
+    site.pages = {f"/scan/{n}": page((f"{n + 1}", "Next"), text=text.format(n)) for n in range(100)}
+    crawl(tmp_path / "x.db", f"{site.url}/scan/0", max_pages=1000)
+    assert set(site.pages) <= set(site.fetched)
+
+
 def test_pagination_is_followed_while_it_lists_new_articles(site, tmp_path):
     for n in range(60):
         site.pages[f"/list?page={n}"] = page((f"?page={n + 1}", "Older"), (f"/post/{n}", "Read"))

@@ -153,6 +153,6 @@ def test_an_ordinary_path_has_no_shape():
 
 
 def test_a_gist_ignores_numbers_and_headings_but_not_words():
-    text = "# {}\n\nThere are no events on day {} of this month, so please look again {}."
+    text = "# {0}\n\nThere are no events at all on {0} {1} this year, so please look again {2}."
     assert traps.gist(text.format("May", 1, "soon")) == traps.gist(text.format("June", 22, "soon"))
     assert traps.gist(text.format("May", 1, "soon")) != traps.gist(text.format("May", 1, "later"))

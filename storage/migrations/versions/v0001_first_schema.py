@@ -78,6 +78,9 @@ def upgrade(op: Operations) -> None:
         sa.UniqueConstraint("origin"),
     )
     op.create_index(
+        "hosts_at_home", "hosts", ["id"], sqlite_where=sa.text("home"), postgresql_where=sa.text("home")
+    )
+    op.create_index(
         "hosts_by_priority",
         "hosts",
         ["priority"],
