@@ -29,21 +29,26 @@ class Memo(Generic[_Value]):
         if missing:
             task = asyncio.create_task(compute(list(missing.values())))
             self._running.add(task)
-            task.add_done_callback(self._running.discard)
+            task.add_done_callback(self._finish)
             self._places.update((key, (task, index)) for index, key in enumerate(missing))
         places = [self._places[key] for key in keys]
         for key in keys:
             self._places.move_to_end(key)
         while len(self._places) > self._capacity:
             self._places.popitem(last=False)
-        # Shielded, since another page may be waiting for the same batch.
-        await asyncio.shield(asyncio.gather(*{task for task, _ in places}))
+        if places:  # `wait` passes no cancellation on, and another page may want the same batch
+            await asyncio.wait({task for task, _ in places})
         return [task.result()[index] for task, index in places]
 
     async def close(self) -> None:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+
+    def _finish(self, task: asyncio.Task[list[_Value]]) -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()  # those who still wait raise it; if none does, asyncio must not print it
 
     def _holds(self, key: int) -> bool:
         if key not in self._places:
