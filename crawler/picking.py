@@ -9,7 +9,7 @@ from policies.chunking import CHUNK_CHARS, Chunking, in_context
 from policies.fusion import ANSWER_COSINE, ANSWER_SCORE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
 from policies.lexical import language_of, query_for
 from policies.matching import Matches, match
-from policies.windows import Passage, assemble
+from policies.windows import PAGE_CHARS, Passage, assemble
 
 __all__ = ["ANSWER_SCORE", "MIN_SCORE", "Picking", "pick_passages"]
 
@@ -37,7 +37,7 @@ _WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
 class Picking:
     """How much of a page to keep, and how its chunks are embedded."""
 
-    page_chars: int = 3000
+    page_chars: int = PAGE_CHARS
     min_score: float = MIN_SCORE
     chunking: Chunking = "auto"
 
@@ -49,10 +49,12 @@ async def pick_passages(
     models: Models | None,
     *,
     title: str = "",
+    link_texts: Iterable[str] = (),
     thorough: bool = True,
 ) -> list[Passage]:
     """The passages of `text` that bear on the question, best first.
 
+    `link_texts` are those of the page's links, by which a table of contents is known.
     Unless `thorough`, models see only a few chunks, and only if the question's words are in them.
     """
     query = query_for(question)
@@ -70,7 +72,7 @@ async def pick_passages(
         if picking.min_score and not (foreign or matches.shares_a_word or len(text) <= _SMALL_PAGE_CHARS):
             return []
         await (cascade.read(models) if thorough else cascade.skim(models))
-    return cascade.passages()
+    return cascade.passages(link_texts)
 
 
 def _share_asked_of_words(models: Models | None, look_anyway: bool) -> float:
@@ -91,8 +93,9 @@ class _Cascade:
         self._best_word_odds = max(matches.odds)
         self._fusion = Fusion(matches, len(text), foreign=foreign)
 
-    def passages(self) -> list[Passage]:
-        return assemble(self._text, self._fusion, self._picking.page_chars, self._picking.min_score)
+    def passages(self, link_texts: Iterable[str]) -> list[Passage]:
+        picking = self._picking
+        return assemble(self._text, self._fusion, picking.page_chars, picking.min_score, link_texts)
 
     async def read(self, models: Models) -> None:
         fusion = self._fusion

@@ -16,7 +16,7 @@ _MAX_CONTEXT_CHARS = 80
 _LANDMARK = re.compile(r"\n(?:(#{1,6}) +([^\n]*)| *(`{3,}|~{3,})([^\n]*))")
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
 _NOT_SPACE = re.compile(r"\S")
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"""[.!?।؟。！？\n] (?:
         (?<=[。！？]) [」』）”]?
       | (?<=\n) (?=[-|] \s | \d+\.\s)                           # before a list item or a table row
@@ -56,7 +56,7 @@ def sections(text: str) -> Iterator[Section]:
     levels: list[int] = []
     headings: tuple[str, ...] = ()
     start = body_start = 0
-    for heading in _headings(text):
+    for heading in (mark for mark in _landmarks(text) if mark[1]):
         at, level = heading.start(), len(heading[1])
         if _NOT_SPACE.search(text, body_start, at):
             yield from _parts(text, start, at, headings)
@@ -97,7 +97,7 @@ def break_before(text: str, start: int, limit: int, max_chars: int) -> int:
         return block_end
     if limit <= most:
         return limit
-    for pattern in (_SENTENCE_END, _CLAUSE_END):
+    for pattern in (SENTENCE_END, _CLAUSE_END):
         if ends := [end for found in pattern.finditer(text, least, most + 3) if (end := found.end()) <= most]:
             return ends[-1]
     return space if (space := text.rfind(" ", least, most + 1)) >= 0 else most
@@ -117,17 +117,29 @@ def macro_chunks(sizes: Sequence[int], limit: int, overlap: int = 0) -> list[ran
     return [*runs, range(start, len(sizes))] if sizes else []
 
 
-def _headings(text: str) -> Iterator[re.Match[str]]:
-    """Headings outside code fences, where `#` begins a comment."""
+def code_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Where each fenced block starts and ends, with its fences."""
+    fences = (mark for mark in _landmarks(text) if not mark[1])
+    for opening in fences:
+        closing = next(fences, None)
+        yield opening.start(), closing.end() - 1 if closing else len(text)
+
+
+def heading_texts(text: str) -> Iterator[str]:
+    return (mark[2] for mark in _landmarks(text) if mark[1])
+
+
+def _landmarks(text: str) -> Iterator[re.Match[str]]:
+    """The fences that open and close code, and the headings outside it: inside, `#` begins a comment."""
     fence = ""
     for mark in _LANDMARK.finditer("\n" + text):
-        if mark[1]:
-            if not fence:
+        if fence:
+            if mark[3] and mark[3].startswith(fence) and not mark[4].strip():
+                fence = ""
                 yield mark
-        elif not fence:
-            fence = "" if "`" in mark[4] else mark[3]
-        elif mark[3].startswith(fence) and not mark[4].strip():
-            fence = ""
+        elif mark[1] or "`" not in mark[4]:
+            fence = mark[3] or ""
+            yield mark
 
 
 def _is_dense(text: str) -> bool:

@@ -27,6 +27,8 @@ _ORDINARY_PAGE_CHARS = 8000
 _RANK_OF_WORDS, _RANK_OF_WORDS_BESIDE_COSINES = 0.5, 0.2
 _RANK_OF_RERANKER, _RANK_OF_RERANKER_BESIDE_COSINES = 2.5, 0.3
 _RANK_OF_COSINE = 35
+# How far apart ranks lie for one unit of log-odds, by the evidence that leads.
+_SPREAD_OF_WORDS, _SPREAD_OF_COSINES, _SPREAD_OF_RERANKER = 0.6, 1.0, 3.0
 
 _RIVAL_RANKS = 5.5  # how far behind the best a chunk still competes with it,
 _RIVAL_ODDS = -1.5  # given this much evidence of its own
@@ -39,7 +41,8 @@ class Fusion:
         self.chunks: Sequence[Chunk] = matches.chunks
         self.ranks = [_RANK_OF_WORDS * rank for rank in matches.ranks]
         self.has_cosines = False  # on a known scale
-        self._overruled: Mapping[int, float] = {}
+        self.overruled: Mapping[int, float] = {}
+        self._spread = _SPREAD_OF_WORDS
         self._word_ranks, self._word_odds = matches.ranks, matches.odds
         self._foreign = foreign
         self._model_odds: dict[int, list[tuple[float, float]]] = {}
@@ -66,7 +69,7 @@ class Fusion:
 
     def add_cosines(self, cosines: Mapping[int, float], language: str) -> None:
         """Cosines of the default embedder, whose scale we know, for a question in `language`."""
-        self.has_cosines = True
+        self.has_cosines, self._spread = True, _SPREAD_OF_COSINES
         self.ranks = [_RANK_OF_WORDS_BESIDE_COSINES * rank for rank in self._word_ranks]
         self._raise(cosines, _RANK_OF_COSINE)
         excess = 0 if self._foreign or language in _EMBEDDERS_LANGUAGES else _COSINE_OF_A_SHARED_LANGUAGE
@@ -86,21 +89,22 @@ class Fusion:
     def add_reranked(self, scores: Mapping[int, float]) -> None:
         odds = {index: log_odds(score) for index, score in scores.items()}
         secondary = self.has_cosines and not self._foreign
+        self._spread = _SPREAD_OF_COSINES if secondary else _SPREAD_OF_RERANKER
         self._raise(odds, _RANK_OF_RERANKER_BESIDE_COSINES if secondary else _RANK_OF_RERANKER, quantile=0)
         for index, value in odds.items():
             self._model_odds.setdefault(index, []).append((_RERANKER, _odds_of_reranker(value)))
 
     def overrule(self, scores: Mapping[int, float]) -> None:
         """Take these scores as they are. Words only break ties."""
-        self._overruled = scores
+        self.overruled = scores
         self.ranks = [
             4 * log_odds(scores.get(index, 0)) + rank / 100 for index, rank in enumerate(self.ranks)
         ]
 
     def scores(self) -> list[float]:
         """From 0 to 1 for each chunk."""
-        if self._overruled:
-            return [self._overruled.get(index, 0) for index in range(len(self.chunks))]
+        if self.overruled:
+            return [self.overruled.get(index, 0) for index in range(len(self.chunks))]
         odds = [self._odds(index) for index in range(len(self.chunks))]
         # Once a model has judged some chunks, words alone no longer vouch for the others.
         own = {
@@ -111,6 +115,10 @@ class Fusion:
             max(own.get(index, 0.0), _by_company(best, top - rank, odds[index]))
             for index, rank in enumerate(self.ranks)
         ]
+
+    def lags(self, leader: int) -> list[float]:
+        """How far each chunk trails the leader, in log-odds of holding the answer."""
+        return [max(0, self.ranks[leader] - rank) / self._spread for rank in self.ranks]
 
     def _odds(self, index: int) -> float:
         if index not in self._model_odds:

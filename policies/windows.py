@@ -1,15 +1,31 @@
-"""Grows the best chunks of a page into passages, within a budget of characters."""
+"""Grows the best chunks of a page into passages, for as long as the text stays relevant and there is room."""
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from policies.boundaries import Boundaries, Span
 from policies.chunking import Chunk, break_before
-from policies.fusion import Fusion
+from policies.fusion import ANSWER_SCORE, MIN_SCORE, Fusion
+from policies.listings import Listings
+
+PAGE_CHARS = 3000
+
+# How far a chunk may trail the page's best, in log-odds,
+_RIVALS_LAG, _RIVALS_LAG_BEHIND_AN_ANSWER = 3.0, 2.0  # to start a passage of its own,
+_LEADERS_LAG = 1.0  # and to bring in the rest of its paragraph and the chunk after it
+_SECOND_ANSWERS_SCORE_GAP = 0.04
 
 _NEIGHBOURS_SHARE = 0.2
+_PROMISE_TO_GROW = 0.25  # the best chunk's own is 1
+
+# The share of the room that a page gets at `MIN_SCORE`, and the score from which it gets all.
+_WEAKEST_PAGES_SHARE, _STRONG_PAGES_SCORE = 0.2, 0.6
 _USEFUL_CHARS = 40
+_NOT_SPACE = re.compile(r"\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,96 +36,178 @@ class Passage:
     start: int
     end: int
     score: float  # 0 to 1, comparable across pages
-    heading: str
+    heading: str  # the one under which it starts
 
 
-def assemble(text: str, fusion: Fusion, page_chars: int, min_score: float) -> list[Passage]:
-    """Passages that neither overlap nor touch, best first, of `page_chars` at most in all.
-
-    Chunks that reach `min_score` compete for room, and each brings in the rest of its paragraph if that fits.
-    """
+def assemble(
+    text: str, fusion: Fusion, page_chars: int, min_score: float, link_texts: Iterable[str] = ()
+) -> list[Passage]:
+    """Passages that neither overlap nor touch, best first, of `page_chars` at most in all."""
     chunks, scores = fusion.chunks, fusion.scores()
     seeds = [index for index, score in enumerate(scores) if score >= min_score]
     if not seeds:
         return []
-    priorities = _priorities(chunks, fusion.ranks, page_chars)
-    first = max(seeds, key=priorities.__getitem__)
-    if chunks[first].end - chunks[first].start > page_chars:
-        return [_cut_to_fit(text, chunks[first], scores[first], page_chars)]
-
-    def continues(index: int, neighbour: int) -> bool:
-        earlier, later = chunks[min(index, neighbour)], chunks[max(index, neighbour)]
-        return scores[index] >= min_score and text.find("\n", earlier.end, later.start + 1) < 0
-
-    passages = []
-    for run in _runs(chunks, _take(chunks, priorities, seeds, continues, page_chars)):
-        best = max(run, key=scores.__getitem__)
-        start, end = chunks[run[0]].start, chunks[run[-1]].end
-        passages.append(Passage(text[start:end], start, end, scores[best], chunks[best].heading))
-    return sorted(passages, key=lambda passage: -passage.score)
-
-
-def _priorities(chunks: Sequence[Chunk], ranks: Sequence[float], page_chars: int) -> list[float]:
-    """Each chunk's own chance, and a share of its neighbours'. The more room, the further that reaches."""
-    top = max(ranks)
-    own = [math.exp((rank - top) / 2) for rank in ranks]  # halved, so many fair chunks can outweigh one
-    priorities = own.copy()
-    reach_chars = page_chars / 3
-    for order in (range(len(own)), range(len(own) - 1, -1, -1)):
-        carried, at = 0.0, 0
-        for index in order:
-            carried *= math.exp(-abs(chunks[index].start - at) / reach_chars)
-            at = chunks[index].start
-            priorities[index] += _NEIGHBOURS_SHARE * carried
-            carried += own[index]
-    return priorities
+    outlook = _Outlook(text, chunks, fusion.lags(max(seeds, key=fusion.ranks.__getitem__)), page_chars)
+    seeds.sort(key=outlook.priority, reverse=True)
+    selection = _Selection(text, chunks, scores, page_chars)
+    if fusion.overruled or not min_score:  # the user has said what is worth keeping
+        _fill(selection, seeds)
+    else:
+        listings = Listings(text, link_texts)
+        rivals = _rivals(seeds, scores, outlook.lags)
+        if prose := [index for index in rivals if chunks[index] not in listings]:
+            best = max(prose, key=scores.__getitem__)
+            selection.begin(best, _room_chars(scores[best], page_chars))
+            _grow(selection, [best, *prose], outlook, listings)
+        else:  # just enough to show that the page leads somewhere
+            selection.begin(max(rivals, key=scores.__getitem__), 0)
+    return selection.passages()
 
 
-def _take(
-    chunks: Sequence[Chunk],
-    priorities: Sequence[float],
-    seeds: Iterable[int],
-    continues: Callable[[int, int], bool],
-    room_chars: int,
-) -> set[int]:
-    waiting = sorted((-priorities[index], index) for index in seeds)
-    taken: set[int] = set()
-    while waiting and (room_chars >= _USEFUL_CHARS or not taken):
+def _rivals(seeds: Sequence[int], scores: Sequence[float], lags: Sequence[float]) -> list[int]:
+    """The seeds that have a real chance of holding the answer, or seem to give it too."""
+    best = max(seeds, key=scores.__getitem__)
+    most_lag = _RIVALS_LAG_BEHIND_AN_ANSWER if scores[best] >= ANSWER_SCORE else _RIVALS_LAG
+    answering = max(ANSWER_SCORE, scores[best] - _SECOND_ANSWERS_SCORE_GAP)
+    return [
+        index for index in seeds if index == best or lags[index] <= most_lag or scores[index] >= answering
+    ]
+
+
+def _room_chars(best_score: float, page_chars: int) -> int:
+    """On a weak page nothing stands out, so everything is a rival. A low cap is tight enough already."""
+    strength = max(0, best_score - MIN_SCORE) / (_STRONG_PAGES_SCORE - MIN_SCORE)
+    share = _WEAKEST_PAGES_SHARE + (1 - _WEAKEST_PAGES_SHARE) * strength
+    return min(page_chars, round(share * max(page_chars, PAGE_CHARS)))
+
+
+def _fill(selection: "_Selection", seeds: Sequence[int]) -> None:
+    for index in seeds:
+        if selection.is_full:
+            return
+        selection.take(index)
+
+
+def _grow(selection: "_Selection", seeds: Sequence[int], outlook: "_Outlook", listings: Listings) -> None:
+    waiting = sorted((-outlook.priority(index), index) for index in seeds)
+    grown: set[int] = set()
+    while waiting and not selection.is_full:
         _, index = heapq.heappop(waiting)
-        neighbours = list(_neighbours(chunks, index))
-        # The space between two chunks is saved too, once they merge.
-        start = (
-            chunks[index - 1].end if index - 1 in taken and index - 1 in neighbours else chunks[index].start
-        )
-        end = chunks[index + 1].start if index + 1 in taken and index + 1 in neighbours else chunks[index].end
-        if index in taken or end - start > room_chars:
+        if index in grown or not selection.take(index):
             continue
-        taken.add(index)
-        room_chars -= end - start
-        for neighbour in neighbours:
-            if neighbour not in taken and continues(index, neighbour):
-                heapq.heappush(waiting, (-priorities[neighbour], neighbour))
-    return taken
+        grown.add(index)
+        for near in outlook.neighbours(index):
+            is_gap = 2 * near - index in grown
+            if (is_gap or outlook.leads_on(index, near)) and outlook.chunks[near] not in listings:
+                heapq.heappush(waiting, (-outlook.priority(near), near))
 
 
-def _neighbours(chunks: Sequence[Chunk], index: int) -> Iterator[int]:
-    if index and chunks[index - 1].adjoins(chunks[index]):
-        yield index - 1
-    if index + 1 < len(chunks) and chunks[index].adjoins(chunks[index + 1]):
-        yield index + 1
+class _Outlook:
+    """What each chunk promises, by itself and by the text around it under the same heading."""
 
+    def __init__(self, text: str, chunks: Sequence[Chunk], lags: Sequence[float], page_chars: int) -> None:
+        self._text, self.chunks, self.lags = text, chunks, lags
+        self._own = [math.exp(-lag / 2) for lag in lags]  # halved, so many fair chunks can outweigh one
+        reach_chars = page_chars * 2 / 3
+        self._before = self._carried(range(len(chunks)), reach_chars)
+        self._after = self._carried(range(len(chunks))[::-1], reach_chars)
 
-def _runs(chunks: Sequence[Chunk], taken: set[int]) -> list[list[int]]:
-    runs: list[list[int]] = []
-    for index in sorted(taken):
-        if index - 1 in taken and chunks[index - 1].adjoins(chunks[index]):
-            runs[-1].append(index)
+    def priority(self, index: int) -> float:
+        chance = math.exp(-self.lags[index])  # so that growth does not crowd out a close rival
+        return chance + self._own[index] + self._before[index] + self._after[index]
+
+    def neighbours(self, index: int) -> Iterator[int]:
+        """Growth never crosses a heading: what lies beyond must be a rival in its own right."""
+        for near in (index - 1, index + 1):
+            if 0 <= near < len(self.chunks):
+                earlier, later = self.chunks[min(index, near)], self.chunks[max(index, near)]
+                if earlier.adjoins(later) and earlier.section.headings == later.section.headings:
+                    yield near
+
+    def leads_on(self, index: int, near: int) -> bool:
+        """Whether a passage that holds a chunk should go on into its neighbour."""
+        chunk, is_leader = self.chunks[index], self.lags[index] <= _LEADERS_LAG
+        if near > index:
+            follows, beyond = is_leader or self._text[chunk.end - 1] in ":：", self._after[near]
         else:
-            runs.append([index])
-    return runs
+            same_paragraph = self._text.find("\n", self.chunks[near].end, chunk.start + 1) < 0
+            follows, beyond = is_leader and same_paragraph, self._before[near]
+        return follows or self._own[near] + beyond >= _PROMISE_TO_GROW
+
+    def _carried(self, order: range, reach_chars: float) -> list[float]:
+        """A share of what was promised earlier in this order, fading with distance."""
+        shares, carried, last = [0.0] * len(order), 0.0, self.chunks[order[0]]
+        for index in order:
+            chunk = self.chunks[index]
+            same_heading = chunk.section.headings == last.section.headings
+            carried *= math.exp(-abs(chunk.start - last.start) / reach_chars) if same_heading else 0
+            shares[index] = _NEIGHBOURS_SHARE * carried
+            carried, last = carried + self._own[index], chunk
+        return shares
 
 
-def _cut_to_fit(text: str, chunk: Chunk, score: float, page_chars: int) -> Passage:
+class _Selection:
+    """The stretches taken so far, in page order, merged where they touch."""
+
+    def __init__(self, text: str, chunks: Sequence[Chunk], scores: Sequence[float], page_chars: int) -> None:
+        self._text, self._chunks, self._scores = text, chunks, scores
+        self._boundaries = Boundaries(text)
+        self._spans: list[Span] = []
+        self._taken: set[int] = set()
+        self._room_chars, self._used_chars = page_chars, 0
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self._taken) and self._room_chars - self._used_chars < _USEFUL_CHARS
+
+    def begin(self, index: int, room_chars: int) -> None:
+        """Take the first chunk, and leave the others what remains of `room_chars`."""
+        self.take(index)
+        self._room_chars = room_chars
+
+    def take(self, index: int) -> bool:
+        """Take a chunk if it fits whole. The first is cut to fit."""
+        chunk = self._chunks[index]
+        if index in self._taken or self._add(self._boundaries.around(chunk)):
+            self._taken.add(index)
+        elif not self._taken:
+            self._add(_cut_to_fit(self._text, chunk, self._room_chars))
+            self._taken.add(index)
+        return index in self._taken
+
+    def passages(self) -> list[Passage]:
+        held: dict[Span, list[int]] = {}
+        for index in sorted(self._taken):
+            span = self._spans[bisect_left(self._spans, (self._chunks[index].end,)) - 1]
+            held.setdefault(span, []).append(index)
+        passages = [
+            Passage(
+                self._text[start:end],
+                start,
+                end,
+                max(self._scores[index] for index in indices),
+                self._chunks[indices[0]].heading,
+            )
+            for (start, end), indices in held.items()
+        ]
+        return sorted(passages, key=lambda passage: -passage.score)
+
+    def _add(self, span: Span) -> bool:
+        spans, (start, end) = self._spans, span
+        low = high = bisect_left(spans, span)
+        while low and not _NOT_SPACE.search(self._text, spans[low - 1].end, start):
+            low -= 1
+            start, end = spans[low].start, max(end, spans[low].end)
+        while high < len(spans) and not _NOT_SPACE.search(self._text, end, spans[high].start):
+            end = max(end, spans[high].end)
+            high += 1
+        used_chars = self._used_chars + end - start - sum(it.end - it.start for it in spans[low:high])
+        if used_chars > self._room_chars:
+            return False
+        spans[low:high], self._used_chars = [Span(start, end)], used_chars
+        return True
+
+
+def _cut_to_fit(text: str, chunk: Chunk, room_chars: int) -> Span:
     start = chunk.end - len(text[chunk.start : chunk.end].lstrip())
-    kept = text[start : break_before(text, start, chunk.end, page_chars)].rstrip()
-    return Passage(kept, start, start + len(kept), score, chunk.heading)
+    return Span(start, start + len(text[start : break_before(text, start, chunk.end, room_chars)].rstrip()))
