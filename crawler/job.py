@@ -19,7 +19,17 @@ from storage.backends import Location, is_postgresql
 
 Action = Literal["crawl", "resume", "refresh", "work"]
 _NAME_CHARS = 48
+_ADDRESS = re.compile(r"https?://[!-~]+", re.IGNORECASE)
 _WORDS = re.compile(r"[^/:]+")
+
+
+@dataclass(frozen=True)
+class Errand:
+    """When one run is to stop, whatever the crawl's own settings say. None of it is stored."""
+
+    max_minutes: float
+    patience: int
+    named_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,8 @@ class Job:
     on_event: Listener
     scorer: Scorer | None
     fetcher: Fetcher | None
+    db_is_default: bool
+    errand: Errand | None = None
 
     @classmethod
     def of(
@@ -49,7 +61,7 @@ class Job:
         if not all(part is None or callable(part) for part in (on_event, scorer, fetcher)):
             raise UsageError("on_event, scorer and fetcher each take a function")
         given = checked(options)
-        asked = [checked_question(question)] if action == "crawl" else []
+        asked = [_checked_main_question(question)] if action == "crawl" else []
         typed_seeds = list(map(_checked_seed, [seeds] if isinstance(seeds, str) else seeds or ()))
         named = [url for text in (*asked, *(given.get("also") or ())) for url in urls.named_in(text)]
         secrets = Secrets.gather(given.pop("headers", None), [*typed_seeds, *named])
@@ -76,7 +88,15 @@ class Job:
             on_event or ignore,
             scorer,
             fetcher,
+            db_is_default=db is None,
         )
+
+
+def _checked_main_question(question: object) -> str:
+    text = checked_question(question)
+    if _ADDRESS.fullmatch(text):
+        raise UsageError("a web address is not a question; say first what you want to find out there")
+    return text
 
 
 def _checked_seed(seed: object) -> str:
@@ -84,12 +104,12 @@ def _checked_seed(seed: object) -> str:
         raise UsageError("each seed is a URL, given as text")
     try:
         urls.typed(seed)
-    except UsageError as error:
+    except UsageError:
         if not _WORDS.fullmatch(seed):
             raise
         raise UsageError(
-            f"{error}. A seed is a page to start from, such as https://example.org/. Put the question "
-            "first and in quotes, and a further one after --also"
+            f"{urls.redact(seed)!r} is not a web address, such as https://example.org/ or http://wiki/. "
+            "Put the question first and in quotes, and a further one after --also"
         ) from None
     return seed
 

@@ -4,8 +4,9 @@ import asyncio
 import inspect
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from functools import partial, wraps
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, cast
 
@@ -14,13 +15,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from crawler import acrawl, apick_from, aresume, default_db
+from crawler import apick_from, default_db, engine
 from crawler.agents import replies
 from crawler.agents.folder import Folder
 from crawler.agents.progress import reporting
+from crawler.bridge import run_awaited
 from crawler.events import Event
 from crawler.exports.markdown import cited
 from crawler.exports.text import one_line
+from crawler.job import Action, Errand, Job
 from crawler.options import DEFAULTS, VERSION, Options
 from crawler.settings import checked
 from policies.errors import ForageError
@@ -50,6 +53,7 @@ def serve(folder: Path, allow_private: bool = False, allow_outside: bool = False
     """Serve over stdio until the client leaves. `options` are a crawl's, and apply to every call."""
     fixed = cast(Options, checked({**options, "allow_private": allow_private}))
     tools = Tools(Folder.open(folder, allow_outside), fixed)
+    logging.basicConfig(format="forage: %(message)s")  # before the SDK lays out a table for a terminal
     server = MCPServer("forage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     logging.getLogger("crawler").setLevel(logging.INFO)  # our notices go to stderr, without other libraries'
     crawls = ToolAnnotations(destructive_hint=False, open_world_hint=True)
@@ -95,7 +99,7 @@ class Tools:
         name = default_db(question)
         db = str(self._folder.file(name))
         async with self._turns[db]:
-            await self._run(ctx, db, partial(acrawl, question, seeds, db=db), max_pages, self._patience)
+            await self._run(ctx, db, max_pages, question=question, seeds=seeds)
         return await asyncio.to_thread(replies.findings, db, name, None, max_chars)
 
     async def follow_up(
@@ -109,7 +113,7 @@ class Tools:
         """Go on with a crawl for a gap question, and return its passages. Repeat a question to dig deeper."""
         db = self._folder.crawl(crawl)
         async with self._turns[db]:
-            await self._run(ctx, db, partial(aresume, db, also=[question]), max_pages, self._patience)
+            await self._run(ctx, db, max_pages, also=[question])
         return await asyncio.to_thread(replies.findings, db, crawl, question, max_chars)
 
     async def next_urls(self, crawl: Crawl, limit: Annotated[int, Field(ge=1, le=100)] = 20) -> str:
@@ -123,14 +127,17 @@ class Tools:
         urls: Annotated[Urls, Field(min_length=1)],
         max_chars: ReplyChars = _REPLY_CHARS,
     ) -> str:
-        """Read these URLs into a crawl, and return their passages for all its questions."""
+        """Read these URLs and no others into a crawl, and return their passages for its questions.
+
+        A page that the crawl has read already is not fetched again; `pick` reads it for a later question.
+        """
         db = self._folder.crawl(crawl)
         given = {key(typed(url)[0]): typed(url)[0] for url in urls}
         chosen = list(given.values())
         new_ids: set[int] = set()
         async with self._turns[db]:
             if unread := await asyncio.to_thread(replies.unread, db, chosen):
-                new_ids = await self._run(ctx, db, partial(aresume, db, unread), len(unread), patience=0)
+                new_ids = await self._run(ctx, db, len(unread), seeds=unread, named_only=True)
         return await asyncio.to_thread(replies.reading, db, crawl, chosen, new_ids, max_chars)
 
     async def passages(
@@ -158,15 +165,20 @@ class Tools:
         return "".join(cited({question: found}, "", max_chars))
 
     async def _run(
-        self, ctx: Context, db: str, start: Callable[..., Awaitable[object]], pages: int, patience: int
+        self,
+        ctx: Context,
+        db: str,
+        pages: int,
+        *,
+        question: str | None = None,
+        seeds: Sequence[str] = (),
+        also: Sequence[str] = (),
+        named_only: bool = False,
     ) -> set[int]:
-        """Let a crawl spend `pages` more than it has so far. Return the ids of its new passages."""
+        """Start or resume a crawl, for `pages` more than it has spent. Return the ids of its new passages."""
         spent_pages, spent_minutes = await asyncio.to_thread(replies.spent, db)
-        options = self._options | {
-            "max_pages": spent_pages + pages,
-            "max_minutes": round(spent_minutes + MAX_MINUTES_A_CALL, 1),
-            "patience": patience,
-        }
+        options = {**self._options, "max_pages": spent_pages + pages, "also": also}
+        errand = Errand(spent_minutes + MAX_MINUTES_A_CALL, self._patience, named_only)
         new_ids: set[int] = set()
         async with reporting(ctx.report_progress, spent_pages, pages) as listen:
 
@@ -175,7 +187,9 @@ class Tools:
                     new_ids.add(event.id)
                 listen(event)
 
-            await start(on_event=on_event, **options)
+            action: Action = "resume" if question is None else "crawl"
+            job = Job.of(action, db, question, seeds, options | {"on_event": on_event})
+            await run_awaited(engine.run(replace(job, errand=errand)))
         return new_ids
 
 

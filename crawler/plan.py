@@ -27,6 +27,7 @@ from storage.merging import Rules
 from storage.steering import Charter
 
 _NEW_PAGES_IN_REFRESH = 100
+_DATE_RANGE = frozenset({"since", "until"})
 _ENDPOINTS = (MEDIAWIKI.kind, WORDPRESS.kind)
 _RANKING_OPTIONS = frozenset(field.name for group in (Scope, Preferences) for field in fields(group))
 
@@ -55,7 +56,10 @@ class Plan:
         options = {**before, **{name: value for name, value in job.given.items() if name != "also"}}
         if "weights" in before:
             options["weights"] = before["weights"] | options["weights"]
-        return cls(questions, options, Settings.of(options), stored)
+        settings = Settings.of(options)
+        if job.errand:
+            settings = replace(settings, budget=replace(settings.budget, **asdict(job.errand)))
+        return cls(questions, options, settings, stored)
 
     @property
     def stored_routes(self) -> Routes | None:
@@ -87,9 +91,9 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
     if stored is None or new_questions or settings != stored.settings:
         await steering.write_charter(tx, plan.questions, settings)
 
-    notices = []
+    notices = [f"Saving to {job.db}"] if job.db_is_default else []
+    changed = [name for name in options if options[name] != before.get(name)]
     if stored:
-        changed = [name for name in options if options[name] != before.get(name)]
         notices += [_changed(name, options[name], before) for name in changed]
         notices += [f"New question: {question}" for question in new_questions]
         if stored.refreshing and job.action != "refresh":
@@ -106,7 +110,7 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
     if job.action == "refresh":
         due = await steering.begin_refresh(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
         notices.append(f"Checking {_many(due, 'page')} for changes")
-    elif stored and (len(plan.questions) > 1 or {"since", "until"}.intersection(options)):
+    elif stored and (new_questions or _may_read_more_again(plan, changed)):
         notices += await _read_again(tx, rules, plan.settings.budget.max_pages - stored.pages, new_questions)
     return notices
 
@@ -133,12 +137,19 @@ async def _add_seeds(tx: Transaction, rules: Rules, job: Job, settings: Settings
     return count
 
 
+def _may_read_more_again(plan: Plan, changed: list[str]) -> bool:
+    """A plain resume queues none: each interruption would hand them another half of the budget."""
+    has_gaps = len(plan.questions) > 1 or not _DATE_RANGE.isdisjoint(plan.options)
+    has_room = "max_pages" in changed or not _DATE_RANGE.isdisjoint(changed)
+    return has_gaps and has_room and not plan.settings.budget.named_only
+
+
 async def _read_again(tx: Transaction, rules: Rules, pages_left: int, new_questions: list[str]) -> list[str]:
     """Page text is not stored, so pages read before a question was asked take up to half of what is left."""
     if pages_left <= 0:
         return ["No pages are left in the budget for it; raise --max-pages"] if new_questions else []
     count = await steering.queue_promising_pages(tx, rules, (pages_left + 1) // 2, ASKS_QUESTION, _ENDPOINTS)
-    return [f"Queued {_many(count, 'promising page')} to be read again"] if count or new_questions else []
+    return [f"Queued {_many(count, 'promising page')} to be read again"] if count else []
 
 
 def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refresh: bool) -> dict[str, Any]:

@@ -161,5 +161,5 @@ def _number(name: str, value: Any) -> float:
 
 def _group(kind: type[_Group], values: Mapping[str, Any]) -> _Group:
     return kind(
-        **{field.name: values[field.name] for field in fields(kind) if values[field.name] is not None}
+        **{field.name: values[field.name] for field in fields(kind) if values.get(field.name) is not None}
     )

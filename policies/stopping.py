@@ -17,6 +17,7 @@ class Budget:
     max_tokens: int
     patience: int
     max_minutes: float | None = None
+    named_only: bool = False  # pages go to URLs that the caller named, and to no link
 
 
 def adds_to_answer(score: float, best_so_far: float, answer_score: float) -> bool:
@@ -33,6 +34,8 @@ def describe(reason: str, budget: Budget, *, found_any: bool, refresh: bool) -> 
     """Why a crawl stopped and what to do next, in a sentence or two."""
     if refresh and reason in _REFRESH_ENDINGS:
         return _REFRESH_ENDINGS[reason]
+    if budget.named_only and reason == "max_pages":
+        return "Only the chosen URLs were asked for. Resume with a higher --max-pages to go on."
     ending = {
         "answered": f"The question is answered, and {budget.patience:,} more pages added nothing. "
         "Resume with --patience 0 to read on.",

@@ -129,11 +129,11 @@ class _Standing(NamedTuple):
     def verdict(self, budget: Budget) -> tuple[StopReason | None, int]:
         """Why the crawl is over, if it is, and the lowest priority that is still wanted."""
         refreshing = self.refresh_max_pages is not None
-        floor = _REFRESH_FLOOR if refreshing else _LOWEST
+        floor = _REFRESH_FLOOR if refreshing or budget.named_only else _LOWEST
         spent, max_pages = self.pages(budget)
         if not (self.has_leases or self.unmerged):  # a fetch may yet add links, or give its page back
             if not self.has_work(floor):
-                return "exhausted", floor
+                return "max_pages" if budget.named_only else "exhausted", floor
             if spent >= max_pages:
                 return "max_pages", floor
         if budget.max_minutes is not None and self.seconds >= budget.max_minutes * 60:

@@ -148,7 +148,23 @@ def test_a_chosen_url_still_obeys_robots_txt(agent, nursery):
     nursery.pages["/robots.txt"] = "User-agent: *\nDisallow: /staff"
     name, _ = agent.start(nursery, max_pages=1)
     assert "robots.txt" in agent.ask("read_urls", crawl=name, urls=[f"{nursery.url}/staff"])
-    assert "/staff" not in nursery.fetched
+    assert nursery.fetched == ["/"]  # nor does its page go to a link that nobody chose
+
+
+def test_reading_chosen_urls_after_a_gap_question_queues_no_others(agent, nursery):
+    name, _ = agent.start(nursery, max_pages=6)
+    agent.ask("follow_up", crawl=name, question=GAP, max_pages=1)
+    with crawler.open_crawl(agent.folder / name) as stored:
+        read = {record.url for record in stored.urls("read")}
+        agent.ask("read_urls", crawl=name, urls=[f"{nursery.url}/news/11"])
+        assert {record.url for record in stored.urls("read")} == read | {f"{nursery.url}/news/11"}
+
+
+def test_a_call_leaves_neither_its_time_limit_nor_its_patience_in_the_crawl(agent, nursery):
+    name, _ = agent.start(nursery, max_pages=1)
+    agent.ask("read_urls", crawl=name, urls=[f"{nursery.url}/walnut"])
+    with crawler.open_crawl(agent.folder / name) as stored:
+        assert stored.status().options == {"models": "none", "delay": 0, "max_pages": 2}
 
 
 def test_a_chosen_url_gives_its_passages_through_a_redirect_and_when_already_read(agent, nursery):
