@@ -28,7 +28,7 @@ class Progress:
 
     url: str
     outcome: str  # such as "2 passages", "nothing relevant" or "HTTP 404"
-    pages: int
+    pages: int  # of the budget, spent on fetches that have ended; on PostgreSQL, also on those under way
     max_pages: int
     passages: int
     tokens: int

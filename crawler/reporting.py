@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crawler.events import Listener, Notice, Progress
-from storage import citing
+from storage import citing, steering
 from storage.claiming import Offer
 from storage.database import Database
 from storage.frontier import Committed
@@ -16,17 +16,21 @@ class Reporter:
     def __init__(self, on_event: Listener, database: Database, scorer: str, passages: int) -> None:
         self._on_event, self._database, self._scorer = on_event, database, scorer
         self._passages = passages
+        self._pages: int | None = None
         self._told_of_wait = False
 
     async def tell(self, committed: Sequence[Committed], offer: Offer) -> None:
+        if self._pages is None:  # a worker first calls before it has claimed anything
+            charter = await self._database.read(steering.charter)
+            self._pages = charter.pages if charter and not charter.refreshing else 0
         for each in committed:
             outcome = each.outcome
             if not (outcome.claim.for_robots and outcome.stage is Stage.QUEUED):
                 self._passages += len(each.novelty.passages)
+                self._pages += outcome.charged and not outcome.claim.for_robots
+                pages = offer.spent if self._database.backend.shared else self._pages  # others fetch too
                 url, said = outcome.claim.link.url, _summary(each)
-                self._on_event(
-                    Progress(url, said, offer.spent, offer.max_pages, self._passages, offer.tokens)
-                )
+                self._on_event(Progress(url, said, pages, offer.max_pages, self._passages, offer.tokens))
         places = {
             (each.outcome.claim.url_id, passage.question_id, passage.start)
             for each in committed
@@ -56,4 +60,5 @@ def _summary(committed: Committed) -> str:
     unchanged = known and (
         page is None or (page.text_hash, page.questions) == (known.text_hash, known.questions)
     )
-    return outcome.reason or ("unchanged" if unchanged else "nothing relevant")
+    found = "site index" if outcome.claim.link.kind else "nothing relevant"
+    return outcome.reason or ("unchanged" if unchanged else found)

@@ -1,10 +1,11 @@
 """The commands that fetch pages into a database."""
 
 import os
+import time
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -22,9 +23,22 @@ if TYPE_CHECKING:
     from crawler import Result
 
 _DEMO_DELAY_SECONDS = 0.05
-_SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...")
+_DEMO_PORT = 8765  # a crawl can be resumed only if the site comes back at the same address
 # What is never stored, or is trusted with a key only when typed.
 _ACCESS = ("--reader-url", "--models-url", "--search-url", "--header")
+
+
+def _not_files(_context: click.Context, _argument: click.Parameter, seeds: tuple[str, ...]) -> object:
+    """A file's name can pass for a host's, and would be looked up as one."""
+    if seed := next(filter(os.path.isfile, seeds), None):
+        raise UsageError(
+            f"{seed} is a file, not a web address. Give a list of seeds with --seeds, a database with "
+            "--db, or a document to `forage pick`"
+        )
+    return seeds
+
+
+_SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...", callback=_not_files)
 
 
 @click.command(
@@ -58,14 +72,13 @@ def crawl(
 
     It starts from the seeds and from any URL in the question, or else from a search.
     """
-    name = crawler.default_db(question) if db is None else db
+    if question.endswith(".db") and os.path.isfile(question):
+        raise UsageError(f"{question} is a file, not a question; try {command_line('resume', question)}")
 
     def job(on_event: Listener) -> "Result":
-        if db is None:
-            on_event(Notice(f"Saving to {name}"))
-        return crawler.crawl(question, [*seeds, *listed_seeds], db=name, on_event=on_event, **given(options))
+        return crawler.crawl(question, [*seeds, *listed_seeds], db=db, on_event=on_event, **given(options))
 
-    _run_to_ending(job, name, quiet)
+    _run_to_ending(job, crawler.default_db(question) if db is None else db, quiet)
 
 
 @click.command(
@@ -122,22 +135,35 @@ def worker(db: str, quiet: bool, **options: Any) -> None:
         on_event(Notice(result.status.stop_detail))
 
 
-@click.command(cls=Command, epilog=examples("forage demo", "forage demo --models none"))
+@click.command(
+    cls=Command, epilog=examples("forage demo", "forage demo --models none", "forage demo --serve")
+)
 @click.option("--db", type=click.Path(), metavar="DB", help="A new file. By default, forage-demo.db.")
+@click.option("--serve", is_flag=True, help="Only serve the site, for crawls of your own, until Ctrl-C.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    metavar="PORT",
+    help=f"By default {_DEMO_PORT} with --serve, and otherwise any free one, as with 0.",
+)
 @quiet_option
 @crawl_options("--models")
-def demo(db: str | None, quiet: bool, **options: Any) -> None:
+def demo(db: str | None, serve: bool, port: int | None, quiet: bool, **options: Any) -> None:
     """Crawl a small bundled site, served on loopback.
 
     This is the real pipeline. It needs no key, and no web access beyond the first download of a model.
     """
+    if serve:
+        if db is not None or given(options):
+            raise UsageError("--serve crawls nothing; give --db and --models to `forage crawl`")
+        _serve_demo(_DEMO_PORT if port is None else port, quiet)
     if db is not None and Path(db).exists():  # its URLs name a port that an earlier demo has given up
         raise UsageError(f"{db} exists, and the demo needs a new database; name another, or leave out --db")
     name = db or _unused_demo_db()
     exempt = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
     if exempt != "*":  # a proxy cannot reach our loopback
         os.environ["no_proxy"] = f"{exempt},127.0.0.1"
-    with served() as site:
+    with served(port or 0) as site:
 
         def job(on_event: Listener) -> "Result":
             on_event(Notice(f"Serving an invented site at {site}, and running"))
@@ -146,6 +172,16 @@ def demo(db: str | None, quiet: bool, **options: Any) -> None:
             return crawler.crawl(QUESTION, [site], db=name, on_event=on_event, **settings)
 
         _run_to_ending(job, name, quiet, resumable=False)
+
+
+def _serve_demo(port: int, quiet: bool) -> NoReturn:
+    with served(port) as site:
+        print(site, flush=True)
+        if not quiet:
+            hint = command_line("crawl", QUESTION, site)
+            console(stderr=True).print(f"Serving an invented site until Ctrl-C. In another terminal:\n{hint}")
+        while True:
+            time.sleep(3600)
 
 
 def _unused_demo_db() -> str:

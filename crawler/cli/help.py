@@ -16,8 +16,10 @@ class Option(click.Option):
         self.group = group
 
     def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        from policies.fusion import MIN_SCORE  # too slow to load on every start
+
         extra = super().get_help_extra(ctx)
-        default = DEFAULTS.get(self.name or "")
+        default = (DEFAULTS | {"min_score": MIN_SCORE}).get(self.name or "")
         if isinstance(default, int | float | str) and not self.is_flag and not self.show_default:
             extra["default"] = str(default)
         return extra

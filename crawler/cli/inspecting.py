@@ -15,11 +15,14 @@ from crawler.cli.reports import print_explanation, print_status, url_table
 from crawler.cli.terminal import console, counted
 from crawler.exports.text import one_line, to_json
 from crawler.exports.urls import write_urls
+from policies.errors import UsageError
 from storage.records import State
 
 _DB = click.argument("db", type=click.Path())
 _FORMATS: dict[str, exports.Format] = {f".{name}": name for name in get_args(exports.Format)}
 _FORMATS |= {".htm": "html", ".markdown": "md"}
+# People would expect these to open in their programs. Each has the nearest that we write.
+_NOT_WRITTEN = dict.fromkeys((".xlsx", ".xls", ".ods"), ".csv") | dict.fromkeys((".pdf", ".docx"), ".html")
 
 
 @click.command(epilog=examples("forage status git.db", "forage status git.db --json"))
@@ -57,9 +60,14 @@ def status(db: str, as_json: bool) -> None:
 @click.option("--max-chars", type=int, metavar="N", help="Cut md to this size, for a model's context.")
 def export(db: str, format: exports.Format | None, output: str, max_chars: int | None) -> None:
     """Write out the passages, best first."""
-    format = format or _FORMATS.get(Path(output).suffix.lower(), "jsonl")
+    suffix = Path(output).suffix.lower()
+    if not format and suffix in _NOT_WRITTEN:
+        raise UsageError(f"Forage writes no {suffix} files; end the name in {_NOT_WRITTEN[suffix]} instead")
+    format = format or _FORMATS.get(suffix, "jsonl")
     with crawler.open_crawl(db) as crawl:
         exports.export(crawl, format, sys.stdout if output == "-" else Path(output), max_chars=max_chars)
+        if not list(crawl.passages(limit=1)):
+            console(stderr=True).print("The crawl has no passages; `forage status` tells how far it got.")
 
 
 @click.command(
@@ -78,7 +86,10 @@ def export(db: str, format: exports.Format | None, output: str, max_chars: int |
 def urls(
     db: str, state: State | None, format: Literal["table", "jsonl", "url-list"], limit: int | None
 ) -> None:
-    """List known URLs, with their states and scores."""
+    """List known URLs, with their states and scores.
+
+    They come in the order that they were found. --format url-list gives the best queued ones first.
+    """
     with crawler.open_crawl(db) as crawl:
         if format == "table":
             sys.stdout.writelines(url_table(islice(crawl.urls(state), limit)))

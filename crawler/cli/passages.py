@@ -5,28 +5,29 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from crawler.cli.excerpts import excerpt
 from crawler.exports.text import one_line, plain
 from storage.records import CitedPassage
 
 _INDENT = 3
 _READING_CELLS = 100
+_BEST_LINES = 10
+_RUNNER_UP_LINES = 3
 
 
-def print_passages(out: Console, passages: Iterable[CitedPassage]) -> None:
-    """Each passage whole, numbered, under its title, source, score and date."""
+def print_passages(out: Console, passages: Iterable[CitedPassage], *, whole: bool) -> None:
+    """Each passage or its most telling lines, numbered, under its title, source, score and date."""
+    cells = max(1, (min(out.width, _READING_CELLS) if out.is_terminal else _READING_CELLS) - _INDENT)
     for number, passage in enumerate(passages, 1):
         names = dict.fromkeys(filter(None, [passage.title, passage.heading]))
         out.print(f"{number}. {one_line(' > '.join(names), 200) or 'Untitled'}", style="bold")
         out.print(Text.assemble(" " * _INDENT, (one_line(passage.url), "cyan")))
         out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
-        text = Text(plain(_without_heading(passage)))
-        if out.is_terminal:
-            for line in text.wrap(out, min(out.width, _READING_CELLS) - _INDENT):
-                line.rstrip()
-                out.print(" " * _INDENT + line.plain)
-        else:
-            out.print("\n".join((" " * _INDENT + line).rstrip() for line in text.plain.split("\n")))
-        out.print()
+        text = plain(_without_heading(passage))
+        if not whole:
+            text = excerpt(text, passage.question, _BEST_LINES if number == 1 else _RUNNER_UP_LINES, cells)
+        lines = [line.plain for line in Text(text).wrap(out, cells)] if out.is_terminal else text.split("\n")
+        out.print("\n".join((" " * _INDENT + line).rstrip() for line in lines), end="\n\n")
 
 
 def _without_heading(passage: CitedPassage) -> str:

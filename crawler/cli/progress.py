@@ -48,13 +48,18 @@ class _Lines:
 
     def __init__(self) -> None:
         self._models: set[str] = set()
+        self._pages = 0
 
     def note(self, event: Event) -> None:
         match event:
             case Notice():
                 line = event.text
             case Progress():
-                line = f"[{event.pages}/{event.max_pages}] {event.url} {event.outcome}"
+                number = (
+                    "-" if event.pages == self._pages else event.pages
+                )  # as for a redirect, which is free
+                self._pages = event.pages
+                line = f"[{number}/{event.max_pages}] {event.url} {event.outcome}"
             case Download() if event.model not in self._models:
                 self._models.add(event.model)
                 line = f"Downloading {event.model} ({_megabytes(event.total_bytes)} MB), once."

@@ -20,10 +20,11 @@ _COMMONEST_REASONS = 8
 def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) -> None:
     """The best passages for each question, why the crawl stopped, and what to do next."""
     status = crawl.status()
+    each = max(1, _BEST_PASSAGES // len(status.questions))
     for question in status.questions:
         out.print(one_line(question), style="bold underline", end="\n\n")
-        if best := list(crawl.passages(question, _BEST_PASSAGES)):
-            print_passages(out, best)
+        if best := list(crawl.passages(question, each)):
+            print_passages(out, best, whole=False)
         else:
             out.print("No passage that bears on this question was found.", end="\n\n")
     spent = f"{counted(status.passages, 'passage')} from {counted(status.pages, 'page')}"
@@ -37,6 +38,8 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
         fields.append(("Look into", command_line("urls", status.db)))
     if resumable and status.stop_reason in ("interrupted", None):  # None: a second Ctrl-C did not wait
         fields.append(("Resume", command_line("resume", status.db)))
+    elif resumable and status.stop_reason == "max_pages":
+        fields.append(("Resume", command_line("resume", status.db, "--max-pages", str(2 * status.pages))))
     print_fields(out, fields)
 
 

@@ -8,11 +8,11 @@ QUESTION = "Why do my tomatoes turn black at the bottom, and how do I stop it?"
 
 
 @contextmanager
-def served() -> Iterator[str]:
-    """Serve the site on a free port, and yield the URL of its home page."""
+def served(port: int = 0) -> Iterator[str]:
+    """Serve the site, by default on any free port, and yield the URL of its home page."""
     from crawler.demo.server import Server  # `forage --help` needs only the question
 
-    with Server() as server:
+    with Server(port) as server:
         thread = Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True)
         thread.start()
         try:

@@ -8,17 +8,22 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 
+from policies.errors import UsageError
+
 _SITE = tomllib.loads(files(__package__).joinpath("site.toml").read_text(encoding="utf-8"))
 _MONTH = re.compile(r"/calendar/(\d{1,9})/(0[1-9]|1[0-2])")
 
 
 class Server(ThreadingHTTPServer):
-    """The demo site, on a free port of this machine alone."""
+    """The demo site, for this machine alone."""
 
     request_queue_size = 64
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise UsageError(f"cannot serve on port {port}: {error.strerror}; name another --port") from None
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -40,6 +40,41 @@ def test_a_crawl_ends_with_its_passages_database_and_reason_on_stdout(crawled, b
     assert "\x1b" not in crawled.out + crawled.err
 
 
+def test_the_ending_fits_a_screen_with_the_answer_in_view(forage, site):
+    aside = "<p>Note {}: a sourdough starter is fed by many bakers, in {} towns along the river.</p>"
+    notes = [aside.format(number, 7 * number) for number in range(30)]
+    site.pages["/"] = page("Starter", "".join([*notes[:15], f"<p>{ANSWER}</p>", *notes[15:]]))
+    out = forage("crawl", QUESTION, site.url, "--db", "b.db", *QUICK).out
+    assert ANSWER in out and len(out.splitlines()) <= 36
+    assert "…" in out and "…" not in forage("export", "b.db").out
+
+
+def test_pages_are_counted_one_by_one_across_resumes_and_a_redirect_is_free(forage, site):
+    async def moved(request):
+        raise web.HTTPFound("/0")
+
+    links = "".join(f'<p><a href="/{number}">Loaf {number}</a></p>' for number in range(1, 20))
+    site.pages = {f"/{number}": page(f"Loaf {number}", f"<p>{ANSWER}</p>{links}") for number in range(20)}
+    site.pages["/"] = moved
+    _, out, first = forage("crawl", QUESTION, site.url, "--db", "b.db", "--max-pages", 7, *QUICK)
+    assert "forage resume b.db --max-pages 14" in out
+    second = forage("resume", "b.db", "--max-pages", 14).err
+    assert re.findall(r"^\[(.+?)/", first + second, re.M) == ["-", *map(str, range(1, 15))]
+
+
+def test_a_plain_resume_queues_no_more_pages_to_be_read_again(crawled, forage):
+    assert "read again" in forage("resume", "b.db", "--also", "When do you open?", "--max-pages", 6).err
+    assert "read again" not in forage("resume", "b.db").err
+
+
+def test_a_file_is_not_taken_for_a_host_or_a_question(crawled, forage, bakery):
+    Path("seeds.txt").write_text(bakery.url)
+    status, _, err = forage("resume", "b.db", "seeds.txt", "--exclude", "*")
+    assert status == 2 and "--seeds" in err
+    status, _, err = forage("crawl", "b.db", bakery.url, *QUICK)
+    assert status == 2 and "forage resume b.db" in err
+
+
 def test_quiet_shows_results_only_and_the_database_is_named_after_the_question(forage, bakery):
     status, out, err = forage("crawl", QUESTION, "--quiet", *QUICK, bakery.url)
     (db,) = Path().glob("*sourdough*.db")
@@ -50,6 +85,7 @@ def test_quiet_shows_results_only_and_the_database_is_named_after_the_question(f
 def test_finding_nothing_is_said_and_is_no_failure(forage, bakery):
     status, out, _ = forage("crawl", "Which planet has volcanoes?", bakery.url, *QUICK)
     assert status == 0 and "No passage" in out
+    assert "no passages" in forage("export", *Path().glob("*.db")).err
 
 
 def test_resume_keeps_omitted_options_and_applies_given_ones(forage, bakery):
@@ -122,6 +158,11 @@ def test_the_demo_finds_its_answer_twice_in_one_folder(forage):
     assert forage("demo", "--db", "forage-demo.db").status == 2
 
 
+def test_the_demo_says_when_its_port_is_taken(forage, site):
+    status, _, err = forage("demo", "--serve", "--port", site.port)
+    assert status == 2 and "another --port" in err
+
+
 def test_the_demo_site_is_not_sought_through_a_proxy(forage, site, monkeypatch):
     monkeypatch.setenv("http_proxy", site.url)
     assert "calcium" in forage("demo", "--models", "none").out
@@ -150,6 +191,11 @@ def test_passwords_and_headers_are_sent_and_never_shown(forage, site):
         (["crawls"], "No such command"),
         (["crawl"], "Missing argument"),
         (["crawl", "", "SEED"], "question"),
+        (["crawl", "why", "rye", "SEED"], "in quotes"),
+        (["crawl", "SEED"], "not a question"),
+        (["export", "a.db", "-o", "a.xlsx"], ".csv"),
+        (["demo", "--serve", "--db", "a.db"], "--serve"),
+        (["mcp", "--delay", "-1"], "--delay"),
         (["crawl", "q", "SEED", "--max-page", "3"], "--max-pages"),
         (["crawl", "q", "SEED", "--max-pages", "many"], "--max-pages"),
         (["crawl", "q", "SEED", "--max-pages", "-1"], "pages"),
@@ -168,7 +214,7 @@ def test_passwords_and_headers_are_sent_and_never_shown(forage, site):
 def test_a_wrong_call_gets_one_message_and_status_2_and_changes_nothing(forage, site, arguments, message):
     status, out, err = forage(*(site.url if word == "SEED" else word for word in arguments))
     assert (status, out, err.count("Error:")) == (2, "", 1)
-    assert message in err and "hunter2" not in err
+    assert message in err and "hunter2" not in err and "Saving" not in err
     assert not site.log and not list(Path().iterdir())
 
 

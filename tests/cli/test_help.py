@@ -6,6 +6,7 @@ import pytest
 
 from crawler import cli
 from crawler.options import DEFAULTS, VERSION, Options
+from policies.fusion import MIN_SCORE
 from storage.records import CitedPassage, Status, UrlRecord
 from tests.needs import ROOT
 
@@ -29,6 +30,7 @@ def test_help_has_examples_that_use_real_options(forage, name):
 def test_help_groups_options_and_shows_the_defaults_of_the_api(forage):
     out = forage("crawl", "--help").out
     assert re.search(r"When to stop:\n +--max-pages N[^[]*\[default:\s+100\]", out)
+    assert re.search(rf"--min-score X[^[]*\[default:\s+{MIN_SCORE}\]", out)
 
 
 @pytest.mark.parametrize("name", ["crawl", "resume"])
@@ -55,6 +57,6 @@ def test_the_reference_names_every_command_option_and_field():
 
 
 def test_the_reference_gives_the_numeric_defaults_of_the_api():
-    for name, default in DEFAULTS.items():
+    for name, default in (DEFAULTS | {"min_score": MIN_SCORE}).items():
         if type(default) in (int, float):
             assert re.search(rf"\| `--{name.replace('_', '-')} \w+` \| {default:,}\b", REFERENCE), name

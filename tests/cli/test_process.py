@@ -63,6 +63,17 @@ def test_a_signal_gives_the_ending_and_status_130_and_the_crawl_resumes(crawl, s
     assert site.fetched == ["/", "/more", "/more"]
 
 
+def test_the_demo_site_is_served_until_ctrl_c(forage):
+    command = [*FORAGE, "demo", "--serve", "--port", "0", "--quiet"]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip() + "growing/tomato-troubles"
+            assert "calcium" in forage("pick", "Why do tomatoes turn black?", url, "--models", "none").out
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 130
+
+
 @pytest.mark.parametrize("command", ["export", "status"])
 def test_a_closed_pipe_ends_the_command_quietly(crawl, forage, command):
     forage(*crawl)
