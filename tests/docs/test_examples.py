@@ -1,0 +1,103 @@
+"""The manual's examples, run as written, but against the demo site and with no model or delay."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import click
+import pytest
+
+import crawler
+from crawler import cli, demo
+from crawler.options import DEFAULTS
+from tests.docs.pages import PAGES, blocks, commands
+
+_SITE = re.compile(r"https?://[^/\s\"']+/")
+_DATABASE = re.compile(r"postgresql://\S+")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(DEFAULTS, "models", "none")
+    monkeypatch.setitem(DEFAULTS, "delay", 0)
+    with demo.served() as url:
+        yield url
+
+
+def run(line):
+    cli.forage.main(shlex.split(line, comments=True)[1:], "forage", standalone_mode=False)
+
+
+def run_python(page, change=str):
+    scripts = blocks(page, "python")
+    assert scripts
+    for script in scripts:
+        exec(change(script), {})
+
+
+def first_passage(db):
+    with crawler.open_crawl(db) as stored:
+        return next(stored.passages()).text
+
+
+def test_a_first_crawl(home, capsys):
+    serving, *lines = commands("docs/first-crawl.md", "sh")
+    assert serving == "forage demo --serve"
+    for line in lines:
+        assert home in _SITE.sub(home, line) or not line.startswith("forage crawl")  # or it would search
+        run(_SITE.sub(home, line))
+        assert "No passage" not in capsys.readouterr().out, line
+    assert "calcium" in Path("report.html").read_text(encoding="utf-8")
+    assert len({json.loads(line)["url"] for line in Path("corpus.jsonl").read_bytes().splitlines()}) > 1
+    run_python("docs/first-crawl.md")
+
+
+def test_the_readme_in_python(home, capsys):
+    def about_tomatoes(script):
+        script, calls = re.subn(r'crawl\(".*?", \[.*?\]', f"crawl({demo.QUESTION!r}, [{home!r}]", script)
+        assert calls == script.count("crawl(")
+        return script
+
+    run_python("README.md", about_tomatoes)
+    assert "calcium" in capsys.readouterr().out
+
+
+def test_exports(home):
+    crawler.crawl(demo.QUESTION, [home], db="crawl.db")
+    for line in commands("docs/exports.md", "sh"):
+        run(line)
+    run_python("docs/exports.md")
+    for name in ("report.html", "passages.csv", "passages.jsonl", "context.md"):
+        assert "calcium" in Path(name).read_text(encoding="utf-8")
+
+
+def test_long_jobs(home):
+    crawler.crawl(demo.QUESTION, [home], db="git.db", max_pages=1)
+    for line in commands("docs/long-jobs.md", "sh"):
+        if "git.db" in line:
+            run(line)
+    assert "calcium" in first_passage("git.db")
+
+
+def test_to_postgresql_and_home_again(home, postgres_db):
+    crawler.crawl(demo.QUESTION, [home], db="pumps.db", max_pages=1)
+    for line in commands("docs/cluster.md", "sh"):
+        if _DATABASE.search(line):
+            run(_DATABASE.sub(shlex.quote(postgres_db), line))
+    assert "calcium" in first_passage("pumps-all.db")
+
+
+@pytest.mark.parametrize("page", ["docs/reading.md", "docs/picking.md", "docs/dates.md"])
+def test_examples_that_fetch_nothing(page):
+    run_python(page)
+
+
+def test_every_command_in_the_manual_has_only_real_options():
+    (client,) = blocks("docs/agents.md", "json")
+    calls = [shlex.split(line, comments=True)[1:] for page in PAGES for line in commands(page, "sh|console")]
+    for name, *arguments in [*calls, json.loads(client)["mcpServers"]["forage"]["args"]]:
+        command = cli.forage.commands[name]
+        command.make_parser(click.Context(command)).parse_args(arguments)
+    assert len(calls) > 20
