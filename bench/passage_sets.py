@@ -25,6 +25,7 @@ class Case:
     spans: Sequence[Sequence[int]] = ()  # places, of which one must be saved whole, or
     broad: bool = False  # of which as much as possible must be
     chars: int = 1500
+    link_texts: Sequence[str] = ()
 
     def credit(self, passages: Sequence[Passage]) -> float:
         if self.answer:
@@ -40,7 +41,8 @@ def docweb(part: str) -> list[Case]:
     for asked in questions(part):
         reply = asked.gold[0].reply()
         page = read_document(reply.body, asked.gold[0].url(), reply.headers)
-        cases.append(Case(asked.question, page.text, page.title, asked.answer))
+        link_texts = [link.text for link in page.links]
+        cases.append(Case(asked.question, page.text, page.title, asked.answer, link_texts=link_texts))
     return cases
 
 

@@ -26,7 +26,7 @@ from crawler.jina import JinaClient
 from crawler.models import Models, open_models
 from crawler.picking import MIN_SCORE, Picking, pick_passages
 from policies.chunking import Chunking
-from policies.windows import Passage
+from policies.windows import PAGE_CHARS, Passage
 from tests.loopback import serve
 from tests.standins import models as standin
 
@@ -46,12 +46,19 @@ class Forage:
     thorough: bool = True
     min_score: float = 0
     chunking: Chunking = "auto"
+    chars: int | None = None  # in place of the case's own
 
     async def __call__(self, case: Case, models: Models) -> list[Passage]:
-        picking = Picking(case.chars, self.min_score, self.chunking)
+        picking = Picking(self.chars or case.chars, self.min_score, self.chunking)
         chosen = models if self.use_models else None
         return await pick_passages(
-            case.question, case.text, picking, chosen, title=case.title, thorough=self.thorough
+            case.question,
+            case.text,
+            picking,
+            chosen,
+            title=case.title,
+            link_texts=case.link_texts,
+            thorough=self.thorough,
         )
 
 
@@ -61,9 +68,20 @@ async def cherry(case: Case, models: Models) -> list[Passage]:
 
 METHODS: dict[str, Method] = {
     "Forage": Forage(),
+    "Forage, default `min_score`": Forage(min_score=MIN_SCORE),
     "Forage, skimming": Forage(thorough=False),
     "Forage, `--models none`": Forage(use_models=False),
     "Jina's cherry-pick, local embedder": cherry,
+}
+AT_THE_DEFAULT_CAP: dict[str, Method] = {
+    "Forage at 3,000": Forage(chars=PAGE_CHARS),
+    "Forage at 3,000, default options": Forage(min_score=MIN_SCORE, chars=PAGE_CHARS),
+    "Forage at 3,000, default options, skimming": Forage(
+        min_score=MIN_SCORE, chars=PAGE_CHARS, thorough=False
+    ),
+    "Forage at 3,000, default options, `--models none`": Forage(
+        min_score=MIN_SCORE, chars=PAGE_CHARS, use_models=False
+    ),
 }
 
 
@@ -115,7 +133,7 @@ async def on_docweb(_: Path) -> None:
         row(name, *(f"{it:.0%}" for it in by_part), f"{fmean(len(''.join(it)) for it in kept):,.0f}", cpu)
 
     table("docweb gold pages, at 1,500", *(f"Answer saved, {it}" for it in PARTS), "Characters", "CPU ms")
-    for name, method in (METHODS | {"Forage, default `min_score`": Forage(min_score=MIN_SCORE)}).items():
+    for name, method in (METHODS | AT_THE_DEFAULT_CAP).items():
         picked, cpu_ms = await timed(method, cases)
         report(name, [[passage.text for passage in passages] for passages in picked], f"{cpu_ms:.1f}")
     picked, tokens = await through_standin(cases)
