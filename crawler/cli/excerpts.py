@@ -10,6 +10,7 @@ from policies.lexical import query_for
 
 # A sentence with the space after it. Text with no full stop is cut too, between words if it has any.
 _SENTENCE = re.compile(r".{1,240}?(?:[.!?] +|[。！？]|$)\n?|.{1,80} |.{1,80}", re.MULTILINE)
+_SENTENCES_A_LINE = 3  # prose has fewer; this bounds the work on text that is all full stops
 _NO_TEXT = re.compile(r"\s*(?:```\w*\s*)?")  # a blank line, or a code fence
 
 
@@ -39,7 +40,8 @@ def excerpt(text: str, question: str, max_lines: int, line_cells: int) -> str:
 
 def _fitting(sentences: Sequence[str], start: int, max_lines: int, line_cells: int) -> range:
     stop = start + 1
-    while stop < len(sentences) and _lines("".join(sentences[start : stop + 1]), line_cells) <= max_lines:
+    last = min(len(sentences), start + max_lines * _SENTENCES_A_LINE)
+    while stop < last and _lines("".join(sentences[start : stop + 1]), line_cells) <= max_lines:
         stop += 1
     while stop - 1 > start and sentences[stop - 1].startswith("#"):  # a heading with nothing under it
         stop -= 1
