@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 from w3lib.encoding import html_to_unicode
 
 from policies.errors import UsageError
+from policies.scope import entry_key
 from policies.urls import MAX_URL_CHARS, redact, typed
 
 MAX_LIST_BYTES = 64_000_000
@@ -107,7 +108,7 @@ def _patterns(entry: str) -> list[str]:
                 "example.org/shop/ or */shop/*, and start any other line with #"
             )
         if "*" not in name:
-            typed(name)
+            entry_key(name)
     return names
 
 

@@ -2,13 +2,21 @@
 
 import fnmatch
 import re
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 
 from policies import urls
 from policies.errors import UsageError
 from policies.links import Candidate, Tier
+
+_FEW_GLOBS = 16  # so few are quicker to try than to look up
+_CLUE_CHARS = 5
+_WILDCARDS = re.compile(r"[*?]|\[.*", re.S)  # all after a bracket, since its end is hard to tell
+_NORMAL_HOST = re.compile(r"(?:http://)?((?!.*xn--)(?:[a-z0-9-]{1,63}\.){1,20}[a-z]{2,63})")
 
 
 class HostList:
@@ -22,34 +30,55 @@ class HostList:
             if "*" in entry:
                 globs.append(entry)
                 continue
-            key = urls.key(urls.typed(entry if "://" in entry else f"http://{entry}")[0])
+            key = entry_key(entry if "://" in entry else f"http://{entry}")
             if key.path == "/":
                 self._hosts.add(site(key.origin))
             else:
                 prefixes.append(site(key.origin) + key.path)
-        self._prefixes = tuple(prefixes)
+        # Sorted, and with none that begins with another, only the last one up to a URL can begin it.
+        self._prefixes: list[str] = []
+        for prefix in sorted(prefixes):
+            if not prefix.startswith(tuple(self._prefixes[-1:])):
+                self._prefixes.append(prefix)
         self._globs = Globs(globs)
 
     def __contains__(self, url: str) -> bool:
         origin, path = urls.key(url)
         if not self._hosts.isdisjoint(_names(origin)):
             return True
-        return (site(origin) + path).startswith(self._prefixes) or url in self._globs
+        place = bisect_right(self._prefixes, address := site(origin) + path)
+        return (place > 0 and address.startswith(self._prefixes[place - 1])) or url in self._globs
 
 
 class Globs:
-    """Patterns that match a URL's host, or the whole URL with or without its scheme."""
+    """Patterns that match a URL's host, or the whole URL with or without its scheme.
+
+    In a long list each is filed under a clue, a few characters that any match must hold, and is
+    neither compiled nor tried until a URL shows that clue.
+    """
 
     def __init__(self, patterns: Sequence[str]) -> None:
         if not all(pattern.strip() for pattern in patterns):
             raise UsageError("an empty pattern matches no URL; give a host or a glob such as '*/docs/*'")
-        translated = [fnmatch.translate(_as_in_urls(pattern.strip())) for pattern in patterns]
-        self._match = re.compile("|".join(translated) or "(?!)").match
+        spelled = [_as_in_urls(pattern.strip()) for pattern in patterns]
+        clues = [_clues(pattern) if len(spelled) > _FEW_GLOBS else [] for pattern in spelled]
+        counts = Counter(chain.from_iterable(clues))
+        self._filed: dict[str, list[str]] = {}
+        for pattern, own in zip(spelled, clues, strict=True):
+            self._filed.setdefault(min(own, key=counts.__getitem__, default=""), []).append(pattern)
+        self._has_clues = bool(counts)
+        self._matcher = cache(self._compile)
 
     def __contains__(self, url: str) -> bool:
+        if not self._filed:
+            return False
         origin = url[: url.index("/", 8)]
         forms = (url, url.partition("://")[2], origin, origin.partition("://")[2], _hostname(origin))
-        return any(map(self._match, forms))
+        shown = self._filed.keys() & ["", *(_stretches(url) if self._has_clues else ())]
+        return any(any(map(self._matcher(clue), forms)) for clue in shown)
+
+    def _compile(self, clue: str) -> Callable[[str], object]:
+        return re.compile("|".join(map(fnmatch.translate, self._filed[clue]))).match
 
 
 @dataclass(frozen=True)
@@ -87,6 +116,13 @@ class Scope:
         return HostList(self.blocklist), Globs(self.exclude), Globs(self.include)
 
 
+def entry_key(entry: str) -> urls.Key:
+    """The host and path that an entry of a list names. Raises `UsageError` if it names none."""
+    if normal := _NORMAL_HOST.fullmatch(entry):  # as most are, and parsing takes ten times as long
+        return urls.Key(f"http://{normal[1]}", "/")
+    return urls.key(urls.typed(entry)[0])
+
+
 def site(origin: str) -> str:
     """The host and port that people think of as one site, whatever the scheme and with or without www."""
     return origin.partition("://")[2].removeprefix("www.").rstrip(".")
@@ -99,6 +135,14 @@ _hostname = lru_cache(maxsize=4096)(urls.hostname)
 def _names(origin: str) -> tuple[str, ...]:
     labels = _hostname(origin).split(".")
     return (site(origin), *(".".join(labels[i:]) for i in range(len(labels))))
+
+
+def _clues(pattern: str) -> list[str]:
+    return [clue for literal in _WILDCARDS.split(pattern) for clue in _stretches(literal)]
+
+
+def _stretches(text: str) -> list[str]:
+    return [text[at : at + _CLUE_CHARS] for at in range(len(text) - _CLUE_CHARS + 1)]
 
 
 def _as_in_urls(pattern: str) -> str:
