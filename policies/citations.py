@@ -60,7 +60,8 @@ def _head(run: str, size: int) -> str:
 
 
 def _tail(run: str, size: int) -> str:
-    starts = reversed([piece.start() for piece in _PIECE.finditer(run)])
+    reach = max(len(run) - _MAX_TERM_BYTES - 1, 0)  # a term that starts there is too long already
+    starts = reversed([piece.start() for piece in _PIECE.finditer(run, reach)])
     return run[next((start for start in starts if _size(run[start:]) >= size), 0) :].strip()
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import func, select
+from sqlalchemy import case, false, func, select
 
 from policies.citations import passage_link
 from storage.backends import Row
@@ -27,24 +27,32 @@ _cited = select(
 _CITED_FIELDS = _cited.selected_columns.keys()
 _kin = passages.alias("kin")
 _kin_is_gone = select(pages.c.gone).where(pages.c.url_id == _kin.c.url_id).correlate(_kin).scalar_subquery()
-_best_kin = (
-    select(_kin.c.id)
-    .where(_kin.c.family == passages.c.family)
-    .order_by(_kin.c.score.desc(), _kin.c.id)
-    .limit(1)
-    .correlate(passages)
+_a_kin = select(_kin.c.id).where(_kin.c.family == passages.c.family).limit(1).correlate(passages)
+_best_kin = _a_kin.order_by(_kin.c.score.desc(), _kin.c.id).scalar_subquery()
+_live_kin = _a_kin.where(~_kin_is_gone)
+# The nearest is looked for first, so that a large family is walked once and not once for each member.
+_live_kin_ahead = func.coalesce(
+    _live_kin.where(_kin.c.score == passages.c.score, _kin.c.id < passages.c.id)
+    .order_by(_kin.c.id.desc())
+    .scalar_subquery(),
+    _live_kin.where(_kin.c.score > passages.c.score)
+    .order_by(_kin.c.score, _kin.c.id.desc())
+    .scalar_subquery(),
 )
-# A page that is gone is cited only if no other has the passage. Two steps, so that the index serves both.
-_leads_its_family = passages.c.id == func.coalesce(
-    _best_kin.where(~_kin_is_gone).scalar_subquery(), _best_kin.scalar_subquery()
+# A page that is gone is cited only if no other has the passage.
+_leads_its_family = case(
+    (~pages.c.gone, _live_kin_ahead.is_(None)),
+    (passages.c.id == _best_kin, _live_kin.scalar_subquery().is_(None)),
+    else_=false(),
 )
-_PASSAGES = Statement(
-    _cited.where(passages.c.score <= param("score"))
-    .where((passages.c.score < param("score")) | (passages.c.id > param("after")))
-    .where(passages.c.question_id.between(param("first"), param("last")), _leads_its_family)
+_leaders = (
+    _cited.where(passages.c.question_id.between(param("first"), param("last")), _leads_its_family)
     .order_by(passages.c.score.desc(), passages.c.id)
     .limit(param("limit"))
 )
+# Apart, the index can start both where the last batch ended, however many scores are equal.
+_TIED = Statement(_leaders.where(passages.c.score == param("score"), passages.c.id > param("after")))
+_LOWER = Statement(_leaders.where(passages.c.score < param("score")))
 _PASSAGES_OF_PAGES = Statement(
     _cited.add_columns(passages.c.url_id, passages.c.question_id, passages.c.start.label("place"))
     .where(one_of(passages.c.url_id, param("ids")))
@@ -62,14 +70,9 @@ async def best_passages(
     tx: Transaction, scorer: str, question_ids: range, after: CitedPassage | None, limit: int
 ) -> list[CitedPassage]:
     """The next passages in order of score, each family once."""
-    found = await tx.run(
-        _PASSAGES,
-        score=after.score if after else 2.0,
-        after=after.id if after else 0,
-        first=question_ids[0],
-        last=question_ids[-1],
-        limit=limit,
-    )
+    bounds = {"score": after.score if after else 2.0, "first": question_ids[0], "last": question_ids[-1]}
+    found = [*await tx.run(_TIED, **bounds, after=after.id, limit=limit)] if after else []
+    found += await tx.run(_LOWER, **bounds, limit=limit - len(found))
     places: dict[int, dict[str, None]] = defaultdict(dict)
     for family, url in await tx.run(_ALSO_AT, families=[row[_CITED_FIELDS.index("family")] for row in found]):
         if len(places[family]) <= MAX_ALSO_AT:

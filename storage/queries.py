@@ -24,21 +24,23 @@ _REASONS = {
     for stage in (Stage.FAILED, Stage.SKIPPED, Stage.BARRED)
 }
 _SPENDING = Statement(select(services.c.name, services.c.tokens).order_by(services.c.name))
-_kin = passages.alias("kin")
-_first_of_family = passages.c.id == (
-    select(func.min(_kin.c.id))
-    .where(_kin.c.family == passages.c.family)
-    .correlate(passages)
-    .scalar_subquery()
+_firsts = select(func.min(passages.c.id).label("id")).group_by(passages.c.family).subquery()
+_new_by_page = (
+    select(passages.c.url_id, func.count().label("passages"))
+    .join(_firsts, _firsts.c.id == passages.c.id)
+    .group_by(passages.c.url_id)
+    .subquery()
 )
 _on_page = passages.c.url_id == pages.c.url_id
 _VISITS = Statement(
     select(
         pages.c.ordinal,
         pages.c.url,
-        select(func.count()).where(_on_page, _first_of_family).scalar_subquery(),
+        func.coalesce(_new_by_page.c.passages, 0),
         select(func.coalesce(func.max(passages.c.score), 0.0)).where(_on_page).scalar_subquery(),
-    ).order_by(pages.c.ordinal)
+    )
+    .outerjoin_from(pages, _new_by_page, _new_by_page.c.url_id == pages.c.url_id)
+    .order_by(pages.c.ordinal)
 )
 _CHANGES = Statement(
     select(pages.c.url, pages.c.change, urls.c.reason, select(func.count()).where(_on_page).scalar_subquery())
