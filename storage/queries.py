@@ -7,7 +7,7 @@ from storage.database import Transaction
 from storage.listing import STATES
 from storage.records import Change, State, Visit
 from storage.schema import Stage, crawl, hosts, pages, passages, services, urls
-from storage.statements import Statement, at_stage, unindexed_stage
+from storage.statements import Statement, at_stage, one_of, unindexed_stage
 
 _LEDGER = Statement(
     select(*(crawl.c[name] for name in ("pages", "tokens", "seconds", "stop_reason", "stop_detail")))
@@ -24,22 +24,17 @@ _REASONS = {
     for stage in (Stage.FAILED, Stage.SKIPPED, Stage.BARRED)
 }
 _SPENDING = Statement(select(services.c.name, services.c.tokens).order_by(services.c.name))
-_firsts = select(func.min(passages.c.id).label("id")).group_by(passages.c.family).subquery()
-_new_by_page = (
-    select(passages.c.url_id, func.count().label("passages"))
-    .join(_firsts, _firsts.c.id == passages.c.id)
+_first_of_each_family = select(func.min(passages.c.id)).group_by(passages.c.family).correlate(None)
+_NEW_BY_PAGE = Statement(
+    select(passages.c.url_id, func.count())
+    .where(one_of(passages.c.id, _first_of_each_family.scalar_subquery()))
     .group_by(passages.c.url_id)
-    .subquery()
 )
 _on_page = passages.c.url_id == pages.c.url_id
 _VISITS = Statement(
-    select(
-        pages.c.ordinal,
-        pages.c.url,
-        func.coalesce(_new_by_page.c.passages, 0),
-        select(func.coalesce(func.max(passages.c.score), 0.0)).where(_on_page).scalar_subquery(),
-    )
-    .outerjoin_from(pages, _new_by_page, _new_by_page.c.url_id == pages.c.url_id)
+    select(pages.c.url_id, pages.c.ordinal, pages.c.url, func.coalesce(func.max(passages.c.score), 0.0))
+    .outerjoin_from(pages, passages, _on_page)
+    .group_by(pages.c.url_id)
     .order_by(pages.c.ordinal)
 )
 _CHANGES = Statement(
@@ -91,7 +86,8 @@ async def spending(tx: Transaction) -> dict[str, int]:
 
 
 async def visits(tx: Transaction) -> list[Visit]:
-    return [Visit(*row) for row in await tx.run(_VISITS)]
+    new = {row[0]: row[1] for row in await tx.run(_NEW_BY_PAGE)}
+    return [Visit(spent, url, new.get(page, 0), best) for page, spent, url, best in await tx.run(_VISITS)]
 
 
 async def changes(tx: Transaction) -> tuple[list[Change], int]:

@@ -16,6 +16,8 @@ _LINE_BREAK = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 
 def plain(text: str) -> str:
     """The text without escape sequences or control characters, other than newlines and tabs."""
+    if text.replace("\n", "").isprintable():  # as nearly all is, and this is far quicker to find out
+        return text
     return _UNSAFE.sub("", _LINE_BREAK.sub("\n", text))
 
 
