@@ -31,6 +31,7 @@ from bench.meter import measure
 from bench.wide_site import CJK_QUESTION, GAP, PASSAGES_A_PAGE, QUESTION, words
 from crawler.agents.folder import Folder
 from crawler.cli import forage
+from crawler.discovery.probes import read_probe
 from crawler.mcp_server import Tools
 
 PLAIN = {"models": "none", "reader": "direct", "delay": 0}
@@ -103,6 +104,8 @@ class Inputs:
     def _repeats(self, pages: int) -> Path:
         db = self.file(".db")
         self.crawl(pages, self.seeds(self.url("repeat", 1, at) for at in range(pages)), db=db)()
+        if _count(db, "(SELECT DISTINCT family FROM passages)") > 1:
+            raise SystemExit("the passage that was to be repeated differs from page to page")
         return _holding(db, "passages", pages)
 
     def _queue(self, urls: int) -> Path:
@@ -135,12 +138,26 @@ def documents(on: Inputs) -> Iterator[Case]:
     def pick_from(size: int) -> Work:
         return partial(crawler.pick_from, QUESTION, on.file(".md", text(size)), **PLAIN)
 
+    def index(kind: str, size: int) -> Work:
+        body = wide_site.INDEXES[kind](size).encode()
+        return partial(read_probe, kind, f"{on.home}/search/index", body, {}, [QUESTION, GAP])
+
+    def keep_all(size: int) -> Work:
+        return partial(crawler.pick, QUESTION, text(size), page_chars=10**8, min_score=0, **PLAIN)
+
+    yield Case("A Sphinx index", 5000, "pages", partial(index, "sphinx"))
+    yield Case("A MkDocs index", 3000, "pages", partial(index, "mkdocs"))
+    yield Case("A feed", 10_000, "entries", partial(index, "feed"))
     yield Case("`pick`, HTML", 10_000, "paragraphs", partial(pick, "prose"))
     yield Case("`pick`, Japanese", 10_000, "paragraphs", partial(pick, "cjk", question=CJK_QUESTION))
     yield Case("`pick`, one unbroken line", 10_000, "× 300 characters", partial(pick, "line"))
     yield Case("`pick`, a table", 20_000, "rows", partial(pick, "table"))
     yield Case("`pick`, PDF", 1000, "pages", partial(pick, "pdf"))
     yield Case("`pick`, local models", 10_000, "paragraphs", partial(pick, "prose", models="local"))
+    yield Case(
+        "`pick`, local models, across languages", 10_000, "paragraphs", partial(pick, "cjk", models="local")
+    )
+    yield Case("`pick()`, keeping everything", 10_000, "paragraphs", keep_all)
     yield Case("`pick()`", 10_000, "paragraphs", lambda n: partial(crawler.pick, QUESTION, text(n), **PLAIN))
     yield Case("`pick_from()`, Markdown", 10_000, "paragraphs", pick_from)
     yield Case("`read_html()`", 15_000, "links", read_html)
@@ -284,6 +301,9 @@ def print_starts() -> None:
     for arguments in (["--help"], ["completion", "bash"]):
         seconds = median(measure([*FORAGE, *arguments]).wall_seconds for _ in range(3))
         print(f"| `forage {' '.join(arguments)}` | {seconds:.2f} |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        demo = measure([*FORAGE, "demo", "--models=local", f"--db={folder}/demo.db"])
+    print(f"| `forage demo` | {demo.wall_seconds:.1f} |", flush=True)
     with corpus.serve() as web:
         times = [first_passage_seconds(question, web.port) for question in corpus.questions("test")[::18]]
     spread = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"

@@ -1,6 +1,7 @@
 """Made-up documents of any size, served on many loopback ports. `/KIND/SIZE/NUMBER` names one."""
 
 import asyncio
+import json
 import multiprocessing
 import random
 from collections.abc import Callable, Iterator
@@ -85,9 +86,37 @@ def _rich(size: int, number: int) -> str:
 
 
 def _repeat(size: int, number: int) -> str:
-    return html(f"Lot {number}", f"<h2>Firing</h2><p>{answer(0)}</p><h2>Lot</h2><p>{words(number, 70)}.</p>")
+    before, after = (f"<h2>Lot</h2><p>{words((number, at), 200)}.</p>" for at in range(2))
+    return html(f"Lot {number}", f"{before}<h2>Firing</h2><p>{answer(0)}</p>{after}")
 
 
+def _sphinx_index(size: int) -> str:
+    terms: dict[str, list[int]] = {}
+    for page in range(size):
+        for word in set(f"{words(page, 300)} {'' if page % 50 else answer(page)}".lower().split()):
+            terms.setdefault(word, []).append(page)
+    names, titles = [f"page{at}" for at in range(size)], [words(at, 3) for at in range(size)]
+    return f"Search.setIndex({json.dumps({'docnames': names, 'titles': titles, 'terms': terms})})"
+
+
+def _mkdocs_index(size: int) -> str:
+    docs = [
+        {"location": f"page{at // 10}/#{at}", "title": words(at, 3), "text": f"<p>{text}</p>"}
+        for at, text in enumerate(paragraphs(10 * size))
+    ]
+    return json.dumps({"docs": docs})
+
+
+def _feed(size: int) -> str:
+    items = (
+        f"<item><link>/prose/8/{at}</link><title>{words(at, 5)}</title><description>{text}</description>"
+        f"<pubDate>{1 + at % 28} Mar 2021 10:{at % 60:02}:00 GMT</pubDate></item>"
+        for at, text in enumerate(paragraphs(size))
+    )
+    return f"<rss><channel>{''.join(items)}</channel></rss>"
+
+
+INDEXES = {"sphinx": _sphinx_index, "mkdocs": _mkdocs_index, "feed": _feed}
 KINDS: dict[str, Callable[[int, int], str | bytes]] = {
     "prose": _prose,
     "cjk": _cjk,
