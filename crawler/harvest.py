@@ -59,6 +59,7 @@ class Harvester:
                 self._settings.picking,
                 self._use.models,
                 title=page.title,
+                link_texts=(link.text for link in page.links),
                 thorough=thorough,
             )
         ]

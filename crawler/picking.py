@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from crawler.models import Models
+from crawler.options import DEFAULTS
 from policies.chunking import CHUNK_CHARS, Chunking, in_context
 from policies.fusion import ANSWER_COSINE, ANSWER_SCORE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
 from policies.lexical import language_of, query_for
 from policies.matching import Matches, match
-from policies.windows import PAGE_CHARS, Passage, assemble
+from policies.windows import Passage, assemble
 
 __all__ = ["ANSWER_SCORE", "MIN_SCORE", "Picking", "pick_passages"]
 
@@ -37,7 +38,7 @@ _WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
 class Picking:
     """How much of a page to keep, and how its chunks are embedded."""
 
-    page_chars: int = PAGE_CHARS
+    page_chars: int = DEFAULTS["page_chars"]
     min_score: float = MIN_SCORE
     chunking: Chunking = "auto"
 

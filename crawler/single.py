@@ -71,7 +71,14 @@ async def _pick_from(
                 raise PageError(Fault.UNFIT, parsing.NEEDS_JAVASCRIPT)
         except PageError as error:
             raise PageError(error.fault, f"cannot read {urls.redact(fspath(source))}: {error}") from None
-        passages = await pick_passages(asked, page.text, settings.picking, use.models, title=page.title)
+        passages = await pick_passages(
+            asked,
+            page.text,
+            settings.picking,
+            use.models,
+            title=page.title,
+            link_texts=(link.text for link in page.links),
+        )
         return _cite(asked, page, passages, use.routes.scorer)
 
 

@@ -56,7 +56,7 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         url=known.url,
         label=label,
         context=context,
-        kind=known.kind if seen.tier < Tier.SEED else seen.kind,
+        kind=_kind(known, seen),
         tier=max(known.tier, seen.tier),
         depth=nearer.depth,
         parent_id=nearer.parent_id,
@@ -101,6 +101,11 @@ def _pool_text(known: str, new: str, mask: Callable[[str], int], limit: int) -> 
     if len(known) + len(new) + len(_SEPARATOR) > limit:
         pieces.sort(key=lambda piece: -mask(piece).bit_count())
     return _SEPARATOR.join(pieces)[:limit]
+
+
+def _kind(known: Candidate, seen: Candidate) -> str:
+    """A file that is both linked to and recognised as an index is an index, unless the user named it."""
+    return "" if max(known.tier, seen.tier) >= Tier.SEED else known.kind or seen.kind
 
 
 def _trust(realm: str | None) -> int:

@@ -9,21 +9,17 @@ from dataclasses import dataclass
 
 from policies.boundaries import Boundaries, Span
 from policies.chunking import Chunk, break_before
-from policies.fusion import ANSWER_SCORE, MIN_SCORE, Fusion
+from policies.fusion import ANSWER_SCORE, Fusion
 from policies.listings import Listings
 
-PAGE_CHARS = 3000
-
 # How far a chunk may trail the page's best, in log-odds,
-_RIVALS_LAG, _RIVALS_LAG_BEHIND_AN_ANSWER = 3.0, 2.0  # to start a passage of its own,
+_RIVALS_LAG, _RIVALS_LAG_BEHIND_AN_ANSWER = 4.0, 2.0  # to start a passage of its own,
 _LEADERS_LAG = 1.0  # and to bring in the rest of its paragraph and the chunk after it
 _SECOND_ANSWERS_SCORE_GAP = 0.04
 
 _NEIGHBOURS_SHARE = 0.2
 _PROMISE_TO_GROW = 0.25  # the best chunk's own is 1
 
-# The share of the room that a page gets at `MIN_SCORE`, and the score from which it gets all.
-_WEAKEST_PAGES_SHARE, _STRONG_PAGES_SCORE = 0.2, 0.6
 _USEFUL_CHARS = 40
 _NOT_SPACE = re.compile(r"\S")
 
@@ -57,10 +53,10 @@ def assemble(
         rivals = _rivals(seeds, scores, outlook.lags)
         if prose := [index for index in rivals if chunks[index] not in listings]:
             best = max(prose, key=scores.__getitem__)
-            selection.begin(best, _room_chars(scores[best], page_chars))
+            selection.take(best)
             _grow(selection, [best, *prose], outlook, listings)
         else:  # just enough to show that the page leads somewhere
-            selection.begin(max(rivals, key=scores.__getitem__), 0)
+            selection.take(max(rivals, key=scores.__getitem__))
     return selection.passages()
 
 
@@ -72,13 +68,6 @@ def _rivals(seeds: Sequence[int], scores: Sequence[float], lags: Sequence[float]
     return [
         index for index in seeds if index == best or lags[index] <= most_lag or scores[index] >= answering
     ]
-
-
-def _room_chars(best_score: float, page_chars: int) -> int:
-    """On a weak page nothing stands out, so everything is a rival. A low cap is tight enough already."""
-    strength = max(0, best_score - MIN_SCORE) / (_STRONG_PAGES_SCORE - MIN_SCORE)
-    share = _WEAKEST_PAGES_SHARE + (1 - _WEAKEST_PAGES_SHARE) * strength
-    return min(page_chars, round(share * max(page_chars, PAGE_CHARS)))
 
 
 def _fill(selection: "_Selection", seeds: Sequence[int]) -> None:
@@ -159,11 +148,6 @@ class _Selection:
     @property
     def is_full(self) -> bool:
         return bool(self._taken) and self._room_chars - self._used_chars < _USEFUL_CHARS
-
-    def begin(self, index: int, room_chars: int) -> None:
-        """Take the first chunk, and leave the others what remains of `room_chars`."""
-        self.take(index)
-        self._room_chars = room_chars
 
     def take(self, index: int) -> bool:
         """Take a chunk if it fits whole. The first is cut to fit."""

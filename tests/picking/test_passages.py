@@ -56,15 +56,6 @@ def test_growth_stops_at_other_subjects_without_a_heading(choice, thorough):
     assert len(saved) < 600
 
 
-def test_a_weak_page_saves_little():
-    text = "\n\n".join(
-        f"Stall {n} of the market sells sourdough, as well as cheese and eggs. {OTHER[0]}" for n in range(40)
-    )
-    passages = pick(text, question="Is sourdough from the market suitable for coeliacs?")
-    assert 0.3 <= max(passage.score for passage in passages) < 0.4
-    assert sum(len(passage.text) for passage in passages) < 1400
-
-
 def test_a_passage_is_named_for_the_heading_that_it_starts_under():
     text = f"## Timing\n\nSourdough bread will rise for as long as you let it.\n\n## Kitchen\n\n{ANSWER}"
     assert [(it.heading, it.text) for it in pick(text, min_score=0)] == [("Timing", text)]

@@ -147,6 +147,13 @@ def test_a_question_about_the_latest_fetches_the_current_version_first(site, tmp
     assert [path for path in site.fetched if "prices" in path] == [new, old]
 
 
+def test_a_sitemap_that_a_page_links_to_is_read_as_one(site, db):
+    sitemap = f"<urlset><url><loc>{site.url}/care</loc></url></urlset>"
+    site.pages = {"/": page(("/sitemap.xml", "Map")), "/sitemap.xml": sitemap, "/care": page(text=ANSWER)}
+    crawl(db, site.url)
+    assert site.fetched == ["/", "/sitemap.xml", "/care"]
+
+
 def test_the_crawl_stops_once_more_pages_add_nothing(site, db):
     site.pages = {f"/{n}": page(text=prose(n)) for n in range(40)}
     site.pages |= {"/": page(("/care", "Descaling"), *((path, "Read") for path in site.pages))}
