@@ -11,12 +11,14 @@ from storage.records import CitedPassage
 
 _INDENT = 3
 _READING_CELLS = 100
-_BEST_LINES = 10
 _RUNNER_UP_LINES = 3
 
 
-def print_passages(out: Console, passages: Iterable[CitedPassage], *, whole: bool) -> None:
-    """Each passage or its most telling lines, numbered, under its title, source, score and date."""
+def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: int | None = None) -> None:
+    """Passages, numbered, each under its title, source, score and date.
+
+    With `best_lines`, the first is cut to its most telling lines, and the others to a glimpse.
+    """
     cells = max(1, (min(out.width, _READING_CELLS) if out.is_terminal else _READING_CELLS) - _INDENT)
     for number, passage in enumerate(passages, 1):
         names = dict.fromkeys(filter(None, [passage.title, passage.heading]))
@@ -24,8 +26,8 @@ def print_passages(out: Console, passages: Iterable[CitedPassage], *, whole: boo
         out.print(Text.assemble(" " * _INDENT, (one_line(passage.url), "cyan")))
         out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
         text = plain(_without_heading(passage))
-        if not whole:
-            text = excerpt(text, passage.question, _BEST_LINES if number == 1 else _RUNNER_UP_LINES, cells)
+        if best_lines:
+            text = excerpt(text, passage.question, best_lines if number == 1 else _RUNNER_UP_LINES, cells)
         lines = [line.plain for line in Text(text).wrap(out, cells)] if out.is_terminal else text.split("\n")
         out.print("\n".join((" " * _INDENT + line).rstrip() for line in lines), end="\n\n")
 

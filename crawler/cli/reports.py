@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from crawler.stored import StoredCrawl
 
 _BEST_PASSAGES = 3
+_BEST_LINES = (14, 10, 6)  # for one question, two, and more: the ending should fit a screen
 _COMMONEST_REASONS = 8
 
 
@@ -21,10 +22,11 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
     """The best passages for each question, why the crawl stopped, and what to do next."""
     status = crawl.status()
     each = max(1, _BEST_PASSAGES // len(status.questions))
+    lines = _BEST_LINES[: len(status.questions)][-1]
     for question in status.questions:
         out.print(one_line(question), style="bold underline", end="\n\n")
         if best := list(crawl.passages(question, each)):
-            print_passages(out, best, whole=False)
+            print_passages(out, best, lines)
         else:
             out.print("No passage that bears on this question was found.", end="\n\n")
     spent = f"{counted(status.passages, 'passage')} from {counted(status.pages, 'page')}"

@@ -44,7 +44,7 @@ def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any)
     if as_json:
         write_jsonl(passages, sys.stdout)
     else:
-        print_passages(console(), passages, whole=True)
+        print_passages(console(), passages)
 
 
 @click.command(

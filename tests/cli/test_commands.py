@@ -45,7 +45,7 @@ def test_the_ending_fits_a_screen_with_the_answer_in_view(forage, site):
     notes = [aside.format(number, 7 * number) for number in range(30)]
     site.pages["/"] = page("Starter", "".join([*notes[:15], f"<p>{ANSWER}</p>", *notes[15:]]))
     out = forage("crawl", QUESTION, site.url, "--db", "b.db", *QUICK).out
-    assert ANSWER in out and len(out.splitlines()) <= 36
+    assert ANSWER in out and len(out.splitlines()) <= 40
     assert "…" in out and "…" not in forage("export", "b.db").out
 
 
