@@ -23,8 +23,8 @@ from policies.scope import Scope
 from policies.stopping import Budget
 from storage import queries, steering, workers
 from storage.database import connect
+from storage.drafts import Rules
 from storage.frontier import Frontier
-from storage.merging import Rules
 from storage.outcomes import Claim, NewPassage, Outcome, PageFacts
 from storage.schema import Stage
 

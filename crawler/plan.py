@@ -23,7 +23,7 @@ from policies.scope import Scope
 from policies.stopping import Budget
 from storage import steering
 from storage.database import Transaction
-from storage.merging import Rules
+from storage.drafts import Rules
 from storage.steering import Charter
 
 _NEW_PAGES_IN_REFRESH = 100

@@ -14,7 +14,8 @@ from storage import claiming, corpus, outcomes, rows, workers
 from storage.claiming import Offer
 from storage.corpus import Novelty
 from storage.database import Database, Transaction
-from storage.merging import Merge, Rules
+from storage.drafts import Draft, Rules
+from storage.merging import merge
 from storage.outcomes import Claim, Outcome, Report
 from storage.schema import Stage, hosts, inbox, leases, urls
 from storage.statements import Statement, inserting, later, now, one_of, param, params
@@ -142,9 +143,9 @@ class Frontier:
         if not reports:
             await rows.lock_hosts(tx, host_ids)
             return host_ids
-        merge = Merge(tx, self._rules)
-        await merge.absorb(reports)
-        return await merge.save(host_ids)
+        draft = Draft(tx, self._rules)
+        await merge(draft, reports)
+        return await draft.save(host_ids)
 
     async def _on_leases(self, tx: Transaction, statement: Statement, claims: Sequence[Claim]) -> list[Any]:
         return (

@@ -34,6 +34,10 @@ class StoredLink(NamedTuple):
     score: int
     link: Candidate
 
+    @property
+    def key(self) -> str:
+        return f"{self.host_id}{self.path}"
+
     @classmethod
     def of(cls, row: Row) -> "StoredLink":
         """From a row that begins with `LINK_COLUMNS`."""
@@ -83,6 +87,7 @@ _SHORTLIST = Statement(
     .join_from(_leading, urls, best_of_each(_leading, param("limit")))
     .order_by((urls.c.score + _leading.c.bonus).desc(), urls.c.id)
 )
+_LINKS = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.id, param("ids"))))
 _HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, hosts.c.closed, *(hosts.c[name] for name in TALLY))
 _HOSTS = Statement(
     _HOST_COLUMNS.where(one_of(hosts.c.id, param("ids")) | one_of(hosts.c.origin, param("origins")))
@@ -111,6 +116,10 @@ async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[St
         rounds.append((taken[host_id] // per_host, len(rounds), row))
     chosen = sorted(sorted(rounds)[:limit], key=lambda entry: entry[1])
     return [(StoredLink.of(row), row[-1]) for _, _, row in chosen]
+
+
+async def load_links(tx: Transaction, ids: Iterable[int]) -> list[StoredLink]:
+    return list(map(StoredLink.of, await tx.run(_LINKS, ids=list(ids))))
 
 
 async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable[str] = ()) -> list[Host]:

@@ -6,7 +6,7 @@ from typing import Literal
 from policies.ranking import ASKED
 from storage import rows
 from storage.database import Database, Transaction
-from storage.merging import FIND_BY_ID, Merge, Rules
+from storage.drafts import Draft, Rules
 from storage.rows import StoredLink
 from storage.schema import Stage, urls
 from storage.statements import Statement, one_of, param
@@ -47,11 +47,11 @@ class Shortlist:
 
     async def _record(self, tx: Transaction, opinion: Opinion, scores: Mapping[int, float | None]) -> None:
         await tx.lock_frontier()
-        links = map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(scores)))
-        merge = Merge(tx, self._rules)
-        await merge.amend(
+        links = await rows.load_links(tx, scores)
+        draft = Draft(tx, self._rules)
+        await draft.amend(
             (each, each.link._replace(**{opinion: scores[each.id]}))  # type: ignore[arg-type]
             for each in links
             if each.stage == Stage.QUEUED
         )
-        await merge.finish()
+        await draft.finish()

@@ -14,7 +14,8 @@ from policies.ranking import Inquiry
 from storage import rows
 from storage.backends import Row
 from storage.database import Transaction
-from storage.merging import FIND_BY_ID, Merge, Rules
+from storage.drafts import Draft, Rules
+from storage.merging import merge
 from storage.outcomes import Report
 from storage.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, crawl, hosts, pages, passages, questions, urls
@@ -137,9 +138,9 @@ async def add_links(tx: Transaction, rules: Rules, links: Sequence[Candidate]) -
     """Queue seeds or search results, and say how many of them are new."""
     added = 0
     for first in range(0, len(links), _BATCH):
-        merge = Merge(tx, rules)
-        added += await merge.absorb([Report(links[first : first + _BATCH])])
-        await merge.finish()
+        draft = Draft(tx, rules)
+        added += await merge(draft, [Report(links[first : first + _BATCH])])
+        await draft.finish()
     return added
 
 
@@ -198,10 +199,10 @@ async def take_up_again(tx: Transaction, rules: Rules, reason: str) -> int:
 async def pardon(tx: Transaction, rules: Rules, url_ids: Collection[int]) -> None:
     """Give queued URLs their rank back. They keep one failed attempt, so that another counts as theirs."""
     await tx.lock_frontier()
-    links = map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(url_ids)))
-    merge = Merge(tx, rules)
-    await merge.amend((each, each.link._replace(attempts=1)) for each in links if each.stage == Stage.QUEUED)
-    await merge.finish()
+    links = await rows.load_links(tx, url_ids)
+    draft = Draft(tx, rules)
+    await draft.amend((each, each.link._replace(attempts=1)) for each in links if each.stage == Stage.QUEUED)
+    await draft.finish()
 
 
 async def seeds(tx: Transaction) -> list[str]:
@@ -236,15 +237,15 @@ async def queue_promising_pages(
                 best.append((ranker.relevances(described, stored.path)[-1], -stored.id, title))
         best = heapq.nlargest(limit, best)
     titles = {-negated_id: title for _, negated_id, title in best}
-    merge = Merge(tx, rules)
-    await merge.amend(
+    draft = Draft(tx, rules)
+    await draft.amend(
         (
             (each, _unjudged(_unasked(each.link))._replace(label=titles[each.id] or each.link.label))
-            for each in map(StoredLink.of, await tx.run(FIND_BY_ID, ids=list(titles)))
+            for each in await rows.load_links(tx, titles)
         ),
         reopen=True,
     )
-    await merge.finish()
+    await draft.finish()
     return len(titles)
 
 
@@ -271,9 +272,9 @@ async def end_refresh(tx: Transaction, rules: Rules, *, abandon: bool = False) -
     if not abandon and (await tx.one(_COUNT_DUE))[0]:
         return
     async for batch in _batches(tx, _IN_REFRESH):
-        merge = Merge(tx, rules)
-        await merge.amend((each, _unasked(each.link)) for each in map(StoredLink.of, batch))
-        locked = await merge.save()
+        draft = Draft(tx, rules)
+        await draft.amend((each, _unasked(each.link)) for each in map(StoredLink.of, batch))
+        locked = await draft.save()
         await tx.run(_GIVE_BACK, ids=[row[0] for row in batch if row[-1]])
         await rows.rank_hosts(tx, locked)
     await tx.run(_SET_REFRESH, refresh_max_pages=None)
@@ -298,9 +299,9 @@ async def _amend_all(
 ) -> int:
     count = 0
     async for batch in _batches(tx, selection, **params):
-        merge = Merge(tx, rules)
-        await merge.amend(((each, change(each)) for each in map(StoredLink.of, batch)), reopen=reopen)
-        await merge.finish()
+        draft = Draft(tx, rules)
+        await draft.amend(((each, change(each)) for each in map(StoredLink.of, batch)), reopen=reopen)
+        await draft.finish()
         count += len(batch)
     return count
 

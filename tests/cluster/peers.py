@@ -8,8 +8,8 @@ from policies.links import Candidate
 from policies.ranking import Ranker
 from storage import steering, workers
 from storage.database import connect
+from storage.drafts import Rules
 from storage.frontier import Frontier
-from storage.merging import Rules
 from storage.outcomes import NewPassage, Outcome, PageFacts
 from storage.schema import Stage
 

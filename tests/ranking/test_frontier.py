@@ -15,8 +15,8 @@ from policies.scope import Scope
 from policies.stopping import Budget
 from storage import rows, steering, workers
 from storage.database import connect
+from storage.drafts import Rules
 from storage.frontier import Frontier
-from storage.merging import Rules
 from storage.outcomes import NewPassage, Outcome, PageFacts
 from storage.schema import Stage, hosts, urls
 from storage.statements import Statement
