@@ -7,6 +7,7 @@ what a new process takes. Linux only.
 import argparse
 import asyncio
 import cProfile
+import gc
 import os
 import pstats
 import re
@@ -256,6 +257,8 @@ def stored_urls(on: Inputs) -> Iterator[Case]:
 def cpu_seconds(case: Case, size: int, profile: cProfile.Profile | None = None) -> float:
     with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
         work = case.prepare(size)
+        gc.collect()
+        gc.freeze()  # or a full collection would charge this work with all that came before
         started = time.process_time()
         profile.runcall(work) if profile else work()
         return time.process_time() - started
