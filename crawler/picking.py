@@ -20,7 +20,7 @@ _SMALL_PAGE_CHARS = 3000  # cheap enough for models to read even if it shares no
 
 # How many chunks each model reads.
 _EMBEDDED_FIRST, _EMBEDDED_USUALLY, _EMBEDDED_AT_MOST = 12, 32, 96
-_EMBEDDED_LATE = 80
+_EMBEDDED_LATE, _EMBEDDED_LATE_IF_PROMISING = 24, 80
 _RERANKED_BESIDE_COSINES = 2
 _RERANKED = 10
 _RERANKED_ACROSS_LANGUAGES = 20  # the reranker knows more languages than the embedder
@@ -126,7 +126,9 @@ class _Cascade:
         if self._foreign:
             return await self._survey_everywhere(models)
         if not self._cosines_score(models):
-            return await self._cosines(models, self._fusion.best(_EMBEDDED_LATE))
+            promising = self._best_word_odds > _STRONG_WORD_ODDS
+            count = _EMBEDDED_LATE_IF_PROMISING if promising else _EMBEDDED_LATE
+            return await self._cosines(models, self._fusion.best(count))
         # Down the order that words give, for as long as an answer seems near but not yet found.
         cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_FIRST))
         if max(cosines.values()) < _CLEAR_COSINE:

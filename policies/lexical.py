@@ -24,6 +24,7 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
+_HYPHENATED = re.compile(r"\b[^\W\d]+(?:-[^\W\d]+)+")
 _RUN = re.compile(f"[{UNSPACED}]+")
 _HIRAGANA = "[\u3040-\u309f]+"
 _JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z\d])")
@@ -49,6 +50,9 @@ class Query:
 
         every_word = _WORD.findall(question)
         words = [word for word in every_word if not _is_stop_word(word, language.stop_words)]
+        for compound in _HYPHENATED.findall(question):  # "how-to" is a word, though its parts are not
+            if all(_is_stop_word(part, language.stop_words) for part in compound.split("-")):
+                words.append(compound.replace("-", ""))
         runs = _content_runs(question, language.stop_words)
         if not words and not runs:  # "The Who"
             words, runs = every_word, _RUN.findall(question)

@@ -51,8 +51,8 @@ def folder(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def clusters(directory: str) -> tuple[str, ...]:
-    """The directories from the top down to this one: "/a/b/" is in "/a/" and "/a/b/"."""
-    return tuple(directory[: i + 1] for i in range(1, len(directory)) if directory[i] == "/")
+    """The directories down to this one: "/a/b/" is in "/a/" and "/a/b/", and only "/" in "/"."""
+    return tuple(directory[: i + 1] for i in range(1, len(directory)) if directory[i] == "/") or ("/",)
 
 
 def shape(path: str) -> str | None:

@@ -135,9 +135,9 @@ class Ranker:
         """The question that a link serves best; of equals, the one asked last."""
         return max((relevance, i) for i, relevance in enumerate(self.relevances(link, path)))[1]
 
-    def link_parts(self, link: Candidate, path: str, tallies: list[Tally]) -> LinkParts:
+    def link_parts(self, link: Candidate, path: str, host: Tally, tallies: list[Tally]) -> LinkParts:
         """`tallies` are those of the clusters that the path lies in, top level first."""
-        cluster, learned = score.path_parts(tallies)
+        cluster, learned = score.path_parts(host, tallies)
         language = paths.language(path if "=" in path else paths.folder(path))
         return LinkParts(
             requested=link.tier,

@@ -23,12 +23,12 @@ class LinkParts(NamedTuple):
     similarity: float = 0.45
     reranker: float = 0.4
     search: float = 1.3
-    referrer: float = 0.05
+    referrer: float = 0.2
     hub: float = 0.3
     share: float = 0.3
     frequency: float = 0.02
     cluster: float = 0.02
-    learned: float = 0.2
+    learned: float = 1.0
     depth: float = 0.4
     freshness: float = 0.01
     language: float = 0.6
@@ -93,13 +93,16 @@ def payoff(tally: Tally) -> float:
     return (tally.gain - tally.losses) / (tally.visits + 1)
 
 
-def path_parts(tallies: list[Tally]) -> tuple[float, float]:
-    """The `cluster` and `learned` parts of a link, from its directories' tallies, top level first."""
+def path_parts(host: Tally, tallies: list[Tally]) -> tuple[float, float]:
+    """The `cluster` and `learned` parts of a link, from its directories' tallies, top level first.
+
+    What is learnt is how much better or worse its directory pays than its host.
+    """
     cluster = sum(popularity(tally.links) * _DEPTH_DECAY**level for level, tally in enumerate(tallies))
-    learned = 0.0
+    learned = usual = host.gain / (host.visits + 1)
     for tally in tallies:  # a directory is believed to be like its parent until it has been visited
         learned = (tally.gain - tally.losses + learned) / (tally.visits + 1)
-    return cluster / 3, learned
+    return cluster / 3, max(-1.0, min(1.0, learned - usual))
 
 
 def host_parts(tally: Tally, *, gated: bool, diversity: int) -> HostParts:

@@ -157,7 +157,7 @@ class Draft:
 
     def _link_values(self, entry: Entry, home_sites: set[str]) -> dict[str, Any]:
         tallies = [self._tallies[key] for key in cluster_keys(entry.host.id, entry.path)]
-        parts = rows.pack(self.rules.ranker.link_parts(entry.link, entry.path, tallies))
+        parts = rows.pack(self.rules.ranker.link_parts(entry.link, entry.path, entry.host.tally, tallies))
         stage, reason = self._standing(entry, home_sites)
         total = score.total(rows.unpack(parts), self.rules.ranker.weights.link)
         return {"stage": stage.value, "reason": reason, "score": total, "parts": parts}

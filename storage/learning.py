@@ -46,7 +46,7 @@ async def learn(draft: Draft, visited: StoredLink, report: Report, new_links: li
     visits = host.tally.visits
     if visits <= _FORMATIVE_VISITS or visits % _REVIEW_EVERY_VISITS == 0:
         await draft.review(map(StoredLink.of, await draft.tx.run(_BEST_OF_HOST, host=host.id)))
-    if gain and folders and draft.tally(folders[-1]).visits.bit_count() == 1:
+    if gain and draft.tally(folders[-1]).visits.bit_count() == 1:
         await _review_range(draft, folders[-1], _REVIEW_LINKS)
 
 

@@ -113,3 +113,7 @@ def test_any_question_and_text_give_masks_within_the_terms(question, text):
     masks = [query.mask(text), *(mask for _, mask in query.hits(text))]
     assert all(mask >> len(query.terms) == 0 for mask in masks)
     assert query.mask(" ".join(query.keywords)) or not query.terms or "-" in question
+
+
+def test_a_compound_of_stop_words_is_a_term():
+    assert Query("Which how-to guides are there?").mask("/howto/index.html")

@@ -21,7 +21,7 @@ def ranker(question=QUESTION, **preferences):
 
 def total(by, path="/page", tallies=(), **evidence):
     link = Candidate(f"https://example.org{path}", **evidence)
-    return score.total(by.link_parts(link, path, list(tallies)), by.weights.link)
+    return score.total(by.link_parts(link, path, Tally(), list(tallies)), by.weights.link)
 
 
 def test_words_count_in_the_anchor_the_path_and_the_context():
@@ -107,7 +107,7 @@ tallies = st.builds(
 def test_every_part_is_bounded(label, context, depth, clusters, host):
     by = ranker(recent=True)
     link = Candidate("https://example.org/x", label, context, depth=depth, sources=MAX_SOURCES)
-    parts = (*by.link_parts(link, "/x", clusters), *by.host_parts("https://example.org", host))
+    parts = (*by.link_parts(link, "/x", host, clusters), *by.host_parts("https://example.org", host))
     assert all(-1 <= part <= 1 for part in parts)
 
 
