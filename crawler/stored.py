@@ -146,7 +146,11 @@ class StoredCrawl:
         if self._loop.is_closed():
             work.close()
             raise UsageError("this crawl has been closed; read from it inside its `with` block")
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        running = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return running.result()
+        finally:
+            running.cancel()  # after Ctrl-C
 
 
 def open_crawl(db: Location) -> StoredCrawl:

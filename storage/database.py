@@ -75,6 +75,7 @@ class Database:
         self._driver: Any = None
         self._turn = asyncio.Lock()
         self._snapshots = 0
+        self._is_closed = False
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """The work takes effect once, even if the connection is lost while it commits."""
@@ -132,6 +133,7 @@ class Database:
 
     async def close(self) -> None:
         async with self._turn:
+            self._is_closed = True
             await self._disconnect()
             self.backend.release()
 
@@ -186,6 +188,8 @@ class Database:
 
     async def _attempt(self, step: Callable[[], Awaitable[T]]) -> T:
         async with self._turn:
+            if self._is_closed:  # the step outlived a caller who was interrupted
+                raise asyncio.CancelledError
             if self._connection and self.backend.is_lost(self._driver):
                 await self._disconnect()
             if self._connection is None:
