@@ -92,7 +92,7 @@ async def turn(frontier: Frontier, web: Web, revision: int) -> tuple[int, float,
 
 async def grow(db: Path, web: Web, queued: int) -> tuple[int, float, float]:
     """Grow past a size. Return the URLs known, pages per CPU-second, and CPU seconds per URL claimed."""
-    rules = Rules(Ranker([QUESTION], Preferences(diversity=8), date(2026, 1, 1)), Scope(), 0.75)
+    rules = Rules(Ranker([QUESTION], Preferences(diversity=8), date(2026, 1, 1)), Scope())
     async with connect(db, "create") as database:
         if not await database.read(steering.charter):
             await database.write(steering.write_charter, [QUESTION], SETTINGS)

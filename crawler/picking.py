@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from crawler.models import Models
 from crawler.options import DEFAULTS
 from policies.chunking import CHUNK_CHARS, Chunking, in_context
-from policies.fusion import ANSWER_COSINE, ANSWER_SCORE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
+from policies.fusion import ANSWER_COSINE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
 from policies.lexical import language_of, query_for
 from policies.matching import Matches, match
 from policies.windows import Passage, assemble
-
-__all__ = ["ANSWER_SCORE", "MIN_SCORE", "Picking", "pick_passages"]
 
 _INLINE_CHARS = 50_000  # matching more would hold up the event loop for several milliseconds
 _LEAST_CHUNK_CHARS = 80

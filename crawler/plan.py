@@ -10,7 +10,6 @@ from crawler import sightings
 from crawler.discovery.endpoints import MEDIAWIKI, WORDPRESS
 from crawler.discovery.probes import ASKS_QUESTION
 from crawler.job import Job
-from crawler.picking import ANSWER_SCORE
 from crawler.routes import Routes
 from crawler.setbacks import HOST_DOWN
 from crawler.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
@@ -75,7 +74,7 @@ class Plan:
 
     def rules(self, *, refreshing: bool) -> Rules:
         ranker = Ranker(self.questions, self.settings.preferences, datetime.now(UTC).date())
-        return Rules(ranker, self.settings.scope, ANSWER_SCORE, refreshing)
+        return Rules(ranker, self.settings.scope, refreshing)
 
 
 async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
+_LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more
 _AS_GOOD = 0.02
 _REFRESH_ENDINGS = {
     "exhausted": "The refresh is complete.",
@@ -20,9 +21,9 @@ class Budget:
     named_only: bool = False  # pages go to URLs that the caller named, and to no link
 
 
-def adds_to_answer(score: float, best_so_far: float, answer_score: float) -> bool:
+def adds_to_answer(score: float, best_so_far: float) -> bool:
     """Whether a new passage is an answer about as good as the best one, and not just more on the topic."""
-    return score >= max(answer_score, best_so_far - _AS_GOOD)
+    return score >= max(_LIKELY_ANSWER, best_so_far - _AS_GOOD)
 
 
 def out_of_patience(pages_since_answer: int | None, patience: int) -> bool:
@@ -37,7 +38,7 @@ def describe(reason: str, budget: Budget, *, found_any: bool, refresh: bool) -> 
     if budget.named_only and reason == "max_pages":
         return "Only the chosen URLs were asked for. Resume with a higher --max-pages to go on."
     ending = {
-        "answered": f"The question is answered, and {budget.patience:,} more pages added nothing. "
+        "answered": f"The question seems answered, and {budget.patience:,} more pages added nothing. "
         "Resume with --patience 0 to read on.",
         "exhausted": "Every page within reach has been read.",
         "max_pages": f"The budget of {budget.max_pages:,} page{'s' * (budget.max_pages != 1)} is spent. "

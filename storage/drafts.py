@@ -44,7 +44,6 @@ class Rules:
 
     ranker: Ranker
     scope: scope.Scope
-    answer_score: float
     refreshing: bool = False
     # Most links of a page are the site's menus. These are URLs that another such sighting cannot change:
     # None for one that is done with, else the label, context and depth of a sighting counted in full.

@@ -58,7 +58,7 @@ def _note_answers(draft: Draft, visited: StoredLink, report: Report) -> list[flo
     ]
     draft.rules.ranker.tire(visited.link, visited.path, gains, draft.inquiries)
     for inquiry, best in zip(draft.inquiries, gains, strict=True):
-        if stopping.adds_to_answer(best, inquiry.best_score, draft.rules.answer_score):
+        if stopping.adds_to_answer(best, inquiry.best_score):
             inquiry.pages_since_answer = 0
         elif inquiry.pages_since_answer is not None:
             inquiry.pages_since_answer += 1

@@ -20,7 +20,7 @@ class Peer:
     def __init__(self, database, settings):
         self.database, self.pace = database, settings.pace
         ranker = Ranker([QUESTION], settings.preferences, date(2026, 1, 1))
-        self.rules = Rules(ranker, settings.scope, answer_score=0.5)
+        self.rules = Rules(ranker, settings.scope)
         self.frontier = Frontier(database, self.rules, settings.budget, settings.pace)
         self.held = set()
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from bench import passage_sets
 from crawler.models.local import LocalBackend
-from crawler.picking import ANSWER_SCORE, MIN_SCORE, Picking, pick_passages
+from crawler.picking import Picking, pick_passages
 from policies.errors import ModelError
+from policies.fusion import ANSWER_SCORE, MIN_SCORE
 from tests.needs import shared
 from tests.picking.samples import ANSWER, OTHER, QUESTION, filler, page, with_models
 

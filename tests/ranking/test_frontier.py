@@ -60,7 +60,7 @@ def visited(claim, chance):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_claim_is_the_best_url_of_a_full_recount(db, seed):
     chance = random.Random(seed)
-    rules = Rules(Ranker([QUESTION], Preferences(diversity=3), date(2026, 1, 1)), Scope(), 0.75)
+    rules = Rules(Ranker([QUESTION], Preferences(diversity=3), date(2026, 1, 1)), Scope())
     seeds = [Candidate(f"http://host{n}.example/", tier=Tier.SEED.value) for n in range(2)]
 
     async def run():
