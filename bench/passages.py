@@ -24,8 +24,9 @@ from bench.passage_sets import Case
 from crawler.account import PrivateAccount
 from crawler.jina import JinaClient
 from crawler.models import Models, open_models
-from crawler.picking import MIN_SCORE, Picking, pick_passages
+from crawler.picking import Picking, pick_passages
 from policies.chunking import Chunking
+from policies.fusion import MIN_SCORE
 from policies.windows import PAGE_CHARS, Passage
 from tests.loopback import serve
 from tests.standins import models as standin

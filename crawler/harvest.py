@@ -16,6 +16,7 @@ from policies.dates import Evidence, Role, weigh
 from policies.errors import BudgetError, OutageError, PageError
 from policies.freshness import last_updated, within
 from policies.links import Tier
+from policies.stopping import LIKELY_ANSWER
 from storage.outcomes import Claim, NewPassage, Outcome, PageFacts
 from storage.schema import Stage
 
@@ -38,7 +39,7 @@ class Harvester:
             if not facts.is_dated:  # the same text keeps the dates that were paid for, or listed, before
                 facts = facts._replace(**claim.known.dates())
         passages = await self._pick(claim, page, searched) if self._in_range(facts) else []
-        if passages and not facts.is_dated:
+        if not facts.is_dated and self._is_worth_dating(passages):
             page = _redated(page, await self._dates_through_reader(claim, page))
             facts = facts._replace(published=page.published, modified=page.modified)
         if not self._in_range(facts):
@@ -70,6 +71,12 @@ class Harvester:
         if not (wanted.since or wanted.until):
             return True
         return within(last_updated(facts.published, facts.modified), wanted.since, wanted.until) is not False
+
+    def _is_worth_dating(self, passages: Sequence[NewPassage]) -> bool:
+        """HTML costs far more than Markdown, so a weak passage gets it only if dates were asked about."""
+        wanted = self._settings.preferences
+        least = 0.0 if wanted.since or wanted.until or wanted.recent else LIKELY_ANSWER
+        return any(passage.score >= least for passage in passages)
 
     async def _dates_through_reader(self, claim: Claim, page: Page) -> list[Evidence]:
         """Markdown loses some dates. Reader keeps the HTML for an hour, so the site is rarely asked again."""

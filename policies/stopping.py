@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
-_LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more
+LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more
 _AS_GOOD = 0.02
 _REFRESH_ENDINGS = {
     "exhausted": "The refresh is complete.",
@@ -23,7 +23,7 @@ class Budget:
 
 def adds_to_answer(score: float, best_so_far: float) -> bool:
     """Whether a new passage is an answer about as good as the best one, and not just more on the topic."""
-    return score >= max(_LIKELY_ANSWER, best_so_far - _AS_GOOD)
+    return score >= max(LIKELY_ANSWER, best_so_far - _AS_GOOD)
 
 
 def out_of_patience(pages_since_answer: int | None, patience: int) -> bool:

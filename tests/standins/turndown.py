@@ -30,7 +30,7 @@ def article(tree, base):
     if tree.body is None:
         return ""
     _remove(tree, _UNSEEN)
-    whole, cut = tree.body, tree.clone()
+    whole, cut = tree.body, type(tree)(tree.body.html)  # `clone` fails on a page with <?xml
     _remove(cut, _FURNITURE)
     main = cut.css_first("main, [role=main], article") or cut.body
     chosen = main if main and len(main.text()) >= 0.3 * len(whole.text()) else whole
