@@ -54,7 +54,7 @@ class Options(TypedDict, total=False):
 DEFAULTS: dict[str, Any] = dict.fromkeys(Options.__annotations__) | {
     "max_pages": 100,
     "max_tokens": 1_000_000,
-    "patience": 20,
+    "patience": 25,
     "page_chars": 3000,
     "same_host": False,
     "recent": False,
