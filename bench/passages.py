@@ -27,7 +27,7 @@ from crawler.models import Models, open_models
 from crawler.picking import Picking, pick_passages
 from policies.chunking import Chunking
 from policies.fusion import MIN_SCORE
-from policies.windows import PAGE_CHARS, Passage
+from policies.windows import Passage
 from tests.loopback import serve
 from tests.standins import models as standin
 
@@ -74,6 +74,7 @@ METHODS: dict[str, Method] = {
     "Forage, `--models none`": Forage(use_models=False),
     "Jina's cherry-pick, local embedder": cherry,
 }
+PAGE_CHARS = Picking().page_chars
 AT_THE_DEFAULT_CAP: dict[str, Method] = {
     "Forage at 3,000": Forage(chars=PAGE_CHARS),
     "Forage at 3,000, default options": Forage(min_score=MIN_SCORE, chars=PAGE_CHARS),
