@@ -134,6 +134,7 @@ urls = Table(
     _required("attempts", Integer),
 )
 Index("urls_queued", urls.c.host_id, urls.c.score.desc(), urls.c.id, **_where("stage = 0"))
+Index("urls_by_kind", urls.c.kind, **_where("kind != ''"))
 Index("urls_by_stage", urls.c.stage, urls.c.id, **_where("stage > 0"))
 
 DATE_COLUMNS = [role + part for role in ("published", "modified") for part in ("", "_source", "_confidence")]

@@ -5,7 +5,7 @@ import json
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, func, literal_column, select
 
 from policies.dates import Dated
 from policies.freshness import last_updated, within
@@ -84,9 +84,10 @@ _SET_ASIDE = _batches_of(
     where=(at_stage(Stage.FAILED) | at_stage(Stage.BARRED)) & urls.c.reason.like(param("pattern"))
 )
 _SEEDS = _batches_of(where=(urls.c.tier >= Tier.SEED.value) & urls.c.parent_id.is_(None))
-_COUNT_INDEXES = Statement(select(func.count()).where(at_stage(Stage.READ), urls.c.kind == param("kind")))
+_is_read_index = (urls.c.kind != literal_column("''")) & (unindexed_stage == Stage.READ.value)
+_COUNT_INDEXES = Statement(select(func.count()).where(_is_read_index, urls.c.kind == param("kind")))
 _PARENTS_OF_KINDS = Statement(
-    select(urls.c.parent_id).where(at_stage(Stage.READ), one_of(urls.c.kind, param("kinds")))
+    select(urls.c.parent_id).where(_is_read_index, one_of(urls.c.kind, param("kinds")))
 )
 _WITH_PAGES = _batches_of(where=_has_page & (unindexed_stage != Stage.FETCHING.value))
 _IN_REFRESH = _batches_of(

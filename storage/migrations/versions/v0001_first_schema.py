@@ -195,6 +195,13 @@ def upgrade(op: Operations) -> None:
         sa.UniqueConstraint("key"),
     )
     op.create_index(
+        "urls_by_kind",
+        "urls",
+        ["kind"],
+        sqlite_where=sa.text("kind != ''"),
+        postgresql_where=sa.text("kind != ''"),
+    )
+    op.create_index(
         "urls_by_stage",
         "urls",
         ["stage", "id"],
