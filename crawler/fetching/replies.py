@@ -2,12 +2,12 @@
 
 import re
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from http.client import responses
 
 from crawler.fetching.messages import Response
 from policies import urls
 from policies.errors import Fault, PageError
+from policies.http_time import http_time
 
 MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
 
@@ -58,16 +58,8 @@ def retry_after_seconds(retry_after: str, server_date: str = "") -> float | None
     """The wait that a Retry-After header asks for. A date counts from the server's own clock, if known."""
     if _SECONDS.fullmatch(retry_after.strip()):
         seconds = float(retry_after)
-    elif until := _http_date(retry_after):
-        seconds = (until - (_http_date(server_date) or datetime.now(UTC))).total_seconds()
+    elif until := http_time(retry_after):
+        seconds = (until - (http_time(server_date) or datetime.now(UTC))).total_seconds()
     else:
         return None
     return min(max(seconds, 0.0), MAX_RETRY_AFTER_SECONDS)
-
-
-def _http_date(text: str) -> datetime | None:
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from policies import date_text
 from policies.date_text import Mention
 from policies.dates import Evidence, Role
+from policies.http_time import http_time
 
 _NOT_THE_PAGES = re.compile(
     "expir|valid|copyright|event|start|end_?(?:date|time)|embargo|until|birth|video|image|comment|access"
@@ -63,12 +63,12 @@ def role_of(name: str) -> Role | None:
 def header_evidence(headers: Mapping[str, str]) -> list[Evidence]:
     """`Last-Modified`, or the file time inside an `ETag`, unless it is only the time of the response."""
     named = {name.lower(): value for name, value in headers.items()}
-    source, changed = "last-modified", _http_time(named.get("last-modified", ""))
+    source, changed = "last-modified", http_time(named.get("last-modified", ""))
     if changed is None:
         source, changed = "etag", _etag_time(named.get("etag", ""))
     if changed is None:
         return []
-    sent = _http_time(named.get("date", "")) or datetime.now(UTC)
+    sent = http_time(named.get("date", "")) or datetime.now(UTC)
     age = named.get("age", "")
     cached = timedelta(seconds=int(age[:9]) if age.isdecimal() else 0)
     if sent - changed < _JUST_NOW or abs(sent - changed - cached) < _JUST_NOW:
@@ -86,21 +86,13 @@ def metadata_evidence(metadata: Mapping[str, str], published_time: str | None = 
     if not published_time:
         return evidence
     if _HTTP_DATE.fullmatch(published_time):  # Reader fell back on the Last-Modified header
-        changed = _http_time(published_time)
+        changed = http_time(published_time)
         if changed and datetime.now(UTC) - changed > _READER_CACHE + _JUST_NOW:
             evidence.append(Evidence(changed.date().isoformat(), "last-modified", "modified"))
     # Where Reader copied a meta tag, the copy is no second witness.
     elif (value := parse_date(published_time)) and published_time not in metadata.values():
         evidence.append(Evidence(value, "reader", "published"))
     return evidence
-
-
-def _http_time(text: str) -> datetime | None:
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _etag_time(etag: str) -> datetime | None:
