@@ -1,18 +1,10 @@
-import os
-
 import pytest
 
 from crawler import jina
 from policies import politeness
 from tests.loopback import Site
+from tests.proxies import no_proxies  # noqa: F401
 from tests.standins import reader as reader_standin
-
-
-@pytest.fixture(autouse=True)
-def _no_proxies(monkeypatch):
-    for name in list(os.environ):
-        if name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(autouse=True)

@@ -1,17 +1,9 @@
-import os
 import socket
 
 import pytest
 
 from crawler import jina
-
-
-@pytest.fixture(autouse=True)
-def _no_proxies(monkeypatch):
-    """A developer's own proxy must not see these tests."""
-    for name in list(os.environ):
-        if name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
+from tests.proxies import no_proxies  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
