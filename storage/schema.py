@@ -57,6 +57,7 @@ crawl = Table(
     _required("ticked_at", Double, "0"),
     Column("refresh_max_pages", BigInteger),  # set while a refresh is unfinished
     _required("refresh_pages", BigInteger, "0"),
+    _required("refreshes", Integer, "0"),  # begun so far, and so the number of the latest
     _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
     Column("stop_reason", Text),
     Column("stop_detail", Text),
@@ -153,26 +154,63 @@ pages = Table(
     *(Column(name, Text) for name in DATE_COLUMNS),
     _required("gone", Boolean, "false"),
     Column("change", Text),  # in the latest refresh: due, unchanged, changed, gone or new
+    Column("line_hashes", LargeBinary),  # by which a later read tells what is new; null if unknown
 )
+
+
+def _passage() -> list[Column[Any]]:
+    """The columns that a passage takes with it into history."""
+    return [
+        _required("url_id", BigInteger),
+        _required("question_id", Integer),
+        _required("start", Integer),
+        _required("end", Integer),
+        _required("text", Text),
+        _required("heading", Text),
+        Column("pdf_page", Integer),
+        _required("score", Double),
+        _required("text_hash", Text),  # of the page text that the offsets count in
+        _required("saved_at", Text),
+    ]
+
 
 passages = Table(
     "passages",
     metadata,
     Column("id", Id, primary_key=True),
-    _required("url_id", BigInteger),
-    _required("question_id", Integer),
-    _required("start", Integer),
-    _required("end", Integer),
-    _required("text", Text),
-    _required("heading", Text),
-    Column("pdf_page", Integer),
-    _required("score", Double),
+    *_passage(),
+    Column("added_in", Integer),  # the refresh that added it, if one did
     _required("family", BigInteger),  # shared by passages that are the same or nearly so
     sqlite_autoincrement=True,  # an id that has been cited is never given to another passage
 )
-Index("passages_by_page", passages.c.url_id, passages.c.question_id, passages.c.start, unique=True)
+Index("passages_by_page", passages.c.url_id, passages.c.question_id, passages.c.start)
 Index("passages_by_score", passages.c.score.desc(), passages.c.id)
 Index("passages_by_family", passages.c.family, passages.c.score.desc(), passages.c.id)
+
+# Passages that a later read replaced, each with its page's title and dates as they then were.
+history = Table(
+    "history",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("passage_id", BigInteger),
+    *_passage(),
+    _required("title", Text),
+    _required("fetched_at", Text),
+    *(Column(name, Text) for name in DATE_COLUMNS),
+    _required("replaced_at", Text),
+    Column("replaced_in", Integer),  # the refresh that replaced it
+)
+Index("history_by_page", history.c.url_id)
+
+# Reads that found a page unrecognisable. They wait here until they can be told from an outage.
+rewrites = Table(
+    "rewrites",
+    metadata,
+    Column("url_id", Id, primary_key=True, autoincrement=False),
+    _required("first_seen_at", Double),
+    _required("rewrite", Text),  # JSON: a `policies.outages.Rewrite`
+    _required("reading", Text),  # JSON: what to store if it proves real
+)
 
 # The gists of pages, and the fingerprints of passages with the family that first had each.
 fingerprints = Table(
@@ -188,6 +226,7 @@ workers = Table(
     Column("name", Text, primary_key=True),
     _required("seen_at", Double),
     _required("reserved_tokens", BigInteger, "0"),
+    _required("scoring", Text, "'[]'"),  # JSON: the ids of the links that its models are scoring
 )
 
 leases = Table(
