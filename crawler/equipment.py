@@ -45,7 +45,12 @@ async def equip(
     """The user's `own_text` is private, like a private seed: under `auto` it reaches no outside service."""
     seeds, secrets = [*job.named_in_questions, *job.seeds], job.secrets
     async with AsyncExitStack() as resources:
-        direct = DirectFetcher(options["user_agent"], secrets.headers, seeds=[*stored_seeds, *seeds])
+        direct = DirectFetcher(
+            options["user_agent"],
+            secrets.headers,
+            seeds=[*stored_seeds, *seeds],
+            concurrency=options["concurrency"],
+        )
         await resources.enter_async_context(direct)
         private = own_text or (bool(secrets.key) and await routes.is_private(seeds, secrets, direct))
         must_search = not (seeds or stored or own_text)

@@ -53,7 +53,9 @@ class Setbacks:
         match error.fault:
             case Fault.FORBIDDEN:
                 return Outcome(claim, Stage.SKIPPED, reason, charged=False, host=None)
-            case Fault.HOST_CLOSED:
+            case Fault.INSECURE if claim.host_answered:
+                return await self._unreachable(claim, reason)
+            case Fault.INSECURE | Fault.HOST_CLOSED:
                 return Outcome(claim, Stage.FAILED, reason, host=HostNews(answered=False, closed=reason))
             case Fault.UNREACHABLE:
                 return await self._unreachable(claim, reason)

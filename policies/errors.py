@@ -42,7 +42,8 @@ class Fault(StrEnum):
     WALL = "wall"  # login, paywall or bot check: counts against the host
     BUSY = "busy"  # 429, 5xx, a timeout or a dropped connection: the host rests, then we retry
     UNREACHABLE = "unreachable"  # no connection was made: the host or our own network is down
-    HOST_CLOSED = "host closed"  # no page of this host can be had, as with a bad certificate
+    INSECURE = "insecure"  # a bad certificate or handshake: an outage, if the host had answered before
+    HOST_CLOSED = "host closed"  # no page of this host can be had, as when a proxy forbids it
     UNFIT = "unfit"  # too large, undecodable, unsupported or empty
     FORBIDDEN = "forbidden"  # our own rules kept the request from being sent
 

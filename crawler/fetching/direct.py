@@ -16,6 +16,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from crawler.fetching import bodies, failures
+from crawler.fetching.connections import ConnectionLimit
 from crawler.fetching.credentials import HostHeaders, check_header
 from crawler.fetching.environment import Proxies, tls_context
 from crawler.fetching.guard import Classifier, Guard, GuardedResolver, Resolver, enforce
@@ -59,11 +60,13 @@ class DirectFetcher:
         resolver: Resolver | None = None,
         classify: Classifier | None = None,
         seeds: Iterable[str] = (),
+        concurrency: int = 16,
     ) -> None:
         check_header("User-Agent", user_agent)
         self._user_agent = user_agent
         self._host_headers = HostHeaders(headers, seeds)
         self._guard = Guard(resolver, classify)
+        self._connections = ConnectionLimit(concurrency)
         self._proxies = Proxies()
         self._tls = tls_context()
         self._route = lru_cache(maxsize=4096)(self._find_route)
@@ -135,7 +138,7 @@ class DirectFetcher:
         """Each realm has its own connections, so that no link reuses one that it could not have opened."""
         if linked_from not in self._pools:
             self._pools[linked_from] = self._open_session(
-                linked_from, cookie_jar=self._cookies, response_class=_WatchedResponse
+                linked_from, cookie_jar=self._cookies, response_class=_WatchedResponse, auto_decompress=False
             )
         return self._pools[linked_from]
 
@@ -146,7 +149,9 @@ class DirectFetcher:
     def _open_session(self, linked_from: Realm | None, **options: Any) -> aiohttp.ClientSession:
         resolver = GuardedResolver(self._guard, linked_from)
         session = aiohttp.ClientSession(
-            connector=TolerantConnector(resolver=resolver, use_dns_cache=False, limit=0, ssl=self._tls),
+            connector=TolerantConnector(
+                self._connections, resolver=resolver, use_dns_cache=False, limit=0, ssl=self._tls
+            ),
             headers={"User-Agent": self._user_agent, "Accept": _ACCEPT},
             middlewares=[self._proxies.send] if self._proxies.any else [],
             timeout=aiohttp.ClientTimeout(total=DEADLINE_SECONDS, sock_connect=CONNECT_SECONDS),
@@ -207,7 +212,7 @@ async def _body(reply: aiohttp.ClientResponse, first_bytes: int | None) -> bytes
         return b""
     if first_bytes is None:
         return await bodies.read_body(reply)
-    return (await bodies.read_start(reply, first_bytes))[:first_bytes]
+    return await bodies.read_start(reply, first_bytes)
 
 
 def _storable(headers: Mapping[str, str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from ipaddress import ip_address, ip_network
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
+import truststore
 from yarl import URL
 
 from policies.errors import ServiceError, UsageError
@@ -71,7 +72,11 @@ def tls_context() -> ssl.SSLContext:
 
 @cache  # loading a bundle takes as long as reading ten pages
 def _trusting(variables: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    # Where OpenSSL has no bundle, as in python.org's build for macOS, the system's own verifier is asked.
+    # Elsewhere truststore would load the bundle again for every connection.
+    bundle = ssl.get_default_verify_paths()
+    has_bundle = bundle.cafile or bundle.capath
+    context = ssl.create_default_context() if has_bundle else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.set_alpn_protocols(["http/1.1"])
     for path, name in variables:
         try:

@@ -4,8 +4,9 @@ import os
 import ssl
 
 import aiohttp
-from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
+from aiohttp.http_exceptions import HttpProcessingError
 
+from crawler.fetching.bodies import CUT_SHORT
 from policies.errors import Fault, PageError
 
 NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
@@ -22,11 +23,9 @@ def explain(error: Exception, deadline_seconds: float) -> PageError:
         case aiohttp.ClientConnectorCertificateError(
             certificate_error=ssl.SSLCertVerificationError() as cause
         ):
-            return PageError(Fault.HOST_CLOSED, f"untrusted certificate: {cause.verify_message}")
+            return PageError(Fault.INSECURE, f"untrusted certificate: {cause.verify_message}")
         case aiohttp.ClientSSLError():
-            return PageError(
-                Fault.HOST_CLOSED, "no secure connection could be agreed; is the site http only?"
-            )
+            return PageError(Fault.INSECURE, "no secure connection could be agreed; is the site http only?")
         case aiohttp.ClientConnectorDNSError():
             return PageError(Fault.UNREACHABLE, "the host name was not found")
         case aiohttp.ClientConnectorError(errno=int(number)):
@@ -37,12 +36,8 @@ def explain(error: Exception, deadline_seconds: float) -> PageError:
             return PageError(Fault.BUSY, f"timed out after {deadline_seconds:g} s")
         case aiohttp.InvalidURL():
             return PageError(Fault.UNFIT, "not a web address")
-        case _ if _is_undecodable(error):
-            return PageError(Fault.UNFIT, "the body cannot be decoded as its Content-Encoding says")
+        case aiohttp.ClientPayloadError():
+            return PageError(Fault.BUSY, CUT_SHORT)
         case aiohttp.ClientResponseError():
             return PageError(Fault.UNFIT, "the reply is not valid HTTP")
     return PageError(Fault.BUSY, "the connection was dropped")
-
-
-def _is_undecodable(error: BaseException | None) -> bool:
-    return error is not None and (isinstance(error, ContentEncodingError) or _is_undecodable(error.__cause__))

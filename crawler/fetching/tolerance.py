@@ -4,9 +4,10 @@ import re
 from functools import partial
 from typing import Any, cast
 
-import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http_exceptions import BadHttpMessage
+
+from crawler.fetching.connections import ConnectionLimit, LimitedConnector
 
 MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
 
@@ -16,11 +17,11 @@ _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]+)[ \t]*:([^\r\n]*)")
 
 
-class TolerantConnector(aiohttp.TCPConnector):
+class TolerantConnector(LimitedConnector):
     """A connector whose connections mend each reply before it is parsed."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, connections: ConnectionLimit, **options: Any) -> None:
+        super().__init__(connections, **options)
         # aiohttp has no public way in; should it drop this one, we are merely strict again.
         self._factory = cast("partial[ResponseHandler]", partial(_MendingHandler, loop=self._loop))
 
@@ -73,8 +74,6 @@ def mend(head: bytes) -> tuple[bytes, int, int | None]:
                 lengths.update(int(part) for part in value.split(b",") if _is_length(part.strip()))
             case b"transfer-encoding":
                 chunked |= b"chunked" in value.lower()
-            case b"content-encoding":
-                lines.append(name + b":" + value.lower().replace(b"x-gzip", b"gzip"))
             case _:
                 lines.append(name + b":" + value)
     status = int(start[2])

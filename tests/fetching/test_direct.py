@@ -3,7 +3,6 @@ import gzip
 import io
 import tarfile
 import tracemalloc
-import zlib
 
 import pytest
 from hypothesis import given
@@ -14,7 +13,7 @@ from crawler.fetching.messages import Request
 from crawler.fetching.tolerance import mend
 from policies.addresses import Realm
 from policies.errors import Fault
-from tests.fetching.wire import AGENT, endless, failure, fetch, raw_server, reply, run
+from tests.fetching.wire import AGENT, PACKERS, endless, failure, fetch, raw_server, reply, run
 
 MB = 2**20
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -151,20 +150,6 @@ def test_mending_a_mended_head_changes_nothing(pieces):
     assert mend(mended[0].removesuffix(b"\r\n\r\n")) == mended
 
 
-@pytest.mark.parametrize(
-    ("encoding", "pack"),
-    [
-        ("gzip", gzip.compress),
-        ("deflate", zlib.compress),
-        ("deflate", lambda body: zlib.compress(body)[2:-4]),
-    ],
-)
-def test_compressed_bodies_are_decoded(site, encoding, pack):
-    site.pages["/"] = reply(pack(b"tide " * 400_000), Content_Encoding=encoding)
-    assert fetch(site.url + "/").body == b"tide " * 400_000
-    assert encoding in site.log[0].headers["Accept-Encoding"]
-
-
 @pytest.mark.parametrize("encoding", ["gzip", "deflate", "br", "zstd"])
 def test_a_mislabelled_body_fails_that_url_alone(site, encoding):
     site.pages |= {"/bad": reply(b"<html>plain after all</html>", Content_Encoding=encoding), "/good": "hi"}
@@ -179,10 +164,9 @@ def test_a_mislabelled_body_fails_that_url_alone(site, encoding):
     assert "Content-Encoding" in bad.reason
 
 
-def test_a_decompression_bomb_costs_no_more_memory_than_the_limit(site):
-    packer = zlib.compressobj(1, wbits=31)
-    bomb = b"".join(packer.compress(b"a" * MB) for _ in range(150)) + packer.flush()
-    site.pages["/"] = reply(bomb, Content_Encoding="gzip")
+@pytest.mark.parametrize(("encoding", "pack"), PACKERS)
+def test_a_decompression_bomb_costs_no_more_memory_than_the_limit(site, encoding, pack):
+    site.pages["/"] = reply(pack(b"a" * (100 * MB)), Content_Encoding=encoding)
     tracemalloc.start()
     error = failure(fetch, site.url + "/")
     peak_bytes = tracemalloc.get_traced_memory()[1]

@@ -4,9 +4,11 @@ import ssl
 
 import pytest
 import trustme
+import truststore
 from aiohttp import web
 
 from crawler.account import PrivateAccount
+from crawler.fetching import environment
 from crawler.fetching.messages import Request
 from crawler.fetching.robots import fetch_robots
 from crawler.jina import JinaClient
@@ -123,7 +125,7 @@ def test_a_refused_proxy_login_stops_the_run_and_stays_secret(closed_url, monkey
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
 def test_a_company_authority_is_trusted_once_it_is_named(secure_site, monkeypatch, variable):
     url, authority = secure_site
-    assert failure(fetch, url).fault is Fault.HOST_CLOSED
+    assert failure(fetch, url).fault is Fault.INSECURE
     with pytest.raises(ServiceError, match="certificate"):
         call_service(url)
     monkeypatch.setenv(variable, authority)
@@ -146,3 +148,14 @@ def test_netrc_is_not_read(site, monkeypatch, tmp_path):
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     fetch(site.url + "/")
     assert "Authorization" not in site.log[0].headers
+
+
+def test_a_python_without_a_bundle_asks_the_system_and_still_verifies(secure_site, monkeypatch):
+    url, authority = secure_site
+    nowhere = ssl.get_default_verify_paths()._replace(cafile=None, capath=None)
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: nowhere)
+    monkeypatch.setattr(environment, "_trusting", environment._trusting.__wrapped__)
+    assert isinstance(environment.tls_context(), truststore.SSLContext)
+    assert failure(fetch, url).fault is Fault.INSECURE
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", authority)
+    assert fetch(url).status == 200

@@ -1,18 +1,29 @@
 """What the fetching tests share: one-line fetches, canned replies, and a server of raw bytes."""
 
 import asyncio
+import gzip
 import socketserver
 import threading
+import zlib
 from contextlib import contextmanager
 
+import brotli
 import pytest
 from aiohttp import web
 
+from crawler.fetching.compression import zstd
 from crawler.fetching.direct import DirectFetcher
 from crawler.fetching.messages import Request
 from policies.errors import PageError
 
 AGENT = "Forage/test"
+PACKERS = [
+    pytest.param("gzip", lambda body: gzip.compress(body, 1), id="gzip"),
+    pytest.param("deflate", lambda body: zlib.compress(body, 1), id="deflate"),
+    pytest.param("deflate", lambda body: zlib.compress(body, 1, wbits=-15), id="raw deflate"),
+    pytest.param("br", lambda body: brotli.compress(body, quality=1), id="br"),
+    pytest.param("zstd", zstd.compress, id="zstd"),
+]
 
 
 async def to_loopback(hostname):
