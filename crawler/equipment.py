@@ -46,7 +46,7 @@ async def equip(
     seeds, secrets = [*job.named_in_questions, *job.seeds], job.secrets
     async with AsyncExitStack() as resources:
         direct = DirectFetcher(
-            options["user_agent"],
+            routes.user_agent(options),
             secrets.headers,
             seeds=[*stored_seeds, *seeds],
             concurrency=options["concurrency"],
@@ -54,8 +54,10 @@ async def equip(
         await resources.enter_async_context(direct)
         private = own_text or (bool(secrets.key) and await routes.is_private(seeds, secrets, direct))
         must_search = not (seeds or stored or own_text)
-        chosen = routes.choose(options, job.given, stored, secrets, private=private, must_search=must_search)
-        jina = JinaClient(direct.api_session, secrets.key if chosen.keyed else None, account)
+        chosen = routes.choose(
+            options, job.given, stored, secrets, private=private, must_search=must_search, seeds=seeds
+        )
+        jina = JinaClient(direct.api_session, secrets.key if chosen.keyed else None, account, job.on_event)
         chosen, models = await routes.load_models(chosen, options, jina, job.scorer, job.on_event)
         if models:
             resources.push_async_callback(models.close)

@@ -22,7 +22,12 @@ from storage.schema import Stage
 
 _THOROUGH_PAGES = 60
 _MAX_VALIDATOR_CHARS = 500
-_LISTED_DATES: dict[str, Role] = {"sitemap": "modified", "feed": "published", "search": "either"}
+_LISTED_DATES: dict[str, Role] = {
+    "sitemap": "modified",
+    "feed": "published",
+    "search": "either",
+    "wiki": "modified",
+}
 
 
 class Harvester:

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     concurrency: int
     host_concurrency: int
     user_agent: str
+    contact: str | None
     # These hold for one run, and are never stored.
     headers: Mapping[str, Mapping[str, str]]
     retry_failed: bool

@@ -1,10 +1,12 @@
 """Which services a crawl uses, and what they may be told."""
 
 import asyncio
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from crawler.discovery.search import wikipedia_editions
 from crawler.events import Listener, Notice
 from crawler.fetching.direct import DirectFetcher
 from crawler.jina import JinaClient
@@ -52,6 +54,7 @@ def choose(
     *,
     private: bool,
     must_search: bool,
+    seeds: Sequence[str] = (),
 ) -> Routes:
     """The routes of this run. `options` are the stored ones overlaid with those `given` now."""
     if stored:
@@ -70,6 +73,10 @@ def choose(
     engines = options["search"] or (stored.engines if stored else ())
     if not engines and must_search:
         engines = ["jina" if secrets.key else "wikipedia"]
+    if not engines and options["site_index"] and wikipedia_editions(seeds):
+        engines = [
+            "wikipedia"
+        ]  # its robots.txt keeps crawlers from the search that its API offers to clients
     if "jina" in engines and not secrets.key and not options["search_url"]:
         raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
     if reader == "jina" and secrets.headers:
@@ -87,6 +94,14 @@ def choose(
     search_urls(routes, options)  # to refuse a wrong call before anything is changed
     known_only_from_database = [name for name in _key_takers(routes, options) if name not in given]
     return replace(routes, keyed=bool(secrets.key) and routes.uses_jina and not known_only_from_database)
+
+
+def user_agent(options: Mapping[str, Any]) -> str:
+    """The User-Agent header, with the user's contact in its last comment if there is one."""
+    name: str = options["user_agent"]
+    if not (contact := options["contact"] or os.environ.get("FORAGE_CONTACT", "").strip()):
+        return name
+    return f"{name[:-1]}; {contact})" if name.endswith(")") else f"{name} ({contact})"
 
 
 def search_urls(routes: Routes, options: Mapping[str, Any]) -> dict[str, str | None]:
@@ -116,6 +131,7 @@ async def load_models(
             url=options["models_url"],
             rerank_model=options["rerank_model"],
             embedding_model=options["embedding_model"],
+            chunking=options["chunking"],
             scorer=scorer,
             on_event=on_event,
         )

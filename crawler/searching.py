@@ -10,7 +10,7 @@ from crawler.fetching.direct import DirectFetcher
 from crawler.jina import JinaClient
 from crawler.plan import Plan
 from policies.addresses import Realm
-from policies.errors import BudgetError, RunError, ServiceError
+from policies.errors import BudgetError, OutageError, RunError, ServiceError
 from storage import steering
 from storage.database import Database
 
@@ -26,6 +26,7 @@ async def search_for_leads(
     """Queue the results of every search not yet made. `engines` maps each to its address, or to None."""
     assert plan.stored
     wanted, rules = plan.settings.preferences, plan.rules(refreshing=False)
+    seeds = await database.read(steering.seeds)
     failure: RunError | None = None
     for engine, url in engines.items():
         # An engine of the user's own may list pages beside it; a public one may not point inward.
@@ -38,8 +39,8 @@ async def search_for_leads(
                     cast(Engine, engine),
                     question,
                     jina=jina,
-                    session=direct.api_session,
                     url=url,
+                    seeds=seeds,
                     since=wanted.since,
                     until=wanted.until,
                 )
@@ -55,6 +56,8 @@ async def search_for_leads(
 
     current = await database.read(steering.charter)
     if current and not current.has_urls:
+        if isinstance(failure, OutageError):
+            raise OutageError(f"{failure}. With a seed URL, a crawl needs no search")
         raise failure or RunError(
             "the search found nothing to start from. Try fewer or other words, another engine with "
             "--search, or give the URL of a site that may know the answer"

@@ -76,6 +76,7 @@ def from_probes(probes: Iterable[Probe], claim: Claim, realm: str | None) -> lis
         Candidate(
             probe.url,
             label=f"{probe.kind} index",
+            context=probe.site,
             kind=probe.kind,
             depth=claim.link.depth,
             parent_id=claim.url_id,

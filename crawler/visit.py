@@ -76,7 +76,8 @@ class Visitor:
         async with self._connections:
             text = await fetch_robots(self._use.fetch_file, request)
         rules = robots.rules(text, self._options["user_agent"])
-        sitemaps = probes.probes_from_robots(rules.sitemaps) if self._options["site_index"] else []
+        site = urls.key(claim.link.url).origin + "/"
+        sitemaps = probes.probes_from_robots(rules.sitemaps, site) if self._options["site_index"] else []
         realm = await self._use.direct.realm_of(claim.link.url) if sitemaps else None
         return Outcome(
             claim,
@@ -126,7 +127,8 @@ class Visitor:
 
     async def _read_index(self, claim: Claim, response: Response) -> Outcome:
         read = partial(probes.read_probe, claim.link.kind, response.url, response.body, response.headers)
-        found = await parsing.read_aside(partial(read, self._questions))
+        site = next(iter(urls.named_in(claim.link.context)), "")
+        found = await parsing.read_aside(partial(read, self._questions, site))
         links = sightings.from_leads(found.leads, response.realm, claim)
         links += sightings.from_probes(found.probes, claim, response.realm.value)
         facts = page_facts(Page(response.url), response.headers, len(self._questions))

@@ -48,6 +48,7 @@ _TRUST = {
     "pdf": 0.6,
     "search": 0.5,
     "sitemap": 0.5,
+    "wiki": 0.5,
     "text": 0.4,
     "last-modified": 0.3,
     "etag": 0.3,

@@ -23,7 +23,9 @@ _REASONS = {
     stage: Statement(select(urls.c.reason, func.count()).where(at_stage(stage)).group_by(urls.c.reason))
     for stage in (Stage.FAILED, Stage.SKIPPED, Stage.BARRED)
 }
-_SPENDING = Statement(select(services.c.name, services.c.tokens).order_by(services.c.name))
+_SPENDING = Statement(
+    select(services.c.name, services.c.tokens).where(services.c.tokens > 0).order_by(services.c.name)
+)
 _first_of_each_family = select(func.min(passages.c.id)).group_by(passages.c.family).correlate(None)
 _NEW_BY_PAGE = Statement(
     select(passages.c.url_id, func.count())

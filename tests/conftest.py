@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 def _no_keys(monkeypatch):
     """A developer's own key must never select the paid route in a test."""
     for name in list(os.environ):
-        if name.startswith("JINA_") or name == "FORAGE_HEADERS":
+        if name.startswith("JINA_") or name in ("FORAGE_HEADERS", "FORAGE_CONTACT"):
             monkeypatch.delenv(name)
 
 

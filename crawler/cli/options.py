@@ -124,6 +124,8 @@ _ALL = [
         _option("--header headers", str, "HOST=NAME:VALUE", "A header or cookie for one host. Repeatable, "
                 "never stored; also read from FORAGE_HEADERS.", multiple=True, callback=_headers),
         _option("--user-agent", str, "TEXT", "The name that sites see."),
+        _option("--contact", str, "TEXT", "Your e-mail address or URL, added to that name; also read from "
+                "FORAGE_CONTACT."),
         _option("--delay", float, "SECONDS", "Gap between requests to one host."),
         _option("--concurrency", int, "N", "Fetches under way in all."),
         _option("--host-concurrency", int, "N", "Fetches under way per host."),

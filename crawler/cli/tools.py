@@ -20,7 +20,7 @@ from policies.errors import UsageError
 
 COMPLETE_VARIABLE = "_FORAGE_COMPLETE"
 _MODELS = ("--models", "--models-url", "--rerank-model", "--embedding-model", "--chunking")
-_READING = ("--reader", "--reader-url", "--user-agent")
+_READING = ("--reader", "--reader-url", "--user-agent", "--contact")
 
 
 @click.command(

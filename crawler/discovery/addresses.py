@@ -10,10 +10,10 @@ def web_url(reference: object, base: str) -> str | None:
     return urls.resolve(reference, base) if 0 < len(reference) <= urls.MAX_URL_CHARS else None
 
 
-def own_url(reference: object, base: str) -> str | None:
-    """As `web_url`, but only on the site of `base`: a site may speak for itself alone."""
+def own_url(reference: object, base: str, site: str = "") -> str | None:
+    """As `web_url`, but only on the site of `base`, or on a `site` that lets `base` speak for it."""
     url = web_url(reference, base)
-    return url if url and same_site(url, base) else None
+    return url if url and any(same_site(url, own) for own in (base, site) if own) else None
 
 
 def same_site(one: str, other: str) -> bool:

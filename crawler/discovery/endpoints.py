@@ -20,14 +20,14 @@ class Endpoint(NamedTuple):
 
     kind: str
     parameter: str
-    results: Callable[[str, bytes], list[Lead]]
+    results: Callable[[str, object], list[Lead]]
 
     def request(self, stem: str, query: str) -> str:
         return f"{stem}&{self.parameter}={quote(query, safe='')}"
 
     def read(self, url: str, body: bytes, questions: Sequence[str]) -> Findings:
         """The results for the question that `url` asks; if there are none, a probe with fewer words."""
-        results = self.results(url, body)[:MAX_RESULTS]
+        results = self.results(url, json_value(body))[:MAX_RESULTS]
         asked = parse_qs(urlsplit(url).query).get(self.parameter, [""])[-1]
         question = next((question for question in questions if asked in queries_for(question)), None)
         if question is None:  # a redirect has rewritten the query
@@ -47,6 +47,7 @@ def mediawiki_stem(api_url: str) -> str:
         "format": "json",
         "meta": "siteinfo",
         "list": "search",
+        "srwhat": "text",  # or the built-in search looks at titles alone
         "srlimit": MAX_RESULTS,
     }
     return f"{api_url.partition('?')[0]}?{urlencode(fields)}"
@@ -57,8 +58,8 @@ def wordpress_stem(api_root: str) -> str:
     return f"{api_root.rstrip('/')}/wp/v2/search{'&' if '?' in api_root else '?'}per_page={MAX_RESULTS}"
 
 
-def _mediawiki_results(url: str, body: bytes) -> list[Lead]:
-    match json_value(body):
+def mediawiki_leads(url: str, reply: object) -> list[Lead]:
+    match reply:
         case {"query": {"search": list(hits), "general": {"articlepath": str(pattern)}}}:
             pass
         case {"query": {"search": list(hits)}}:
@@ -72,13 +73,13 @@ def _mediawiki_results(url: str, body: bytes) -> list[Lead]:
         title = label(hit.get("title"))
         name = quote(title.replace(" ", "_"), safe="/:(),!*;@$")  # as the wiki's own links spell it
         if title and (found := own_url(pattern.replace("$1", name, 1), url)):
-            edited = evidence(hit.get("timestamp"), "search", "modified")
+            edited = evidence(hit.get("timestamp"), "wiki", "modified")
             leads.append(Lead(found, title, label(without_markup(hit.get("snippet"))), edited))
     return leads
 
 
-def _wordpress_results(url: str, body: bytes) -> list[Lead]:
-    if not isinstance(hits := json_value(body), list):
+def _wordpress_leads(url: str, hits: object) -> list[Lead]:
+    if not isinstance(hits, list):
         raise PageError(Fault.UNFIT, "not the reply of a WordPress search")
     return [
         Lead(found, label(without_markup(hit.get("title"))))
@@ -87,5 +88,5 @@ def _wordpress_results(url: str, body: bytes) -> list[Lead]:
     ]
 
 
-MEDIAWIKI = Endpoint("mediawiki", "srsearch", _mediawiki_results)
-WORDPRESS = Endpoint("wordpress", "search", _wordpress_results)
+MEDIAWIKI = Endpoint("mediawiki", "srsearch", mediawiki_leads)
+WORDPRESS = Endpoint("wordpress", "search", _wordpress_leads)

@@ -1,14 +1,18 @@
 """What is typed into a search box for a question, and how far to trust what comes back."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from crawler.discovery.leads import Lead
+from policies import urls
 from policies.lexical import query_for
 
-MAX_KEYWORDS = 10
+MAX_KEYWORDS = 9  # WordPress takes ten or more for one phrase
 MAX_QUERY_CHARS = 250  # MediaWiki refuses more than 300
 
+_MAX_WEB_QUERY_CHARS = 400
+_OPERATOR = re.compile(r'(?<!\S)(?:[-!:<]|(?:site|filetype|ext|in(?:url|title|text)):)[^\s"?,]+')
 _MAX_KEYWORD_CHARS = 60
 _FIRST_RESULT_STRENGTH = 0.9
 _RANK_DECAY = 0.9
@@ -31,6 +35,16 @@ def queries_for(question: str) -> tuple[str, ...]:
     sizes = (len(best), (len(best) + 1) // 2, 2 if len(best) > 4 else 1)
     queries = (" ".join(dict.fromkeys(w.lower() for w in words if w in best[:size])) for size in sizes)
     return tuple(filter(None, dict.fromkeys(queries)))
+
+
+def web_queries_for(question: str) -> tuple[str, ...]:
+    """The question as it was asked, which a web engine understands best, and then its keywords.
+
+    What an engine would take for an operator, such as `!important` or `-l`, is put in quotation marks.
+    """
+    asked = _OPERATOR.sub(r'"\g<0>"', urls.redact(question))
+    whole = [asked] if len(asked) <= _MAX_WEB_QUERY_CHARS else []
+    return tuple(dict.fromkeys([*whole, *queries_for(question)]))
 
 
 def by_rank(results: Iterable[Lead], question: str, loosenings: int) -> list[Lead]:

@@ -23,6 +23,7 @@ class Probe(NamedTuple):
     url: str
     kind: str  # names the reader of the reply
     priority: float  # 0..1: how likely the fetch is to be repaid
+    site: str = ""  # a URL on the site that it speaks for, if it may be kept on another
 
 
 class Findings(NamedTuple):

@@ -23,24 +23,34 @@ _NO_ARTICLES = re.compile(
 _SITEMAP_ROOT = re.compile(r"<(?:\w+:)?(?:urlset|sitemapindex)\b")
 _FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)\b")
 _ROOT_WITHIN_CHARS = 4000
-_LLMS_ENTRY = re.compile(r"^[ \t]*(?:[-*+][ \t]+)?\[([^\]\n]*)\]\(<?([^\s)>]+)>?\)[ \t:-]*(.*)", re.M)
+_LLMS_ENTRY = re.compile(
+    r"""^[ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?[*_]{0,3}     # a bullet or a number, and emphasis
+    \[[*_]{0,3}([^\]\n]*?)[*_]{0,3}\]                           # the title
+    \(<?((?:[^\s()<>]|\([^\s()]*+\))++)>?(?:[ ]++"[^"\n]*+")?\)  # the URL, and any tooltip
+    [*_ \t:-]*+(.*)                                             # the notes
+    """,
+    re.M | re.X,
+)
 
 
-def read_sitemap(url: str, text: str, questions: Sequence[str]) -> Findings:
-    """A sitemap in any form that the protocol allows: XML, an index, a feed, or one URL a line."""
+def read_sitemap(url: str, text: str, questions: Sequence[str], site: str = "") -> Findings:
+    """A sitemap in any form that the protocol allows: XML, an index, a feed, or one URL a line.
+
+    It may list its own site's pages, and those of the `site` whose robots.txt names it.
+    """
     if not text.startswith("<"):
-        return _read_url_list(url, text)
+        return _read_url_list(url, text, site)
     if not _SITEMAP_ROOT.search(text, 0, _ROOT_WITHIN_CHARS):
         if not _FEED_ROOT.search(text, 0, _ROOT_WITHIN_CHARS):
             raise PageError(Fault.UNFIT, "not a sitemap")
-        return Findings([lead for lead in read_feed(url, text).leads if own_url(lead.url, url)])
+        return Findings([lead for lead in read_feed(url, text).leads if own_url(lead.url, url, site)])
     pages: list[Lead] = []
     children: list[Lead] = []
     for name, fields in islice(xml_records(text, frozenset({"url", "sitemap"})), MAX_ENTRIES):
-        if found := own_url(fields.get("loc"), url):
+        if found := own_url(fields.get("loc"), url, site):
             lead = Lead(found, date=evidence(fields.get("lastmod"), "sitemap", "modified"))
             (pages if name == "url" else children).append(lead)
-    return Findings(pages, list(_child_probes(children, questions)))
+    return Findings(pages, list(_child_probes(children, questions, site)))
 
 
 def read_feed(url: str, text: str) -> Findings:
@@ -75,15 +85,15 @@ def read_llms_txt(url: str, text: str) -> Findings:
     return Findings(leads)
 
 
-def _read_url_list(url: str, text: str) -> Findings:
+def _read_url_list(url: str, text: str, site: str) -> Findings:
     lines = (line.strip() for line in io.StringIO(text, newline=None))
     listed = list(islice((line for line in lines if line.startswith(("http://", "https://"))), MAX_ENTRIES))
     if not listed:
         raise PageError(Fault.UNFIT, "not a sitemap")
-    return Findings([Lead(found) for line in listed if (found := own_url(line, url))])
+    return Findings([Lead(found) for line in listed if (found := own_url(line, url, site))])
 
 
-def _child_probes(children: list[Lead], questions: Sequence[str]) -> Iterator[Probe]:
+def _child_probes(children: list[Lead], questions: Sequence[str], site: str) -> Iterator[Probe]:
     """Each costs a fetch, so: those named for the question, then those of articles, the newest first."""
 
     def promise(child: Lead) -> tuple[int, bool, str]:
@@ -93,4 +103,4 @@ def _child_probes(children: list[Lead], questions: Sequence[str]) -> Iterator[Pr
 
     for rank, child in enumerate(sorted(children, key=promise, reverse=True)[:MAX_CHILD_SITEMAPS]):
         priority = _MATCHING_CHILD_PRIORITY if promise(child)[0] else _CHILD_PRIORITY
-        yield Probe(child.url, "sitemap", priority * _CHILD_DECAY**rank)
+        yield Probe(child.url, "sitemap", priority * _CHILD_DECAY**rank, site)

@@ -14,7 +14,7 @@ from crawler.reading.dates import parse_date
 from policies.dates import Evidence
 from policies.errors import Fault, PageError
 
-MAX_LISTING_BYTES = 20_000_000
+MAX_LISTING_BYTES = 50 * 2**20  # the sitemap protocol's own limit
 MAX_LABEL_CHARS = 300
 
 _GZIP = b"\x1f\x8b"

@@ -27,6 +27,7 @@ _FEED_PRIORITY = 0.25
 
 _LISTING_ENDINGS = ("/llms.txt", ".xml", ".xml.gz", "/sitemap.txt")
 _SITEMAP_NAME = re.compile(r"/(?:wp-)?sitemap[\w-]{0,40}\.(?:xml|xml\.gz|txt)$")
+_WIKI_SITEMAP = "/rest.php/site/v1/sitemap/"  # Wikipedia's: millions of pages, and only for search engines
 _FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml"})
 _NO_ARTICLES_FEED = re.compile(r"comments?(?![a-z])|feed=atom$|feedrecentchanges|/commits/", re.I)
 _SPHINX_SCRIPTS = ("/_static/documentation_options.js", "/_static/doctools.js")
@@ -41,15 +42,15 @@ def probes_for(page: Page, questions: Sequence[str]) -> list[Probe]:
     return [*(probe for probe in probes if same_site(probe.url, page.url)), *_feed(page)]
 
 
-def probes_from_robots(sitemap_urls: Iterable[str]) -> list[Probe]:
-    """The first few sitemaps that a robots.txt names. Some name hundreds."""
-    named = (url for text in sitemap_urls if "://" in text and (url := web_url(text, "http://base/")))
-    first = list(dict.fromkeys(named))[:MAX_SITEMAPS_FROM_ROBOTS]
-    return [Probe(url, "sitemap", _SITEMAP_PRIORITY / (1 + rank / 2)) for rank, url in enumerate(first)]
+def probes_from_robots(sitemap_urls: Iterable[str], site: str) -> list[Probe]:
+    """The first few sitemaps that the robots.txt of `site` names. Some name hundreds."""
+    named = (url for text in sitemap_urls if "://" in text and (url := web_url(text, site)))
+    first = [url for url in dict.fromkeys(named) if _WIKI_SITEMAP not in url][:MAX_SITEMAPS_FROM_ROBOTS]
+    return [Probe(url, "sitemap", _SITEMAP_PRIORITY / (1 + rank / 2), site) for rank, url in enumerate(first)]
 
 
 def read_probe(
-    kind: str, url: str, body: bytes, headers: Mapping[str, str], questions: Sequence[str]
+    kind: str, url: str, body: bytes, headers: Mapping[str, str], questions: Sequence[str], site: str = ""
 ) -> Findings:
     """What the reply to a probe names. It blocks, and raises `PageError` if the reply is broken."""
     content_type = headers.get("content-type", "")
@@ -63,7 +64,7 @@ def read_probe(
         case "wordpress":
             return WORDPRESS.read(url, body, questions)
         case "sitemap":
-            return listings.read_sitemap(url, listing_text(body, content_type), questions)
+            return listings.read_sitemap(url, listing_text(body, content_type), questions, site)
         case "feed":
             return listings.read_feed(url, listing_text(body, content_type))
         case "llms.txt":
@@ -107,6 +108,13 @@ def _mkdocs_root(page: Page) -> str | None:
             asset = _MKDOCS_ASSET.search(link.url, len("https://"))
             if asset and page.url.startswith(root := link.url[: asset.start()]):
                 return root
+    # Jina Reader passes on neither stylesheets nor scripts. The icon lies under the root, as the page does.
+    for link in page.head_links:
+        if named and "icon" in link.rel.split() and same_site(link.url, page.url):
+            root = link.url
+            while root.count("/") > 2 and not page.url.startswith(root + "/"):
+                root = root.rpartition("/")[0]
+            return root
     return None
 
 

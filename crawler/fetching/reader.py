@@ -8,9 +8,10 @@ from typing import Any
 
 from crawler.fetching.direct import DirectFetcher
 from crawler.fetching.messages import Request, Response
-from crawler.fetching.reader_page import read_data
-from crawler.jina import JinaClient, JinaReply
+from crawler.fetching.reader_page import link_pairs, read_data
+from crawler.jina import JinaClient
 from crawler.reading.html import read_html
+from crawler.services.client import Reply
 from policies import urls
 from policies.dates import Evidence
 from policies.errors import BudgetError, Fault, OutageError, PageError, ServiceError
@@ -23,7 +24,10 @@ _UNTRIMMED_TOKENS = 1_000  # room for what Reader bills beside the text that it 
 _OPTIONS = {"X-Base": "final", "X-Retain-Images": "none", "X-Timeout": "15"}  # 20 s would wait for idleness
 _TARGET_ERROR = re.compile(r"^Target URL returned error (\d{3})", re.M)
 _NO_SUCH_HOST = re.compile(r"could not be resolved|ERR_NAME_NOT_RESOLVED|ERR_CERT_")
-_LASTING = re.compile(r"Failed to interpret|content type|too.many.redirects|too large", re.I)
+_LASTING = re.compile(
+    r"Failed to interpret|content type|too.many.redirects|too large|empty file|meaningful content|No content",
+    re.I,
+)
 _ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -83,7 +87,7 @@ class ReaderFetcher:
             raise ServiceError(f"{urls.redact(self._url)} does not answer as Jina Reader does")
         return data
 
-    async def _post_within_budget(self, url: str, options: Mapping[str, str]) -> JinaReply | None:
+    async def _post_within_budget(self, url: str, options: Mapping[str, str]) -> Reply | None:
         """The whole page if what is left pays for it. It is not trimmed, as a larger budget may follow."""
         for ceiling in _LAST_CEILINGS:
             try:
@@ -93,7 +97,7 @@ class ReaderFetcher:
             return None if reply.json.get("name") == "BudgetExceededError" else reply
         return None
 
-    async def _post(self, url: str, options: Mapping[str, str], ceiling: int) -> JinaReply:
+    async def _post(self, url: str, options: Mapping[str, str], ceiling: int) -> Reply:
         headers = {**_OPTIONS, **options, "X-Token-Budget": str(ceiling)}
         return await self._jina.post("reader", self._url, {"url": url}, ceiling=ceiling, headers=headers)
 
@@ -104,16 +108,26 @@ def _target_status(data: Mapping[str, Any]) -> int:
     status = data.get("httpStatus")
     if not isinstance(status, int):
         status = int(error[1]) if (error := _TARGET_ERROR.search(warning)) else 200
-    if "CAPTCHA" in warning and status not in (404, 410, 429):
+    if "CAPTCHA" in warning and status not in (404, 410, 429) and not _links_to_own_site(data):
         raise PageError(Fault.WALL, "bot check")
     return status if status >= 400 else 200
 
 
-def _refusal(reply: JinaReply) -> PageError | ServiceError:
+def _links_to_own_site(data: Mapping[str, Any]) -> bool:
+    """Reader suspects any short page that loads a CAPTCHA script. A real bot check leads nowhere."""
+    page = urls.without_fragment(str(data.get("url") or ""))
+    site = "/".join(page.split("/")[:3]) + "/"
+    links = (urls.without_fragment(url) for _, url in link_pairs(data.get("links")))
+    return any(link.startswith(site) and link != page for link in links)
+
+
+def _refusal(reply: Reply) -> PageError | ServiceError:
     name, option = reply.json.get("name"), reply.json.get("path", "url")
     if name == "ParamValidationError" and option != "url":  # it would fail every page alike
         return ServiceError(f"Jina Reader does not accept our {option} option; try --reader direct")
     said = _ADDRESS.sub("the page", reply.message)[:200]  # no word in a URL may pass for a cause
+    if "Abuse detected" in said:  # what this one page did in Reader's browser
+        return PageError(Fault.UNFIT, f"Jina Reader: {said}")
     if reply.status == 451 or name in ("AbuseAlleviationError", "SecurityCompromiseError"):
         return PageError(Fault.HOST_CLOSED, f"Jina Reader refuses this host; try --reader direct ({said})")
     if _NO_SUCH_HOST.search(said):

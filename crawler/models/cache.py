@@ -12,7 +12,13 @@ from crawler.events import Download, Listener
 from crawler.models.files import POOLING_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
 from policies.errors import ModelError
 
-_FORMAT = 1  # raise it when conversion writes something new
+# The cut-offs are fitted to these very weights. Any other model may be named as NAME@REVISION.
+PINNED_REVISIONS = {
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+}
+
+_FORMAT = 1  # raise it when conversion writes something new, or a pinned revision changes
 _WEIGHTS_FILE = "model.safetensors"
 _REPORT_EVERY_SECONDS = 0.2
 _LEAST_REPORTED_BYTES = 20_000_000  # the total grows as files begin, and small ones come first
@@ -62,8 +68,10 @@ def _download(model: str, on_event: Listener) -> Path:
     from huggingface_hub.errors import HFValidationError
 
     wanted = ["config.json", _WEIGHTS_FILE, TOKENIZER_FILE, SENTENCEPIECE_FILE, POOLING_FILE]
+    name, _, named_revision = model.partition("@")
+    revision, reporter = named_revision or PINNED_REVISIONS.get(name), _reporter(name, on_event)
     try:
-        return Path(snapshot_download(model, allow_patterns=wanted, tqdm_class=_reporter(model, on_event)))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=wanted, tqdm_class=reporter))
     except HFValidationError:
         raise ModelError("it is neither a folder nor a name on the Hugging Face hub") from None
     except (OSError, HTTPError) as error:

@@ -8,14 +8,23 @@ from typing import Any, Literal
 
 import numpy as np
 
-from crawler.jina import JinaClient, JinaReply
+from crawler.jina import JinaClient
 from crawler.models.backend import Vector
+from crawler.models.calibration import Scale
+from crawler.services.client import Reply
 from policies.chunking import Chunking, macro_chunks
 from policies.errors import ServiceError
+from policies.fusion import log_odds
 
 API_URL = "https://api.jina.ai"
 RERANK_MODEL = "jina-reranker-v2-base-multilingual"
 EMBEDDING_MODEL = "jina-embeddings-v3"
+
+# The best miss and the weakest hit in Jina's published examples, and where our cut-offs need them.
+_PUBLISHED_SCALE = Scale(miss=log_odds(0.11), hit=log_odds(0.51))
+_OUR_SCALE = Scale(miss=-3.8, hit=1.7)
+_LATE_CHUNKING_MODELS = ("jina-embeddings-v3", "jina-embeddings-v4")
+_MODELS_WITH_TASKS = (*_LATE_CHUNKING_MODELS, "jina-embeddings-v5")
 
 _DIMENSIONS = 512  # a size that the model was trained for; half the transfer and memory of the full 1024
 _MAX_INPUTS = 2048
@@ -29,7 +38,6 @@ _PIECE = re.compile(r"[A-Za-z]{1,4}|\d{1,2}|\S")
 class JinaBackend:
     name = "jina"
     context_tokens = 8192 - _PREFIX_TOKENS
-    chunking: Chunking = "late"
     calibrated = False
 
     def __init__(
@@ -39,6 +47,7 @@ class JinaBackend:
         self._url = (url or API_URL).rstrip("/").removesuffix("/v1")
         self._rerank_model = rerank_model or RERANK_MODEL
         self._embedding_model = embedding_model or EMBEDDING_MODEL
+        self.chunking: Chunking = "late" if chunks_late(embedding_model) else "naive"
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         question = question[:_MAX_QUESTION_CHARS]
@@ -56,7 +65,7 @@ class JinaBackend:
             found = _in_order(reply, "results", "relevance_score", len(batch))
             if found is None or not all(isinstance(it, int | float) and math.isfinite(it) for it in found):
                 raise _refusal("Rerank", reply)
-            scores += [min(1.0, max(0.0, score)) for score in found]
+            scores += map(rescaled, found)
         return scores
 
     async def embed_question(self, question: str) -> Vector:
@@ -80,16 +89,12 @@ class JinaBackend:
     async def _embed(
         self, texts: Sequence[str], task: str = "retrieval.passage", late: bool = False
     ) -> list[Vector]:
-        body = {
-            "model": self._embedding_model,
-            "input": list(texts),
-            "task": task,
-            "late_chunking": late,
-            "truncate": not late,  # with late chunking, the tail that is cut would be whole chunks
-            "dimensions": _DIMENSIONS,
-            "normalized": True,
-            "embedding_type": "float",
-        }
+        # With late chunking, the tail that is cut would be whole chunks.
+        body = {"model": self._embedding_model, "input": list(texts), "truncate": not late}
+        if self._embedding_model.startswith(_MODELS_WITH_TASKS):
+            body |= {"task": task, "dimensions": _DIMENSIONS}
+        if chunks_late(self._embedding_model):
+            body["late_chunking"] = late
         tokens = sum(min(estimate_tokens(text), self.context_tokens) + _PREFIX_TOKENS for text in texts)
         reply = await self._post("embeddings", body, tokens)
         if (found := _in_order(reply, "data", "embedding", len(texts))) is not None:
@@ -103,8 +108,18 @@ class JinaBackend:
 
     async def _post(
         self, service: Literal["embeddings", "rerank"], body: dict[str, Any], tokens: int
-    ) -> JinaReply:
+    ) -> Reply:
         return await self._client.post(service, f"{self._url}/v1/{service}", body, ceiling=tokens)
+
+
+def chunks_late(embedding_model: str | None) -> bool:
+    """Whether the API offers late chunking for this model."""
+    return (embedding_model or EMBEDDING_MODEL).startswith(_LATE_CHUNKING_MODELS)
+
+
+def rescaled(score: float) -> float:
+    """A score of Jina's rerankers on the scale of the local one, from 0 to 1."""
+    return 1 / (1 + math.exp(-_PUBLISHED_SCALE.convert(log_odds(score), _OUR_SCALE)))
 
 
 def estimate_tokens(text: str) -> int:
@@ -120,7 +135,7 @@ def _batches(texts: Sequence[str], tokens_per_text: int) -> Iterator[tuple[Seque
         yield texts[run.start : run.stop], sum(sizes[run.start : run.stop])
 
 
-def _in_order(reply: JinaReply, listing: str, field: str, count: int) -> list[Any] | None:
+def _in_order(reply: Reply, listing: str, field: str, count: int) -> list[Any] | None:
     """One value for each input, since replies come in any order; None if one is missing."""
     try:
         by_index = {item["index"]: item[field] for item in reply.json[listing]}
@@ -129,7 +144,7 @@ def _in_order(reply: JinaReply, listing: str, field: str, count: int) -> list[An
         return None
 
 
-def _as_vectors(found: list[Any], reply: JinaReply) -> list[Vector]:
+def _as_vectors(found: list[Any], reply: Reply) -> list[Vector]:
     try:
         vectors = np.array(found, dtype=np.float32)
     except (ValueError, TypeError):
@@ -139,7 +154,7 @@ def _as_vectors(found: list[Any], reply: JinaReply) -> list[Vector]:
     return list(vectors)
 
 
-def _refusal(service: str, reply: JinaReply) -> ServiceError:
+def _refusal(service: str, reply: Reply) -> ServiceError:
     if reply.status < 300:
         return ServiceError(f"Jina {service} did not send a usable result for every text")
-    return ServiceError(f"Jina {service} rejected our request (HTTP {reply.status}: {reply.message[:200]})")
+    return ServiceError(f"Jina {service} rejected our request ({reply.summary})")

@@ -93,6 +93,7 @@ async def open_models(
     url: str | None = None,
     rerank_model: str | None = None,
     embedding_model: str | None = None,
+    chunking: Chunking = "auto",
     scorer: Scorer | None = None,
     on_event: Listener = ignore,
 ) -> Models | None:
@@ -107,8 +108,10 @@ async def open_models(
         return Models(await LocalBackend.open(rerank_model, embedding_model, on_event))
     if jina is None or not (jina.has_key or url):
         raise UsageError("Jina's models need a key: set JINA_API_KEY, or choose the local models")
-    from crawler.models.jina import JinaBackend
+    from crawler.models.jina import JinaBackend, chunks_late
 
+    if chunking in ("late", "long-late") and not chunks_late(embedding_model):
+        raise UsageError(f"Jina offers no late chunking for {embedding_model}; use --chunking naive")
     return Models(JinaBackend(jina, url, rerank_model, embedding_model))
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from crawler import jina
 from policies import politeness
 from tests.loopback import Site
 from tests.proxies import no_proxies  # noqa: F401
@@ -37,7 +36,7 @@ def hurried(monkeypatch):
         politeness, "rest_after_failure", lambda n, after=None: max(rest(n) / 500, after or 0)
     )
     monkeypatch.setattr(politeness, "rest_in_outage", lambda seconds: 0.02)
-    monkeypatch.setattr(jina, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("crawler.services.client.RETRY_SECONDS", (0, 0))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import crawler
-from crawler import jina, setbacks
+from crawler import setbacks
 from tests.crawls.sites import Notices, crawl, fact, hub, in_turn, page, paths_in, records, reply, sources
 from tests.loopback import Site
 
@@ -134,7 +134,7 @@ def test_a_refused_key_stops_the_crawl_resumably(db, site, reader, status):
 
 
 def test_one_page_that_stalls_reader_fails_alone(file, site, reader, monkeypatch):
-    monkeypatch.setattr(jina, "TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("crawler.services.client.TIMEOUT_SECONDS", 1)
     site.pages = hub(3) | {"/p0": reply(wait=60)}
     assert sources(crawl(file, site, reader_url=reader.url, delay=0.01)) == ["/p1", "/p2"]
     assert "for this page alone" in records(file, site)["/p0"].reason

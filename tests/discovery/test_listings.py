@@ -129,6 +129,20 @@ def test_llms_txt_gives_titles_and_notes():
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "- [Foo](/Foo_(bar)): Notes",
+        "12. [Foo](/Foo_(bar)) - Notes",
+        "- **[Foo](/Foo_(bar))**: Notes",
+        "- [**Foo**](</Foo_(bar)>): Notes",
+        '- [Foo](/Foo_(bar) "A tooltip"): Notes',
+    ],
+)
+def test_llms_txt_entries_are_read_as_people_write_them(line):
+    assert [lead[:3] for lead in read("llms.txt", line).leads] == [(f"{SITE}/Foo_(bar)", "Foo", "Notes")]
+
+
+@pytest.mark.parametrize(
     "kind", ["sitemap", "feed", "llms.txt", "sphinx", "mkdocs", "mediawiki", "wordpress"]
 )
 @pytest.mark.parametrize("body", [b"", b"<!doctype html><h1>Not found</h1>", b"\x1f\x8bnot gzip", b"{}"])

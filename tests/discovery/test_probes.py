@@ -75,7 +75,8 @@ def test_the_feed_of_one_posts_comments_is_left():
 
 
 def test_only_the_first_sitemaps_of_robots_txt_are_probed():
-    found = probes_from_robots(["ftp://a/b", "nonsense", *(f"{SITE}/{n // 2}.xml" for n in range(99))])
+    useless = ["ftp://a/b", "nonsense", f"{SITE}/w/rest.php/site/v1/sitemap/0"]
+    found = probes_from_robots([*useless, *(f"{SITE}/{n // 2}.xml" for n in range(99))], SITE)
     assert [probe.url for probe in found] == [f"{SITE}/{n}.xml" for n in range(MAX_SITEMAPS_FROM_ROBOTS)]
 
 

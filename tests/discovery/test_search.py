@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.account import PrivateAccount
-from crawler.discovery.keywords import queries_for
-from crawler.discovery.search import MAX_REPLY_BYTES, search
+from crawler.discovery.keywords import queries_for, web_queries_for
+from crawler.discovery.search import search
+from crawler.events import ignore
 from crawler.jina import JinaClient
 from policies.errors import OutageError, ServiceError, UsageError
 from tests.standins.search import Document, application
@@ -24,11 +25,16 @@ DOCUMENTS = [
 QUESTION = "How do otters crack shells?"
 
 
-def ask(engine, url, question=QUESTION, *, key="secret", account=None, **dates):
+@pytest.fixture(autouse=True)
+def _no_waits(monkeypatch):
+    monkeypatch.setattr("crawler.services.client.RETRY_SECONDS", (0, 0))
+
+
+def ask(engine, url, question=QUESTION, *, key="secret", account=None, on_event=ignore, **more):
     async def run():
         async with aiohttp.ClientSession() as session:
-            jina = JinaClient(session, key, account or PrivateAccount())
-            return await search(engine, question, jina=jina, session=session, url=url, **dates)
+            jina = JinaClient(session, key, account or PrivateAccount(), on_event)
+            return await search(engine, question, jina=jina, url=url, **more)
 
     return asyncio.run(run())
 
@@ -37,7 +43,7 @@ def ask(engine, url, question=QUESTION, *, key="secret", account=None, **dates):
 def test_results_come_ranked_with_title_snippet_and_date(served, engine):
     first, second = ask(engine, served(application(DOCUMENTS)))
     assert (first.title, first.snippet) == ("Sea otter", "Otters crack shells & crabs.")
-    assert first.date[:2] == ("2024-05-06", "search")
+    assert first.date[:2] == ("2024-05-06", "wiki" if engine == "wikipedia" else "search")
     assert first.question == QUESTION
     assert 1 > first.strength > second.strength > 0
 
@@ -48,6 +54,7 @@ def test_keywords_are_loosened_until_something_is_found(served, engine):
     url = served(application(DOCUMENTS, log=log))
     leads = ask(engine, url, "Why do tiny wet otters like shells?")
     assert [asked.query for asked in log] == [
+        *["Why do tiny wet otters like shells?"] * (engine != "wikipedia"),
         "tiny wet otters like shells",
         "tiny otters shells",
         "otters shells",
@@ -89,10 +96,73 @@ def test_wikipedia_titles_become_addresses(served):
     ]
 
 
-def test_the_language_of_the_question_is_passed_on(served):
+@pytest.mark.parametrize("engine", ["jina", "searxng"])
+@pytest.mark.parametrize(
+    "question",
+    ["Who is the CEO of AT&T?", "time complexity of A*", "Why does git say 'not a git repository'?"],
+)
+def test_a_web_engine_gets_the_question_as_asked_and_no_guess_at_its_language(served, engine, question):
     log = []
-    ask("searxng", served(application([], log=log)), "Wie öffnen die Otter eine Muschel?")
-    assert (log[0].query, log[0].fields["language"]) == ("öffnen otter muschel", "de")
+    ask(engine, served(application([], log=log)), question)
+    assert log[0].query == question
+    assert not {"language", "hl"} & log[0].fields.keys()
+
+
+def test_what_a_web_engine_would_obey_is_quoted():
+    assert web_queries_for("!ddg :fr <3 site:a.test does ls -l show non-text files?")[0] == (
+        '"!ddg" ":fr" "<3" "site:a.test" does ls "-l" show non-text files?'
+    )
+
+
+@pytest.fixture
+def wikipedia(served, monkeypatch):
+    """Puts the given documents in place of each edition of Wikipedia. Other editions answer 404."""
+
+    def serve(**editions):
+        app = web.Application()
+        for language, documents in editions.items():
+            app.add_subapp(f"/{language}", application(documents))
+        monkeypatch.setattr("crawler.discovery.search.WIKIPEDIA_URL", served(app) + "/{language}")
+
+    return serve
+
+
+GERMAN = "Wie ist die Otter und der Kelp?"
+IN_GERMAN, IN_ENGLISH = [("", "Seeotter", "Otter, Kelp")], [("", "Sea otter", "Otter, kelp")]
+
+
+@pytest.mark.parametrize(
+    ("editions", "titles"),
+    [
+        ({"de": IN_GERMAN, "en": IN_ENGLISH}, ["Seeotter", "Sea otter"]),
+        ({"de": [], "en": IN_ENGLISH}, ["Sea otter"]),
+        ({"en": IN_ENGLISH}, ["Sea otter"]),
+    ],
+)
+def test_the_english_wikipedia_backs_up_the_guessed_one(wikipedia, editions, titles):
+    wikipedia(**editions)
+    assert [lead.title for lead in ask("wikipedia", None, GERMAN)] == titles
+
+
+def test_a_seed_on_wikipedia_names_the_edition(wikipedia):
+    wikipedia(fi=IN_GERMAN, en=IN_ENGLISH)
+    leads = ask("wikipedia", None, GERMAN, seeds=["https://fi.m.wikipedia.org/wiki/Saukko"])
+    assert [lead.title for lead in leads] == ["Seeotter"]
+
+
+def test_a_wait_that_an_engine_asks_for_is_announced_and_kept(served):
+    class Pauses(PrivateAccount):
+        async def pause(self, service, seconds):
+            pauses.append(seconds)
+
+    @web.middleware
+    async def once_too_quick(request, handler):
+        return await handler(request) if pauses else web.Response(status=429, headers={"Retry-After": "39"})
+
+    pauses, events, app = [], [], application(DOCUMENTS)
+    app.middlewares.append(once_too_quick)
+    assert ask("wikipedia", served(app), account=Pauses(), on_event=events.append)
+    assert (pauses, [event.text for event in events]) == ([39], ["Wikipedia asks us to wait 39 s"])
 
 
 @pytest.mark.parametrize(("days", "expected"), [(0, "day"), (1, "month"), (60, "year"), (400, None)])
@@ -137,23 +207,25 @@ def test_results_that_are_no_web_pages_are_dropped(served):
 @pytest.mark.parametrize(
     ("status", "body", "error", "words"),
     [
-        (200, b"<html>", ServiceError, "not JSON"),
-        (200, b"[]", ServiceError, "no list of results|not the reply"),
-        (200, b" " * (MAX_REPLY_BYTES + 1), ServiceError, "more than"),
-        (302, b"", ServiceError, "check --search-url"),
-        (429, b"", OutageError, "429"),
-        (503, b"", OutageError, "try again later"),
+        (200, b"<html>", ServiceError, "not in JSON"),
+        (200, b'{"a": 1}', ServiceError, "no list of results|not the reply"),
+        (200, b" " * 1001, ServiceError, "more than"),
+        (302, b"", ServiceError, "not at that address"),
+        (429, b"", OutageError, "429.*(limiter|--contact)"),
+        (503, b"", OutageError, "503"),
     ],
     ids=["html", "other-json", "huge", "redirect", "rate", "down"],
 )
-def test_a_bad_reply_is_explained(site, engine, status, body, error, words):
+def test_a_bad_reply_is_explained(site, engine, status, body, error, words, monkeypatch):
+    monkeypatch.setattr("crawler.services.client.MAX_REPLY_BYTES", 1000)
+
     async def reply(request):
         return web.Response(status=status, body=body, headers={"Location": "/elsewhere"})
 
     site.pages["*"] = reply
     with pytest.raises(error, match=words):
         ask(engine, site.url)
-    assert len(site.log) == 1
+    assert "/elsewhere" not in site.fetched
 
 
 def test_an_error_inside_a_200_is_an_error(site):
@@ -162,16 +234,20 @@ def test_an_error_inside_a_200_is_an_error(site):
         ask("wikipedia", site.url)
 
 
-def test_an_engine_out_of_reach_suggests_a_seed():
+def test_an_engine_out_of_reach_is_an_outage():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(OutageError, match="seed URL"):
+        with pytest.raises(OutageError, match="connection failed"):
             ask("wikipedia", f"http://127.0.0.1:{deaf.getsockname()[1]}")
 
 
 def test_operators_in_a_question_become_plain_words():
     query = queries_for('!ddg :fr <3 site:example -otter "sea" OR insource:/kelp/')[0]
-    assert query.split() == ["ddg", "fr", "3", "site", "example", "otter", "sea", "or", "insource", "kelp"]
+    assert query.split() == ["ddg", "fr", "site", "example", "otter", "sea", "or", "insource", "kelp"]
+
+
+def test_a_query_has_too_few_words_for_wordpress_to_take_it_as_a_phrase():
+    assert len(queries_for(" ".join(f"word{n}" for n in range(20)))[0].split()) == 9
 
 
 def test_names_are_the_last_words_to_go():

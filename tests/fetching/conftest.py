@@ -2,13 +2,12 @@ import socket
 
 import pytest
 
-from crawler import jina
 from tests.proxies import no_proxies  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr(jina, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("crawler.services.client.RETRY_SECONDS", (0, 0))
 
 
 @pytest.fixture

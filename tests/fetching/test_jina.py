@@ -7,6 +7,7 @@ from aiohttp import web
 from crawler import jina
 from crawler.account import PrivateAccount
 from crawler.jina import JinaClient
+from crawler.services.client import Limits
 from policies.errors import OutageError, ServiceError, UsageError
 from tests.fetching.wire import reply, run
 
@@ -18,10 +19,11 @@ class Ledger(PrivateAccount):
 
     def __init__(self):
         super().__init__()
-        self.reserved, self.pauses = 0, []
+        self.reserved, self.pauses, self.gaps = 0, [], []
 
     async def reserve(self, service, tokens, gap_seconds, concurrent=None):
         self.reserved += tokens
+        self.gaps.append(gap_seconds)
 
     async def settle(self, service, reserved, used):
         self.reserved -= reserved
@@ -124,7 +126,26 @@ def test_two_requests_run_at_a_time_and_cancelling_returns_their_tokens(site, le
 
 
 def test_only_the_hosted_services_are_paced():
-    assert jina.gap_seconds("reader", "https://r.jina.ai/", False, 50_000) == 3
-    assert jina.gap_seconds("reader", "https://r.jina.ai/", True, 50_000) == pytest.approx(0.12)
-    assert jina.gap_seconds("rerank", "https://api.jina.ai/v1/rerank", True, 10_000) == 6
-    assert jina.gap_seconds("reader", "http://reader.test/", False, 50_000) == 0
+    def gap_seconds(api, url, has_key, tokens):
+        return jina.limits_for(api, url, has_key).gap_seconds(tokens)
+
+    assert gap_seconds("reader", "https://r.jina.ai/", False, 50_000) == 3
+    assert gap_seconds("reader", "https://r.jina.ai/", True, 50_000) == pytest.approx(0.12)
+    assert gap_seconds("rerank", "https://api.jina.ai/v1/rerank", True, 10_000) == 6
+    assert gap_seconds("reader", "http://reader.test/", False, 50_000) == 0
+
+
+def test_the_pace_rises_to_the_plan_that_a_reply_shows(site, ledger, monkeypatch):
+    monkeypatch.setattr(jina, "limits_for", lambda *_: Limits(100, 100_000, 2))
+    left = iter(["1000000", "20", "soon"])
+    site.pages["/"] = lambda request: answer(
+        X_RateLimit_Remaining_Requests="499", X_RateLimit_Remaining_Tokens=next(left)
+    )(request)
+
+    async def thrice(direct):
+        client = JinaClient(direct.api_session, KEY, ledger)
+        for _ in range(3):
+            await client.post("rerank", site.url, {}, ceiling=10_000)
+
+    run(thrice)
+    assert ledger.gaps == pytest.approx([6, 0.6, 0.6])

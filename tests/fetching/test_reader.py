@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler import jina
 from crawler.account import PrivateAccount
+from crawler.discovery.probes import probes_for
 from crawler.fetching import reader as reader_module
 from crawler.fetching.messages import Request
 from crawler.fetching.reader import ReaderFetcher
@@ -132,6 +132,10 @@ def test_recorded_failures_have_their_fault(replay, name, fault):
         (403, "AbuseAlleviationError", "blocked until tomorrow", Fault.HOST_CLOSED),
         (403, "SecurityCompromiseError", "non-public IP", Fault.HOST_CLOSED),
         (403, "OperationNotAllowedError", "failed too often", Fault.UNFIT),
+        (451, "SecurityCompromiseError", "Abuse detected: too many requests", Fault.UNFIT),
+        (422, "AssertionFailureError", "Unexpected empty file", Fault.UNFIT),
+        (422, "AssertionFailureError", "Could not extract any meaningful content from the page", Fault.UNFIT),
+        (422, "AssertionFailureError", "No content available for URL http://a.test/", Fault.UNFIT),
         (413, "PayloadTooLargeError", "too large", Fault.UNFIT),
     ],
 )
@@ -191,6 +195,21 @@ def test_a_live_page_is_read_whole_url_and_all(stand_in, site, shape):
     assert account.tokens["reader"] == stand_in.tokens > 0
 
 
+def test_a_short_page_with_a_captcha_script_is_no_bot_check(stand_in, site):
+    site.pages["/"] = '<script src="/recaptcha.js"></script><p>We open at nine. <a href="/map">Map</a>'
+    assert read(stand_in.url, site.url + "/").text.startswith("We open at nine.")
+
+
+@pytest.mark.parametrize("icon", ["assets/images/favicon.png", "media/logo.svg"])
+def test_mkdocs_is_recognised_without_its_stylesheets(stand_in, site, icon):
+    site.pages["/docs/guide/"] = (
+        f'<meta name="generator" content="mkdocs-1.6.1"><link rel="icon" href="../{icon}">'
+        '<link rel="stylesheet" href="../assets/stylesheets/main.css"><p>Tides'
+    )
+    [probe] = probes_for(read(stand_in.url, site.url + "/docs/guide/"), ["tides"])
+    assert probe.url == site.url + "/docs/search/search_index.json"
+
+
 def test_readers_cache_is_skipped_only_on_request(stand_in, site):
     read(stand_in.url, site.url + "/")
     read(stand_in.url, site.url + "/", {"Cache-Control": "no-cache"})
@@ -225,7 +244,7 @@ def test_passing_trouble_at_reader_costs_no_page(stand_in, site):
 )
 def test_lasting_trouble_at_reader_is_not_blamed_on_the_page(stand_in, site, monkeypatch, trouble, error):
     if trouble == "stall":
-        monkeypatch.setattr(jina, "TIMEOUT_SECONDS", 0.05)
+        monkeypatch.setattr("crawler.services.client.TIMEOUT_SECONDS", 0.05)
     stand_in.outage = trouble
     with pytest.raises(ServiceError) as caught:
         read(stand_in.url, site.url + "/")

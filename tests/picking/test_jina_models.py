@@ -7,8 +7,12 @@ from aiohttp import web
 from crawler.account import PrivateAccount
 from crawler.jina import JinaClient
 from crawler.models import open_models
+from crawler.models.jina import rescaled
 from crawler.picking import Picking, pick_passages
 from policies.errors import ServiceError, UsageError
+from policies.fusion import MIN_SCORE, Fusion
+from policies.lexical import query_for
+from policies.matching import match
 from tests.picking.samples import ANSWER, OTHER, QUESTION, filler, page
 from tests.standins.models import KEY, LEDGER, application
 
@@ -61,6 +65,23 @@ def test_the_other_ways_to_embed_work_too(jina, chunking):
     assert sent(ledger, "embeddings")[-1]["late_chunking"] == (chunking == "long-late")
 
 
+def test_a_model_without_late_chunking_gets_each_chunk_with_its_context(jina):
+    passages, ledger = jina(picking(page()), embedding_model="jina-embeddings-v5-text-small")
+    assert ANSWER in passages[0].text
+    assert ledger.refusals == []
+
+
+@pytest.mark.parametrize(
+    ("published", "word_odds", "least", "most"),
+    [(0.02, 1, 0, MIN_SCORE), (0.11, 1, 0, MIN_SCORE), (0.51, -1.5, 0.5, 1), (0.83, -3, 0.5, 1)],
+)
+def test_published_misses_are_dropped_and_published_hits_count_as_answers(published, word_odds, least, most):
+    matches = match(query_for(QUESTION), ANSWER, "", -99, 220)
+    fusion = Fusion(matches._replace(odds=[word_odds]), len(ANSWER))
+    fusion.add_reranked({0: rescaled(published)})
+    assert least <= fusion.scores()[0] < most
+
+
 def test_results_return_to_the_order_of_the_texts(jina):
     texts = [OTHER[0], OTHER[1], "", ANSWER, OTHER[2]]
     both, _ = jina(
@@ -108,7 +129,7 @@ def test_thousands_of_texts_are_sent_in_batches(jina):
     app = web.Application()
     app.router.add_post("/v1/rerank", rerank)
     scores, _ = jina(lambda models: models.rerank("q", [str(n) for n in range(5000)]), app)
-    assert scores == [1.0] * 5000
+    assert scores == pytest.approx([1.0] * 5000)
     assert max(sizes) <= 2048
 
 
@@ -122,7 +143,7 @@ def test_a_passing_failure_is_retried(jina):
     ("limits", "options", "complaint"),
     [
         ({}, {"key": "wrong"}, "refused the key"),
-        ({"balance": 5}, {}, "wants payment"),
+        ({"balance": 5}, {}, "Insufficient balance.*top up"),
         ({}, {"rerank_model": "retired"}, "Model retired not found"),
         ({}, {"embedding_model": "retired"}, "Model retired not found"),
     ],

@@ -9,26 +9,26 @@ import pytest
 from crawler.events import Notice, ignore
 from crawler.models import encoder
 from crawler.models.cache import converted
-from crawler.models.local import EMBEDDING_MODEL
+from crawler.models.local import EMBEDDING_MODEL, RERANK_MODEL
 from crawler.models.memo import Memo
 from crawler.picking import Picking, pick_passages
 from policies.errors import ModelError
 from tests.picking.samples import ANSWER, OTHER, QUESTION, page, with_models
 
 SMALL_BERT = "cross-encoder/ms-marco-MiniLM-L6-v2"
-OPEN_AND_COUNT_DOWNLOADS = f"""
-import asyncio
+OPEN_AND_COUNT_DOWNLOADS = """
+import asyncio, sys
 from crawler.models import open_models
 events = []
-asyncio.run(open_models("local", rerank_model={SMALL_BERT!r}, on_event=events.append))
+asyncio.run(open_models("local", rerank_model=sys.argv[1], on_event=events.append))
 print(bool(events) and events[-1].done_bytes == events[-1].total_bytes)
 """
 
 
-def start(tmp_path, **environment):
+def start(tmp_path, model=SMALL_BERT, **environment):
     environment |= {"FORAGE_CACHE": str(tmp_path / "forage"), "HF_HUB_CACHE": str(tmp_path / "hub")}
     return subprocess.Popen(
-        [sys.executable, "-c", OPEN_AND_COUNT_DOWNLOADS],
+        [sys.executable, "-c", OPEN_AND_COUNT_DOWNLOADS, model],
         env=os.environ | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -47,6 +47,22 @@ def test_a_failed_download_names_the_model_and_leaves_no_half_of_it(tmp_path, si
     error = start(tmp_path, HF_ENDPOINT=site.url).communicate()[1]
     assert f"ModelError: The model {SMALL_BERT} could not be loaded: the download failed" in error
     assert list(tmp_path.glob("forage/**/model.bin")) == []
+
+
+@pytest.mark.parametrize(
+    ("model", "revision"),
+    [(RERANK_MODEL, "1427fd652930"), (EMBEDDING_MODEL, "d6cffd338414"), (f"{SMALL_BERT}@v2", "v2")],
+)
+def test_a_download_asks_for_the_pinned_or_named_revision(tmp_path, site, model, revision):
+    start(tmp_path, model, HF_ENDPOINT=site.url).communicate()
+    assert f"/{revision}" in site.fetched[0]
+
+
+def test_models_converted_by_the_first_release_are_found(tmp_path, monkeypatch):
+    folder = tmp_path / "models" / "mmarco-mMiniLMv2-L12-H384-v1-efd67b8039"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("FORAGE_CACHE", str(tmp_path))
+    assert converted(RERANK_MODEL, ignore) == folder
 
 
 def test_conversion_gives_the_scores_of_the_models_own_card():

@@ -17,7 +17,10 @@ from crawler.models.local import LocalBackend
 from policies.chunking import macro_chunks
 
 KEY = "jina_test_key"
-MODELS = {"embeddings": "jina-embeddings-v3", "rerank": "jina-reranker-v2-base-multilingual"}
+MODELS = {
+    "embeddings": ("jina-embeddings-v3", "jina-embeddings-v5-text-small"),
+    "rerank": ("jina-reranker-v2-base-multilingual",),
+}
 TASKS = (None, "retrieval.query", "retrieval.passage", "text-matching", "classification", "separation")
 MAX_INPUTS = 2048
 PREFIX_TOKENS = 10  # the task's instruction, and the special tokens
@@ -77,7 +80,7 @@ class Service:
             self._admit(service, request.headers.get("Authorization"), body)
             reply = await getattr(self, f"_{service}")(body)
             self.ledger.requests.append((service, body))
-            return web.json_response({"model": body["model"], **reply})
+            return web.json_response({"model": body["model"], **reply}, headers=self._remaining(service))
         except Refusal as refusal:
             self.ledger.refusals.append(refusal.code)
             headers = {"Retry-After": "1"} if refusal.status == 429 and "TOKEN" not in refusal.code else {}
@@ -90,6 +93,14 @@ class Service:
         if self._opening:
             await (await self._opening).close()
 
+    def _remaining(self, service):
+        recent = self._recent[service]
+        left = {
+            "Requests": self.requests_per_minute - len(recent),
+            "Tokens": self.tokens_per_minute - sum(spent for _, spent in recent),
+        }
+        return {f"X-RateLimit-Remaining-{unit}": str(n) for unit, n in left.items() if n != float("inf")}
+
     def _admit(self, service, authorization, body):
         if not authorization or (self.key and authorization != f"Bearer {self.key}"):
             raise Refusal(401, "AUTH_INVALID_API_KEY", "Invalid API key")
@@ -97,11 +108,13 @@ class Service:
             raise Refusal(self._failures.popleft(), "SERVICE_UNAVAILABLE", "Try again")
         if self._under_way[service] > self.concurrent:
             raise Refusal(429, "RATE_CONCURRENCY_LIMIT_EXCEEDED", "Too many requests at once")
-        if body.get("model") != MODELS[service]:
+        if body.get("model") not in MODELS[service]:
             raise Refusal(400, "INPUT_MODEL_NOT_FOUND", f"Model {body.get('model')} not found")
         texts = body.get("input" if service == "embeddings" else "documents")
         if not texts or len(texts) > MAX_INPUTS or not all(isinstance(text, str) and text for text in texts):
             raise Refusal(422, "VALIDATION_ERROR", f"Send 1 to {MAX_INPUTS} texts, none of them empty")
+        if "late_chunking" in body and "v5" in body["model"]:
+            raise Refusal(422, "VALIDATION_ERROR", "This model has no late_chunking")
         if body.get("task") not in TASKS or not 1 <= body.get("dimensions", 1024) <= 1024:
             raise Refusal(422, "VALIDATION_ERROR", "No such task or size")
 
@@ -134,7 +147,9 @@ class Service:
         asked, *sizes = await self._count([body["query"], *body["documents"]])
         usage = self._bill("rerank", sum(asked + size for size in sizes))
         scores = await (await self._backend()).rerank(body["query"], body["documents"])
-        results = [{"index": index, "relevance_score": score} for index, score in enumerate(scores)]
+        results = [
+            {"index": index, "relevance_score": _as_published(score)} for index, score in enumerate(scores)
+        ]
         if body.get("return_documents", True):
             for result, text in zip(results, body["documents"], strict=True):
                 result["document"] = {"text": text}
@@ -166,6 +181,11 @@ class Service:
             "data": data[::-1],
             "usage": usage | {"prompt_tokens": usage["total_tokens"]},
         }
+
+
+def _as_published(score):
+    """The local reranker's misses (0.05) and hits (0.9), moved to where Jina's examples put them."""
+    return 0.04 + 0.7 * score
 
 
 def _sized(vector, dimensions):

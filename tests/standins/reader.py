@@ -213,7 +213,7 @@ def _external(tree, base):
     for node in tree.css("head link[rel][href]"):
         attributes = dict(node.attributes)
         rel, href = attributes.pop("rel"), absolute(attributes.pop("href"), base)
-        if rel and href:
+        if rel and href and rel != "stylesheet":
             found.setdefault(rel, {})[href] = attributes
     return found
 

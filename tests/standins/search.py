@@ -4,11 +4,13 @@ One application serves all three, so its base URL is the `--search-url` of any o
 """
 
 import html
+import re
 from typing import NamedTuple
 
 from aiohttp import web
 
 JINA_TOKENS = 10_000
+IGNORED_WORDS = {"how", "what", "why", "do", "does", "is", "the"}  # by web engines; a wiki wants every word
 
 
 class Document(NamedTuple):
@@ -48,10 +50,14 @@ class _Engines:
         self.documents = documents
         self.log = log
 
-    def find(self, engine, query, fields, request):
+    def find(self, engine, query, fields, request, in_text=True):
         self.log.append(Asked(engine, query, dict(fields), dict(request.headers)))
-        words = query.casefold().split()
-        return [d for d in self.documents if all(word in f"{d.title} {d.text}".casefold() for word in words)]
+        words = set(re.findall(r"\w+", query.casefold())) - (
+            set() if engine == "wikipedia" else IGNORED_WORDS
+        )
+        return [
+            d for d in self.documents if all(w in f"{d.title} {d.text * in_text}".casefold() for w in words)
+        ]
 
     async def jina(self, request):
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -99,7 +105,8 @@ class _Engines:
             return web.Response(text="<h1>MediaWiki API help</h1>", content_type="text/html")
         if not 0 < len(query) <= 300:
             return web.json_response({"error": {"code": "request_too_long", "info": "Bad search length"}})
-        found = self.find("wikipedia", query, fields, request)[: int(fields.get("srlimit", 10))]
+        in_text = fields.get("srwhat") == "text"  # a stock wiki otherwise searches titles alone
+        found = self.find("wikipedia", query, fields, request, in_text)[: int(fields.get("srlimit", 10))]
         hits = [
             {"title": d.title, "pageid": number, "timestamp": d.date or "2020-01-01T00:00:00Z"}
             | {"snippet": f'<span class="searchmatch">{html.escape(d.text[:160])}</span>'}

@@ -1,0 +1,1 @@
+"""Clients of outside services: search engines, hosted models and Jina Reader."""
