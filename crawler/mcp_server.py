@@ -4,7 +4,8 @@ import asyncio
 import inspect
 import logging
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -31,8 +32,8 @@ from policies.urls import key, typed
 from storage.records import CitedPassage
 
 MAX_PAGES_A_CALL = 200
-MAX_MINUTES_A_CALL = 10
 MAX_URLS_A_CALL = 20
+_CLAIMING_SHARE = 0.8  # of the time for a call; the rest is for the pages under way
 _PAGES = 25
 _REPLY_CHARS = 8000
 
@@ -49,10 +50,12 @@ Urls = Annotated[tuple[str, ...], Field(max_length=MAX_URLS_A_CALL)]
 _P = ParamSpec("_P")
 
 
-def serve(folder: Path, allow_private: bool = False, allow_outside: bool = False, **options: Any) -> None:
+def serve(
+    folder: Path, allow_private: bool, allow_outside: bool, call_seconds: float, **options: Any
+) -> None:
     """Serve over stdio until the client leaves. `options` are a crawl's, and apply to every call."""
     fixed = cast(Options, checked({**options, "allow_private": allow_private}))
-    tools = Tools(Folder.open(folder, allow_outside), fixed)
+    tools = Tools(Folder.open(folder, allow_outside), fixed, call_seconds)
     logging.basicConfig(format="forage: %(message)s")  # before the SDK lays out a table for a terminal
     server = MCPServer("forage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     logging.getLogger("crawler").setLevel(logging.INFO)  # our notices go to stderr, without other libraries'
@@ -77,9 +80,10 @@ def serve(folder: Path, allow_private: bool = False, allow_outside: bool = False
 class Tools:
     """Each public method is one tool."""
 
-    def __init__(self, folder: Folder, options: Options) -> None:
+    def __init__(self, folder: Folder, options: Options, call_seconds: float) -> None:
         self._folder = folder
         self._options = options
+        self._call_seconds = call_seconds
         self._patience = options.get("patience", DEFAULTS["patience"])
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # agents send calls in parallel
 
@@ -98,7 +102,7 @@ class Tools:
         """
         name = default_db(question)
         db = str(self._folder.file(name))
-        async with self._turns[db]:
+        async with self._deadline(db), self._turns[db]:
             await self._run(ctx, db, max_pages, question=question, seeds=seeds)
         return await asyncio.to_thread(replies.findings, db, name, None, max_chars)
 
@@ -112,7 +116,7 @@ class Tools:
     ) -> str:
         """Go on with a crawl for a gap question, and return its passages. Repeat a question to dig deeper."""
         db = self._folder.crawl(crawl)
-        async with self._turns[db]:
+        async with self._deadline(db), self._turns[db]:
             await self._run(ctx, db, max_pages, also=[question])
         return await asyncio.to_thread(replies.findings, db, crawl, question, max_chars)
 
@@ -135,9 +139,9 @@ class Tools:
         given = {key(typed(url)[0]): typed(url)[0] for url in urls}
         chosen = list(given.values())
         new_ids: set[int] = set()
-        async with self._turns[db]:
+        async with self._deadline(db), self._turns[db]:
             if unread := await asyncio.to_thread(replies.unread, db, chosen):
-                new_ids = await self._run(ctx, db, len(unread), seeds=unread, named_only=True)
+                await self._run(ctx, db, len(unread), seeds=unread, named_only=True, saved=new_ids.add)
         return await asyncio.to_thread(replies.reading, db, crawl, chosen, new_ids, max_chars)
 
     async def passages(
@@ -160,9 +164,22 @@ class Tools:
     ) -> str:
         """Return the passages of one page or PDF that bear on a question. Nothing is crawled or saved."""
         document = self._folder.document(source)
-        async with reporting(ctx.report_progress, 0, 1) as listen:
+        async with self._deadline(None), reporting(ctx.report_progress, 0, 1) as listen:
             found = await apick_from(question, document, on_event=listen, **self._options)
         return "".join(cited({question: found}, "", max_chars))
+
+    @asynccontextmanager
+    async def _deadline(self, db: str | None) -> AsyncIterator[None]:
+        """Cut the work off before the client gives up on it. That is an error unless `db` holds a crawl."""
+        try:
+            async with asyncio.timeout(self._call_seconds):
+                yield
+        except TimeoutError:
+            if db is None or not await asyncio.to_thread(replies.has_begun, db):
+                raise ToolError(
+                    f"There is no result after {self._call_seconds:g} s. If the models are still being "
+                    "downloaded, that goes on meanwhile. Make the same call again."
+                ) from None
 
     async def _run(
         self,
@@ -174,23 +191,22 @@ class Tools:
         seeds: Sequence[str] = (),
         also: Sequence[str] = (),
         named_only: bool = False,
-    ) -> set[int]:
-        """Start or resume a crawl, for `pages` more than it has spent. Return the ids of its new passages."""
+        saved: Callable[[int], None] = lambda passage_id: None,
+    ) -> None:
+        """Start or resume a crawl, for `pages` more than it has spent. `saved` hears of new passages."""
         spent_pages, spent_minutes = await asyncio.to_thread(replies.spent, db)
         options = {**self._options, "max_pages": spent_pages + pages, "also": also}
-        errand = Errand(spent_minutes + MAX_MINUTES_A_CALL, self._patience, named_only)
-        new_ids: set[int] = set()
+        errand = Errand(spent_minutes + _CLAIMING_SHARE * self._call_seconds / 60, self._patience, named_only)
         async with reporting(ctx.report_progress, spent_pages, pages) as listen:
 
             def on_event(event: Event) -> None:
                 if isinstance(event, CitedPassage):
-                    new_ids.add(event.id)
+                    saved(event.id)
                 listen(event)
 
             action: Action = "resume" if question is None else "crawl"
             job = Job.of(action, db, question, seeds, options | {"on_event": on_event})
             await run_awaited(engine.run(replace(job, errand=errand)))
-        return new_ids
 
 
 def _explaining(tool: Callable[_P, Awaitable[str]]) -> Callable[_P, Awaitable[str]]:

@@ -34,6 +34,15 @@ def spent(db: str) -> tuple[int, float]:
     return now.pages, now.minutes
 
 
+def has_begun(db: str) -> bool:
+    """Whether `db` holds a crawl."""
+    try:
+        with open_crawl(db) as crawl:
+            return bool(crawl.status().questions)
+    except UsageError:
+        return False
+
+
 def findings(db: str, name: str, question: str | None, max_chars: int, skip: int = 0) -> str:
     """The best passages of one question, the main one if none is named, and where the crawl stands."""
     with open_crawl(db) as crawl:

@@ -62,10 +62,18 @@ def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any)
 @click.option(
     "--allow-outside", is_flag=True, help="Let the agent use files and databases outside the folder."
 )
+@click.option(
+    "--call-seconds",
+    type=click.FloatRange(1, 86_400),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="Reply with what there is after this long. Many clients give up at 60.",
+)
 @crawl_options(
     "--max-tokens", "--exclude", "--blocklist", "--search", "--search-url", *_MODELS, *_READING, "--delay"
 )
-def mcp(folder: Path, allow_private: bool, allow_outside: bool, **options: Any) -> None:
+def mcp(folder: Path, allow_private: bool, allow_outside: bool, call_seconds: float, **options: Any) -> None:
     """Serve Forage to an AI agent, over stdio.
 
     The options hold for every call, and no agent can change them.
@@ -74,7 +82,7 @@ def mcp(folder: Path, allow_private: bool, allow_outside: bool, **options: Any) 
         raise UsageError("the MCP server needs an extra: pip install 'forage-crawler[mcp]'")
     from crawler.mcp_server import serve
 
-    serve(folder, allow_private, allow_outside, **given(options))
+    serve(folder, allow_private, allow_outside, call_seconds, **given(options))
 
 
 @click.command(

@@ -267,3 +267,15 @@ def test_budgets_are_bounded(agent, nursery, asked):
 def test_a_wrong_name_is_answered_with_the_right_ones(agent, nursery):
     name, _ = agent.start(nursery, max_pages=1)
     assert name in agent.refusal("next_urls", crawl="walnuts.db")
+
+
+def test_a_call_returns_what_it_has_when_its_time_is_up(tmp_path, site):
+    async def never(request):
+        await asyncio.Event().wait()
+
+    site.pages |= {"/": page("Walnuts", WALNUT, '<a href="/more">Walnut seedlings</a>'), "/more": never}
+    with serving(tmp_path, "--allow-private", "--call-seconds", "5") as agent:
+        assert "no result after 5 s" in agent.refusal("pick", question=QUESTION, source=site.url + "/more")
+        reply = agent.ask("research", question=QUESTION, seeds=[site.url])
+    assert WALNUT in reply
+    assert "`follow_up` goes on" in reply

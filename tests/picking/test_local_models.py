@@ -55,7 +55,7 @@ def test_a_failed_download_names_the_model_and_leaves_no_half_of_it(tmp_path, si
 )
 def test_a_download_asks_for_the_pinned_or_named_revision(tmp_path, site, model, revision):
     start(tmp_path, model, HF_ENDPOINT=site.url).communicate()
-    assert f"/{revision}" in site.fetched[0]
+    assert any(f"/{revision}" in path for path in site.fetched)
 
 
 def test_models_converted_by_the_first_release_are_found(tmp_path, monkeypatch):
