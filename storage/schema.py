@@ -133,6 +133,7 @@ urls = Table(
     _required("from_husk", Boolean),
     _required("hops", Integer),
     _required("attempts", Integer),
+    _required("action", Text, "''"),
 )
 Index("urls_queued", urls.c.host_id, urls.c.score.desc(), urls.c.id, **_where("stage = 0"))
 Index("urls_by_kind", urls.c.kind, **_where("kind != ''"))

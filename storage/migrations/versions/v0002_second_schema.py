@@ -13,6 +13,7 @@ DATES = [role + part for role in ("published", "modified") for part in ("", "_so
 
 
 def upgrade(op: Operations) -> None:
+    op.add_column("urls", _required("action", sa.Text, "''"))
     _keep_history(op)
     _free_links_left_unscored(op)
 
