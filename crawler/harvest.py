@@ -1,7 +1,6 @@
 """What is kept of a page: its facts, and its passages for each question that is new to its text."""
 
 import asyncio
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -57,7 +56,7 @@ class Harvester:
         self._pages_read += 1
         thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
         return [
-            NewPassage(asked, it.start, it.end, it.text, it.heading, pdf_page(page, it.start), it.score)
+            NewPassage(asked, it.start, it.end, it.text, it.heading, page.pdf_page(it.start), it.score)
             for asked in range(first_question, len(self._questions))
             for it in await pick_passages(
                 self._questions[asked],
@@ -107,10 +106,6 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
         published=page.published,
         modified=page.modified,
     )
-
-
-def pdf_page(page: Page, offset: int) -> int | None:
-    return bisect_right(page.pdf_page_starts, offset) or None
 
 
 def _validator(value: str) -> str | None:

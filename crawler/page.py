@@ -1,5 +1,6 @@
 """What both fetch routes produce. Nothing downstream knows which route ran."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -41,3 +42,7 @@ class Page:
     head_links: Sequence[HeadLink] = ()
     moved_to: str | None = None  # the page is only a `<meta http-equiv="refresh">` to there
     needs_javascript: bool = False
+
+    def pdf_page(self, offset: int) -> int | None:
+        """The number of the PDF page that holds an offset in `text`."""
+        return bisect_right(self.pdf_page_starts, offset) or None

@@ -16,7 +16,7 @@ from crawler.fetching.bodies import MAX_PDF_BYTES
 from crawler.fetching.messages import Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
 from crawler.fetching.robots import fetch_robots
-from crawler.harvest import page_facts, pdf_page
+from crawler.harvest import page_facts
 from crawler.job import Job
 from crawler.page import Page
 from crawler.picking import pick_passages
@@ -137,10 +137,10 @@ def _cite(question: str, page: Page, passages: Sequence[Passage], scorer: str) -
             score=passage.score,
             scorer=scorer,
             url=url,
-            link=passage_link(url, passage.text, pdf_page(page, passage.start)),
+            link=passage_link(url, passage.text, page.pdf_page(passage.start)),
             title=page.title,
             heading=passage.heading,
-            pdf_page=pdf_page(page, passage.start),
+            pdf_page=page.pdf_page(passage.start),
             also_at=(),
             fetched_at=facts.fetched_at,
             start=passage.start,
