@@ -22,7 +22,7 @@ from crawler.visit import Visitor
 from crawler.worker import Worker
 from policies import stopping
 from policies.errors import ForageError, RunError, StorageError
-from storage import listing, queries, steering, workers
+from storage import listing, queries, rewrites, steering, workers
 from storage.claiming import Offer
 from storage.database import Database, Transaction
 from storage.frontier import Committed, Frontier
@@ -136,8 +136,13 @@ class _Run:
         else:
             reason = await self._work()
         assert self.plan.stored
+        is_last = self.job.action != "work" or await self._is_last_worker()
+        if is_last and (count := await self.database.write(rewrites.settle)):
+            self.job.on_event(
+                Notice(f"A notice seems to stand in for {count:,} of the pages. Their passages are kept")
+            )
         if self.plan.stored.refreshing:
-            if self.job.action != "work" or await self._is_last_worker():
+            if is_last:
                 await self.database.write(steering.end_refresh, self.plan.rules(refreshing=False))
         elif reason in ("exhausted", "max_pages") and (
             why := await self.database.read(listing.why_nothing_read)

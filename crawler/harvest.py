@@ -9,8 +9,9 @@ from hashlib import sha256
 from crawler.equipment import Equipment
 from crawler.page import Page
 from crawler.picking import pick_passages
+from crawler.rereading import reread
 from crawler.settings import Settings
-from policies import traps
+from policies import revisions, traps
 from policies.dates import Evidence, Role, weigh
 from policies.errors import BudgetError, OutageError, PageError
 from policies.freshness import last_updated, within
@@ -37,19 +38,25 @@ class Harvester:
     async def harvest(self, claim: Claim, page: Page, headers: Mapping[str, str]) -> Outcome:
         if role := _LISTED_DATES.get(claim.link.date_source):
             page = _redated(page, [Evidence(claim.link.date, claim.link.date_source, role)])
-        facts, searched = page_facts(page, headers, len(self._questions)), 0
-        if claim.known and claim.known.text_hash == facts.text_hash:
-            searched = claim.known.questions
+        facts, known, searched = page_facts(page, headers, len(self._questions)), claim.known, 0
+        if known and known.text_hash == facts.text_hash:
+            searched = known.questions
             if not facts.is_dated:  # the same text keeps the dates that were paid for, or listed, before
-                facts = facts._replace(**claim.known.dates())
+                facts = facts._replace(**known.dates())
+        elif known and claim.saved and not claim.refreshing:  # only a refresh replaces passages
+            searched = known.questions
         passages = await self._pick(claim, page, searched) if self._in_range(facts) else []
         if not facts.is_dated and self._is_worth_dating(passages):
             page = _redated(page, await self._dates_through_reader(claim, page))
             facts = facts._replace(published=page.published, modified=page.modified)
-        if not self._in_range(facts):
+        if claim.refreshing and not known and not passages:  # it may be a notice, whose date would hide it
+            facts = facts._replace(last_modified=None)
+        if self._in_range(facts):
+            outcome = Outcome(claim, Stage.READ, page=facts, passages=passages)
+        else:
             reason = "last updated outside the dates asked for"
-            return Outcome(claim, Stage.READ, reason, page=facts._replace(questions=searched))
-        return Outcome(claim, Stage.READ, page=facts, passages=passages)
+            outcome = Outcome(claim, Stage.READ, reason, page=facts._replace(questions=searched))
+        return await asyncio.to_thread(reread, outcome, page, searched) if known else outcome
 
     async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
         """The early pages of a run are its best bets, and only they can afford the models' full attention."""
@@ -105,6 +112,7 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
         last_modified=_validator(headers.get("last-modified", "")),
         published=page.published,
         modified=page.modified,
+        line_hashes=revisions.line_hashes(page.text),
     )
 
 

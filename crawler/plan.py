@@ -20,7 +20,7 @@ from policies.links import Tier
 from policies.ranking import Preferences, Ranker
 from policies.scope import Scope
 from policies.stopping import Budget
-from storage import steering
+from storage import rewrites, steering
 from storage.database import Transaction
 from storage.drafts import Rules
 from storage.steering import Charter
@@ -119,6 +119,7 @@ async def _retry(tx: Transaction, rules: Rules, everything: bool) -> list[str]:
     count = await (
         steering.retry_failed(tx, rules) if everything else steering.take_up_again(tx, rules, HOST_DOWN)
     )
+    count += await steering.take_up_again(tx, rules, rewrites.NOTICE)
     return [f"Queued {_many(count, 'failed URL')} again"] if count else []
 
 

@@ -14,8 +14,6 @@ from policies.links import MAX_SOURCES, Candidate, Tier
 from policies.scope import HostList
 from policies.score import HostParts, LinkParts, Tally, Weights
 
-ASKED = -9.0  # in place of a model's score that a worker is waiting for
-
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed term weights that make a relevance of one half
 _TIRING_TRIES = 3.0
@@ -194,7 +192,7 @@ def bundled_gated_hosts() -> list[str]:
 
 
 def _opinion(score: float | None) -> float:
-    return 0.0 if score is None or score == ASKED else score
+    return 0.0 if score is None else score
 
 
 def _bits(mask: int) -> list[int]:

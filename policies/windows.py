@@ -21,6 +21,7 @@ _NEIGHBOURS_SHARE = 0.2
 _PROMISE_TO_GROW = 0.25  # the best chunk's own is 1
 
 _USEFUL_CHARS = 40
+_HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -150,8 +151,10 @@ class _Selection:
         return bool(self._taken) and self._room_chars - self._used_chars < _USEFUL_CHARS
 
     def take(self, index: int) -> bool:
-        """Take a chunk if it fits whole. The first is cut to fit."""
+        """Take a chunk if it fits whole. The first is cut to fit, and a repeat is refused."""
         chunk = self._chunks[index]
+        if index not in self._taken and self._repeats(chunk):
+            return False
         if index in self._taken or self._add(self._boundaries.around(chunk)):
             self._taken.add(index)
         elif not self._taken:
@@ -175,6 +178,14 @@ class _Selection:
             for (start, end), indices in held.items()
         ]
         return sorted(passages, key=lambda passage: -passage.score)
+
+    def _repeats(self, chunk: Chunk) -> bool:
+        """Whether a chunk says, headings aside, just what some prose that was taken does."""
+        body = _HEADING.sub("", self._text[chunk.start : chunk.end]).strip()
+        if len(body) < _USEFUL_CHARS or body.startswith(("|", "```")):
+            return False
+        others = (span for span in self._spans if not span.start <= chunk.start < span.end)
+        return any(self._text.find(body, start, end) >= 0 for start, end in others)
 
     def _add(self, span: Span) -> bool:
         spans, (start, end) = self._spans, span

@@ -17,7 +17,8 @@ MAX_ALSO_AT = 100
 
 _cited = select(
     *(passages.c[name] for name in ("id", "text", "score", "heading", "pdf_page", "start", "end", "family")),
-    *(pages.c[name] for name in ("url", "title", "fetched_at", "text_hash", "gone", *DATE_COLUMNS)),
+    passages.c.text_hash,
+    *(pages.c[name] for name in ("url", "title", "fetched_at", "gone", *DATE_COLUMNS)),
     questions.c.text.label("question"),
 ).select_from(
     passages.outerjoin(pages, pages.c.url_id == passages.c.url_id).outerjoin(

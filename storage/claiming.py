@@ -1,8 +1,8 @@
 """Handing out the best URLs that politeness and the budgets allow: first a host, then its best URL."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -14,10 +14,10 @@ from policies.stopping import Budget
 from storage import rows, workers
 from storage.backends import Row
 from storage.database import Transaction
-from storage.outcomes import Claim, KnownPage
+from storage.outcomes import Claim, KnownPage, SavedPassage
 from storage.records import StopReason
 from storage.rows import LINK_COLUMNS, StoredLink
-from storage.schema import Stage, crawl, hosts, inbox, leases, pages, questions, urls
+from storage.schema import Stage, crawl, hosts, inbox, leases, pages, passages, questions, urls
 from storage.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
 
 _LOWEST = -(2**31) + 1
@@ -86,6 +86,11 @@ _resting = (
 )
 _NEXT_READY = Statement(select(func.min(_resting.c.ready_at)).where(_resting.c.ready_at > param("after")))
 _START = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FETCHING.value))
+_SAVED = Statement(
+    select(passages.c.url_id, *passages.c[SavedPassage._fields])
+    .where(one_of(passages.c.url_id, param("ids")))
+    .order_by(passages.c.id)
+)
 _LEASE = inserting(leases, ["url_id", "host_id", "worker", "holds_host", "charged"])
 
 
@@ -191,12 +196,24 @@ async def claim(
         claims = await choice.take(
             room, spent, standing.best or 0, politeness.rivals_that_bar(spent, max_pages)
         )
+        claims = await _with_passages(tx, claims, refreshing=standing.refresh_max_pages is not None)
         charged = sum(not each.for_robots for each in claims)
         await workers.charge(tx, charged, max_pages)
         spent += charged
         if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
             wait_seconds = ready_at - clock
     return Offer(claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision)
+
+
+async def _with_passages(tx: Transaction, claims: list[Claim], *, refreshing: bool) -> list[Claim]:
+    """Give each claim of a page that was read before the passages saved from it."""
+    saved = defaultdict(list)
+    if known := [each.url_id for each in claims if each.known]:
+        for url_id, *passage in await tx.run(_SAVED, ids=known):
+            saved[url_id].append(SavedPassage(*passage))
+    elif not refreshing:
+        return claims
+    return [replace(each, saved=saved[each.url_id], refreshing=refreshing) for each in claims]
 
 
 class _Choice:

@@ -11,7 +11,7 @@ from sqlalchemy import NullPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
-from policies.errors import UsageError
+from policies.errors import StorageError, UsageError
 from storage import migrations
 from storage.backends import Location, RetryTransaction, Row, backend_for
 from storage.statements import Statement
@@ -21,6 +21,7 @@ T = TypeVar("T")
 Work = Callable[Concatenate["Transaction", P], Awaitable[T]]
 
 _RETRY_SECONDS = 0.25
+_LONG_READ_SECONDS = 1.0
 
 
 class Transaction:
@@ -75,6 +76,8 @@ class Database:
         self._driver: Any = None
         self._turn = asyncio.Lock()
         self._snapshots = 0
+        self._snapshot_copy: Any = None
+        self._snapshot_watch: asyncio.Task[None] | None = None
         self._is_closed = False
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -103,7 +106,8 @@ class Database:
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._snapshots:
             return await self._persist(
-                lambda: work(Transaction(self, self._driver), *args, **kwargs), once=True
+                lambda: work(Transaction(self, self._snapshot_copy or self._driver), *args, **kwargs),
+                once=True,
             )
         return await self._persist(lambda: self._transact(self.backend.begin_read, work, *args, **kwargs))
 
@@ -111,12 +115,13 @@ class Database:
         """Let every `read` see the same moment, until as many calls of `drop_snapshot`."""
         if not self._snapshots:
             await self._persist(lambda: self.backend.command(self._driver, self.backend.begin_read))
+            self._snapshot_watch = asyncio.create_task(self._watch_snapshot())
         self._snapshots += 1
 
     async def drop_snapshot(self) -> None:
         self._snapshots -= 1
         if not self._snapshots and self._connection:
-            await self._persist(lambda: self.backend.command(self._driver, "ROLLBACK"), once=True)
+            await self._persist(self._end_snapshot, once=True)
 
     async def open(self, mode: Literal["read", "write", "create"]) -> None:
         """Connect, refuse what is not ours before changing anything, and bring the schema up to date."""
@@ -134,8 +139,35 @@ class Database:
     async def close(self) -> None:
         async with self._turn:
             self._is_closed = True
+            with suppress(*self._errors):
+                if self._connection and self._snapshots:
+                    await self._end_snapshot()
+                if self._connection:
+                    await self.backend.checkpoint(self._driver, now=True)
             await self._disconnect()
             self.backend.release()
+
+    async def _watch_snapshot(self) -> None:
+        """Move a slow reader to a copy of its snapshot, once it stands in the way of a running crawl."""
+
+        async def move() -> None:
+            if self._snapshots:
+                self._snapshot_copy = await self.backend.private_copy(self._driver)
+                await self.backend.command(self._driver, "ROLLBACK")
+
+        while True:
+            await asyncio.sleep(_LONG_READ_SECONDS)
+            if self.backend.is_held_back():
+                break
+        with suppress(StorageError):  # with no room for a copy, the read goes on where it is
+            await self._persist(move, once=True)
+
+    async def _end_snapshot(self) -> None:
+        if self._snapshot_watch:
+            self._snapshot_watch.cancel()
+            await asyncio.wait([self._snapshot_watch])
+        copy, self._snapshot_copy = self._snapshot_copy, None
+        await (copy.close() if copy else self.backend.command(self._driver, "ROLLBACK"))
 
     async def _revision(self) -> str | None:
         tables = [name for (name,) in await self.backend.rows(self._driver, self.backend.list_tables)]
@@ -165,6 +197,7 @@ class Database:
             with suppress(*self.backend.errors):  # the error may have ended the transaction already
                 await self.backend.command(self._driver, "ROLLBACK")
             raise
+        await self.backend.checkpoint(self._driver)
         return result
 
     async def _persist(self, step: Callable[[], Awaitable[T]], *, once: bool = False) -> T:

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from policies.links import Candidate
 from policies.politeness import Pace
 from policies.stopping import Budget
-from storage import claiming, corpus, outcomes, rows, workers
+from storage import claiming, corpus, outcomes, rewrites, rows, workers
 from storage.claiming import Offer
 from storage.corpus import Novelty
 from storage.database import Database, Transaction
@@ -108,6 +108,7 @@ class Frontier:
         let_go = {url_id for (url_id,) in await self._on_leases(tx, _LET_GO_OF_HOSTS, sent)}
 
         novelties = await corpus.save(tx, finished, refreshing=self._rules.refreshing)
+        await rewrites.hold(tx, finished, refreshing=self._rules.refreshing)
         await tx.each(_SETTLE_URL, map(_settled, finished))
         reports = list(map(_report, finished, novelties))
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from policies.dates import Dated
 from policies.links import Candidate
+from policies.outages import Rewrite
 from storage.schema import DATE_COLUMNS, Stage
 
 
@@ -14,6 +15,9 @@ class KnownPage(NamedTuple):
     """What is stored of a page that is being read again."""
 
     text_hash: str
+    line_hashes: bytes | None
+    title: str
+    gone: bool
     questions: int
     etag: str | None
     last_modified: str | None
@@ -28,6 +32,19 @@ class KnownPage(NamedTuple):
         """The two dates, as `PageFacts` holds them."""
         flat = [getattr(self, name) for name in DATE_COLUMNS]
         return {"published": flat[0] and Dated(*flat[:3]), "modified": flat[3] and Dated(*flat[3:])}
+
+
+class SavedPassage(NamedTuple):
+    """A stored passage of a page that is being read again."""
+
+    id: int
+    question_id: int
+    start: int
+    end: int
+    text: str
+    heading: str
+    pdf_page: int | None
+    score: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +64,8 @@ class Claim:
     host_answered: bool
     crashes: int
     known: KnownPage | None
+    saved: Sequence[SavedPassage] = ()
+    refreshing: bool = False
 
 
 class NewPassage(NamedTuple):
@@ -72,6 +91,7 @@ class PageFacts(NamedTuple):
     last_modified: str | None
     published: Dated | None
     modified: Dated | None
+    line_hashes: bytes | None = None
 
     @property
     def is_dated(self) -> bool:
@@ -81,6 +101,17 @@ class PageFacts(NamedTuple):
         """The two dates, flat, as they are stored and exported."""
         values = (*(self.published or (None,) * 3), *(self.modified or (None,) * 3))
         return dict(zip(DATE_COLUMNS, values, strict=True))
+
+
+class Revision(NamedTuple):
+    """What a read does to the page's saved passages. Those that it does not name stay as they are."""
+
+    text_hash: str | None = None  # of the text that was read, where the page keeps its old one
+    moved: Sequence[SavedPassage] = ()  # with their offsets in that text
+    replaced: Sequence[int] = ()
+
+
+NO_REVISION = Revision()
 
 
 class HostNews(NamedTuple):
@@ -111,6 +142,8 @@ class Outcome:
     page: PageFacts | None = None
     passages: Sequence[NewPassage] = ()
     links: Sequence[Candidate] = ()
+    revision: Revision = NO_REVISION
+    rewrite: Rewrite | None = None  # set if the page and passages must wait, since this may be an outage
 
 
 class Report(NamedTuple):

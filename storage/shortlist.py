@@ -1,27 +1,24 @@
 """The best queued links, lent to the models for their opinion."""
 
+import json
 from collections.abc import Mapping
 from typing import Literal
 
-from policies.ranking import ASKED
+from sqlalchemy import select
+
 from storage import rows
 from storage.database import Database, Transaction
 from storage.drafts import Draft, Rules
 from storage.rows import StoredLink
-from storage.schema import Stage, urls
-from storage.statements import Statement, one_of, param
+from storage.schema import Stage, workers
+from storage.statements import Statement, param, params
 
 Opinion = Literal["similar", "judged"]  # the embedder's and the reranker's
 
-_ASK = {
-    opinion: Statement(
-        urls.update()
-        .where(one_of(urls.c.id, param("ids")), urls.c[opinion].is_(None))
-        .values({opinion: ASKED})
-        .returning(urls.c.id)
-    )
-    for opinion in ("similar", "judged")
-}
+# A worker's row names the links that it is scoring, so they are free again as soon as it is gone.
+_me = workers.c.name == param("worker")
+_BORROW = Statement(workers.update().where(_me).values(params("scoring")))
+_BORROWED = Statement(select(workers.c.scoring).where(~_me))
 
 
 class Shortlist:
@@ -29,7 +26,7 @@ class Shortlist:
         self._database, self._rules = database, rules
 
     async def lacking(self, opinion: Opinion, limit: int) -> list[StoredLink]:
-        """Those of the best `limit` links that no worker has asked about. They are now ours to ask about."""
+        """Those of the best `limit` links that no worker has scored or is scoring. They are now ours."""
         return await self._database.write(self._lacking, opinion, limit)
 
     async def record(self, opinion: Opinion, scores: Mapping[int, float | None]) -> None:
@@ -40,13 +37,20 @@ class Shortlist:
         best = await rows.shortlist(tx, limit, self._rules.ranker.preferences.diversity)
         pages = (each for each, _ in best if not each.link.kind and not each.link.tier)
         wanted = [each for each in pages if getattr(each.link, opinion) is None]
-        if not wanted or not await tx.lock_frontier(wait=False):
+        if not (wanted and tx.shared):
+            return wanted
+        if not await tx.lock_frontier(wait=False):
             return []
-        ours = {url_id for (url_id,) in await tx.run(_ASK[opinion], ids=[each.id for each in wanted])}
+        taken = {one for (ids,) in await tx.run(_BORROWED, worker=tx.worker) for one in json.loads(ids)}
+        free = await rows.load_links(tx, {each.id for each in wanted} - taken)  # others may just have ended
+        ours = [each.id for each in free if getattr(each.link, opinion) is None]
+        await tx.run(_BORROW, worker=tx.worker, scoring=json.dumps(ours))
         return [each for each in wanted if each.id in ours]
 
     async def _record(self, tx: Transaction, opinion: Opinion, scores: Mapping[int, float | None]) -> None:
         await tx.lock_frontier()
+        if tx.shared:
+            await tx.run(_BORROW, worker=tx.worker, scoring="[]")
         links = await rows.load_links(tx, scores)
         draft = Draft(tx, self._rules)
         await draft.amend(

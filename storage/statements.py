@@ -51,8 +51,8 @@ class one_of(FunctionElement[bool]):
     _is_implicitly_boolean = True
 
 
-def param(name: str) -> BindParameter[Any]:
-    return bindparam(name)
+def param(name: str, kind: Any = None) -> BindParameter[Any]:
+    return bindparam(name, type_=kind)
 
 
 def params(*names: str) -> dict[str, BindParameter[Any]]:

@@ -71,6 +71,12 @@ _REOPEN_SOME_HOSTS = Statement(
     hosts.update().where(hosts.c.closed.like(param("pattern"))).values(closed=None, failures=0)
 )
 _MARK_DUE = Statement(pages.update().values(change="due"))
+_COUNT_REFRESH = Statement(crawl.update().values(refreshes=crawl.c.refreshes + 1))
+# Such pages may have been first read in an outage, and a notice's date is later than the real page's.
+_shared_texts = select(pages.c.text_hash).group_by(pages.c.text_hash).having(func.count() > 1).correlate(None)
+_DISTRUST_COPIES = Statement(
+    pages.update().where(pages.c.text_hash.in_(_shared_texts)).values(last_modified=None)
+)
 _COUNT_DUE = Statement(
     select(func.count()).where(
         pages.c.url_id == urls.c.id, pages.c.change == "due", unindexed_stage == Stage.QUEUED.value
@@ -255,6 +261,8 @@ async def begin_refresh(tx: Transaction, rules: Rules, max_pages: int | None, ne
     current = await charter(tx)
     if current and not current.refreshing:
         await tx.run(_REOPEN_HOSTS)
+        await tx.run(_COUNT_REFRESH)
+        await tx.run(_DISTRUST_COPIES)
         await tx.run(_MARK_DUE)
         await _amend_all(
             tx,

@@ -42,7 +42,7 @@ def main(program: str = "forage") -> NoReturn:
     """Run the command line. `program` is how the user calls it, for help and hints."""
     _prepare_streams()
     gc.set_threshold(20_000)  # a page makes thousands of short-lived objects, and hardly any cycles
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_gently_on_signals()
     try:
         sys.exit(forage.main(prog_name=program, complete_var=tools.COMPLETE_VARIABLE, standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -61,6 +61,24 @@ def main(program: str = "forage") -> NoReturn:
         sys.exit(1)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(INTERRUPTED)
+
+
+def _stop_gently_on_signals() -> None:
+    """SIGTERM and SIGHUP act as Ctrl-C does, unless `nohup` has asked for SIGHUP to be ignored."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _hang_up)
+
+
+def _hang_up(*_: object) -> NoReturn:
+    """A terminal that has closed fails every write, so what is left to say goes nowhere."""
+    for stream in (1, 2):
+        try:
+            os.write(stream, b"")
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the shell and the system may each send one
+    raise KeyboardInterrupt
 
 
 def _prepare_streams() -> None:

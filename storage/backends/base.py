@@ -61,6 +61,17 @@ class Backend(ABC):
     async def tend(self, connection: Any) -> None:  # noqa: B027
         """The upkeep that goes with each heartbeat."""
 
+    async def checkpoint(self, connection: Any, *, now: bool = False) -> None:  # noqa: B027
+        """Called between transactions, and with `now` after the last."""
+
+    def is_held_back(self) -> bool:
+        """Whether a long read would keep a running crawl from making checkpoints."""
+        return False
+
+    async def private_copy(self, connection: Any) -> Any:
+        """A connection to a temporary copy of what `connection` sees."""
+        raise NotImplementedError
+
     def is_lost(self, connection: Any) -> bool:
         return False
 

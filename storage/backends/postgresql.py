@@ -1,6 +1,7 @@
 """A crawl on a server, shared by workers any of which may die or freeze at any moment."""
 
 import asyncio
+import ssl
 from importlib.util import find_spec
 from typing import Any
 
@@ -29,6 +30,12 @@ _SETTINGS = {
     "jit": "off",
     "lock_timeout": "3s",  # lets a heartbeat have the connection before the transaction is tried again
 }
+# Options of libpq's that asyncpg would take for server settings, and that only tune a connection.
+_TUNING = (
+    *("keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout"),
+    *("fallback_application_name", "sslcompression", "sslsni", "load_balance_hosts", "client_encoding"),
+)
+_CONNECT_SECONDS = 10
 _LOCK_TIMEOUT = "55P03"
 _NO_SUCH_DATABASE = "3D000"
 # A lost connection, a deadlock, a server that is restarting, our own frozen transaction.
@@ -56,10 +63,8 @@ class PostgreSQL(Backend):
         self.name = public.render_as_string()
         self.errors = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
         self.url = URL.create("postgresql+asyncpg")
-        # asyncpg reads the URL itself, so that sslmode and its like mean what they mean to psql.
         self.connect_args = {
-            "dsn": given.render_as_string(hide_password=False),
-            "timeout": 10,
+            **_for_asyncpg(given),
             "server_settings": {"application_name": worker, **_SETTINGS},
             "statement_cache_size": 256,
         }
@@ -115,6 +120,27 @@ class PostgreSQL(Backend):
         if getattr(error, "sqlstate", None) == _NO_SUCH_DATABASE:
             return UsageError(f"cannot use {self.name}: {cause}; create it first, with createdb")
         return StorageError(f"cannot use {self.name}: {cause}")
+
+
+def _for_asyncpg(url: URL) -> dict[str, Any]:
+    """asyncpg's arguments for a URL as psql would take it. asyncpg itself reads most of the options."""
+    options = {name: values[-1] for name, values in url.normalized_query.items() if name not in _TUNING}
+    if options.pop("gssencmode", None) == "require":
+        raise UsageError("Forage cannot encrypt with GSSAPI; use sslmode=verify-full in the database's URL")
+    # asyncpg has no channel binding. A checked certificate keeps out a man in the middle just as well.
+    if options.pop("channel_binding", None) == "require" and options.get("sslmode") != "verify-ca":
+        options["sslmode"] = "verify-full"
+        options.setdefault("sslrootcert", "system")
+    url = url.set(host=options.pop("hostaddr", None))
+    seconds = options.pop("connect_timeout", str(_CONNECT_SECONDS))
+    if not seconds.isdecimal():
+        raise UsageError("connect_timeout in the database's URL must be a whole number of seconds")
+    arguments: dict[str, Any] = {"timeout": int(seconds) or None}
+    if options.get("sslrootcert") == "system":
+        arguments["ssl"] = context = ssl.create_default_context()
+        if "sslcert" in options:
+            context.load_cert_chain(options["sslcert"], options.get("sslkey"), options.get("sslpassword"))
+    return arguments | {"dsn": url.set(query=options).render_as_string(hide_password=False)}
 
 
 def _parsed(location: str) -> URL:

@@ -2,15 +2,19 @@
 
 import os
 import sqlite3
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import aiosqlite
 from sqlalchemy import URL
 
 from policies.errors import ForageError, StorageError, UsageError
 from storage.backends.base import Backend, Row
+
+_CHECKPOINT_SECONDS = 1.0
 
 
 class SQLite(Backend):
@@ -27,6 +31,7 @@ class SQLite(Backend):
         self._path = Path(location).expanduser().resolve()
         self._lock_path = Path(f"{self._path}.lock")
         self._lock: sqlite3.Connection | None = None
+        self._checkpoint_due = 0.0
         # WAL needs to make files beside the database, so one in a read-only folder is read as frozen.
         frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
         query = {"uri": "true"} | ({"immutable": "1"} if frozen else {})
@@ -81,6 +86,25 @@ class SQLite(Backend):
             "cache_size=-8000",
         ):
             await self.command(connection, f"PRAGMA {pragma}")
+
+    async def checkpoint(self, connection: Any, *, now: bool = False) -> None:
+        """Move the log into the file, so that after a kill the file alone is only seconds behind."""
+        if self._lock and (now or time.monotonic() >= self._checkpoint_due):
+            self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
+            with suppress(sqlite3.Error):  # the log still has it all, and the next write names the trouble
+                await self.command(connection, "PRAGMA wal_checkpoint(PASSIVE)")
+
+    def is_held_back(self) -> bool:
+        return self._lock is None and self._lock_path.exists()
+
+    async def private_copy(self, connection: Any) -> Any:
+        copy = await aiosqlite.connect("", isolation_level=None)  # a file that is deleted when it is closed
+        try:
+            await connection.backup(copy)
+        except BaseException:
+            await copy.close()
+            raise
+        return copy
 
     async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
         return True  # a write transaction already has the whole file

@@ -107,3 +107,15 @@ def test_two_runs_that_open_a_new_database_together_read_each_page_once(db, site
     with ThreadPoolExecutor() as pool:
         list(pool.map(run, range(2)))
     assert sorted(site.fetched) == sorted(site.pages)
+
+
+def test_a_url_may_have_the_options_that_psql_takes(postgres_db, site):
+    site.pages = hub(1)
+    options = "connect_timeout=5&keepalives=1&keepalives_idle=30&channel_binding=prefer&gssencmode=disable"
+    assert len(crawl(f"{postgres_db}?{options}&sslmode=prefer", site).passages) == 1
+
+
+@pytest.mark.parametrize("option", ["channel_binding=require", "sslrootcert=system"])
+def test_a_url_that_asks_for_a_proven_server_is_not_served_in_the_clear(postgres_db, option):
+    with pytest.raises(crawler.StorageError, match=r"rejected SSL|certificate verify failed"):
+        crawler.open_crawl(f"{postgres_db}?{option}")
