@@ -1,17 +1,22 @@
 """The real command, ended by signals, a full disk and a crashing parser."""
 
+import asyncio
 import ctypes
 import os
+import pty
 import random
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 
 import pytest
+from aiohttp import web
 
 import crawler
 from tests.crawls.sites import (
@@ -28,6 +33,7 @@ from tests.crawls.sites import (
     reply,
     until,
 )
+from tests.standins import models
 
 # One process imports the command once and forks it for each life, which spares a hundred start-ups.
 FORKER = """
@@ -117,7 +123,7 @@ def test_fetches_under_way_at_a_kill_go_back_at_once(db, site):
     assert (result.stop_reason, len(result.passages), result.status.pages) == ("exhausted", 8, 9)
 
 
-@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM]])
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM], [signal.SIGHUP]])
 def test_ctrl_c_ends_a_slow_download_and_the_crawl_resumes(file, site, signals):
     site.pages = hub(3) | {"/p1": reply(wait=60)}
     with start(file, site.url) as process:
@@ -133,6 +139,72 @@ def test_ctrl_c_ends_a_slow_download_and_the_crawl_resumes(file, site, signals):
     site.pages = hub(3)
     result = crawl(file, site)
     assert (len(result.passages), result.status.pages) == (3, 4)
+
+
+def test_a_terminal_that_closes_ends_the_crawl_in_good_order(file, site):
+    site.pages = hub(3) | {"/p1": reply(wait=60)}
+    terminal, line = pty.openpty()
+    with subprocess.Popen([*COMMAND, *arguments(file, site.url)], stdout=line, stderr=line) as process:
+        os.close(line)
+        until(lambda: "/p1" in site.fetched)
+        os.close(terminal)
+        process.send_signal(signal.SIGHUP)
+    assert (process.returncode, [each.name for each in file.parent.iterdir()]) == (130, [file.name])
+
+
+def test_the_file_alone_keeps_up_with_an_idle_crawl_and_a_slow_reader(file, site, tmp_path):
+    def pages_in_the_file_alone():
+        time.sleep(0.3)
+        with closing(sqlite3.connect(shutil.copy(file, tmp_path / "alone.db"))) as alone:
+            return alone.execute("SELECT count(*) FROM pages").fetchone()[0]
+
+    reading = threading.Event()
+
+    async def once_reading(request):
+        await asyncio.to_thread(reading.wait, 60)
+        return await reply(body=page(fact("late"), "/stall"))(request)
+
+    site.pages = hub(2, "/late") | {"/late": once_reading, "/stall": reply(wait=60)}
+    with start(file, site.url) as process:
+        try:
+            until(lambda: "/late" in site.fetched and len(paths_in("read", file, site)) == 3)
+            with crawler.open_crawl(file) as stored:
+                read = stored.urls("read")
+                next(read)
+                reading.set()
+                until(lambda: pages_in_the_file_alone() == 4, 30)
+                assert len(list(read)) == 2
+        finally:
+            process.kill()
+
+
+def test_a_kill_while_the_models_score_links_leaves_none_unscored(db, site, served, monkeypatch):
+    monkeypatch.setenv("JINA_API_KEY", models.KEY)
+    site.pages = hub(12)
+    scoring, stalls = threading.Event(), [True]
+
+    @web.middleware
+    async def stall_on_links(request, handler):
+        if stalls and "more" in await request.text():
+            scoring.set()
+            await asyncio.sleep(60)
+        return await handler(request)
+
+    application = models.application()
+    application.middlewares.append(stall_on_links)
+    url = served(application)
+    call = arguments(
+        db, site.url, "--models", "jina", "--models-url", url, "--reader", "direct", "--max-pages", "3"
+    )
+    with subprocess.Popen([*COMMAND, *call]) as process:
+        until(lambda: scoring.is_set() or process.poll() is not None)
+        process.kill()
+    assert scoring.is_set()
+    stalls.clear()
+    crawler.resume(db, models_url=url)
+    with crawler.open_crawl(db) as stored:
+        parts = [part for each in stored.shortlist() for part in stored.explain(each.url).parts]
+    assert [part.value > 0 for part in parts if part.name == "reranker"] == [True] * 10
 
 
 @pytest.mark.parametrize("kilobytes", [20, 900])
