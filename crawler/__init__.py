@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from crawler.events import Download, Notice, Progress
     from crawler.exports import export
     from crawler.fetching.messages import Fetcher, Request, Response
-    from crawler.job import default_db
     from crawler.models import Scorer
+    from crawler.naming import default_db
     from crawler.options import Options
     from crawler.page import Link, Page
     from crawler.reading.html import read_html
@@ -39,7 +39,7 @@ _NAMES = {
     "crawler.events": "Download Notice Progress",
     "crawler.exports": "export",
     "crawler.fetching.messages": "Fetcher Request Response",
-    "crawler.job": "default_db",
+    "crawler.naming": "default_db",
     "crawler.models": "Scorer",
     "crawler.options": "Options",
     "crawler.page": "Link Page",

@@ -1,9 +1,14 @@
 """How clients of paid and rate-limited services ask for leave to send a request."""
 
 import asyncio
+import math
 import time
 from collections import defaultdict
 from typing import Protocol
+
+from policies.errors import BudgetError
+
+_RECHECK_SECONDS = 0.05
 
 
 class Account(Protocol):
@@ -25,20 +30,31 @@ class Account(Protocol):
 
 
 class PrivateAccount:
-    """An account for work outside a crawl: it paces and counts, and has no budget."""
+    """An account for work outside a crawl: it paces and counts in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_tokens: float = math.inf) -> None:
+        self._max_tokens = max_tokens
+        self._reserved = 0
         self.tokens: dict[str, int] = defaultdict(int)
         self._ready_at: dict[str, float] = defaultdict(float)
 
     async def reserve(
         self, service: str, tokens: int, gap_seconds: float, concurrent: int | None = None
     ) -> None:
+        while (left := self._max_tokens - sum(self.tokens.values())) < self._reserved + tokens:
+            if left < tokens:
+                raise BudgetError(
+                    f"{max(left, 0):,} of {self._max_tokens:,} tokens are left, "
+                    f"and the next request may cost {tokens:,}; raise --max-tokens"
+                )
+            await asyncio.sleep(_RECHECK_SECONDS)  # requests under way may yet leave enough
+        self._reserved += tokens
         while (wait := self._ready_at[service] - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
         self._ready_at[service] = time.monotonic() + gap_seconds
 
     async def settle(self, service: str, reserved: int, used: int) -> None:
+        self._reserved -= reserved
         self.tokens[service] += used
 
     async def pause(self, service: str, seconds: float) -> None:

@@ -11,6 +11,7 @@ from crawler.equipment import Equipment, equip
 from crawler.events import Notice, ignore
 from crawler.job import Job
 from crawler.judging import Judge
+from crawler.logins import LoginWatch
 from crawler.parsing import storable
 from crawler.plan import Plan, enact
 from crawler.reporting import Reporter
@@ -69,6 +70,7 @@ class _Run:
         self, job: Job, plan: Plan, database: Database, account: SharedAccount, equipment: Equipment
     ) -> None:
         self.job, self.plan, self.database, self.account, self.use = job, plan, database, account, equipment
+        self.logins = LoginWatch(job.secrets.hostnames, job.on_event)
 
     async def run(self) -> tuple[StopReason, str]:
         await self._set_up()
@@ -176,6 +178,7 @@ class _Run:
             settings,
             self.use,
             setbacks,
+            self.logins,
             stored_robots=frontier.robots,
             mask=rules.ranker.mask,
             sitemaps_read=await database.read(steering.count_indexes, "sitemap"),

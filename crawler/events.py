@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from policies.credentials import redact_fields
 from storage.records import CitedPassage
 
 
@@ -11,6 +12,9 @@ class Notice:
     """One line for a person: a changed setting, a fallback, a pause."""
 
     text: str
+
+    def __post_init__(self) -> None:
+        redact_fields(self, "text")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,9 @@ class Progress:
     max_pages: int
     passages: int
     tokens: int
+
+    def __post_init__(self) -> None:
+        redact_fields(self, "url", "outcome")
 
 
 Event = Notice | Download | Progress | CitedPassage

@@ -11,7 +11,7 @@ from crawler.page import Page
 from crawler.picking import pick_passages
 from crawler.rereading import reread
 from crawler.settings import Settings
-from policies import revisions, traps
+from policies import credentials, revisions, traps
 from policies.dates import Evidence, Role, weigh
 from policies.errors import BudgetError, OutageError, PageError
 from policies.freshness import last_updated, within
@@ -36,6 +36,7 @@ class Harvester:
         self._pages_read = 0
 
     async def harvest(self, claim: Claim, page: Page, headers: Mapping[str, str]) -> Outcome:
+        page = _without_echoes(page)
         if role := _LISTED_DATES.get(claim.link.date_source):
             page = _redated(page, [Evidence(claim.link.date, claim.link.date_source, role)])
         facts, known, searched = page_facts(page, headers, len(self._questions)), claim.known, 0
@@ -119,6 +120,12 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
 def _validator(value: str) -> str | None:
     """Only what can be stored, and sent back as a header."""
     return value if 0 < len(value) <= _MAX_VALIDATOR_CHARS and value.isprintable() else None
+
+
+def _without_echoes(page: Page) -> Page:
+    """The page without the token that it was opened with, which the models must not be shown."""
+    title, text = (credentials.without_echoes(each, page.url) for each in (page.title, page.text))
+    return replace(page, title=title, text=text)
 
 
 def _redated(page: Page, more: Sequence[Evidence]) -> Page:

@@ -2,25 +2,22 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any, Literal
 
 from crawler.events import Listener, ignore
 from crawler.fetching.messages import Fetcher
 from crawler.models import Scorer
+from crawler.naming import default_db
 from crawler.secrets import Secrets
-from crawler.settings import checked, checked_question
+from crawler.settings import checked, checked_question, checked_seeds
 from policies import urls
 from policies.errors import UsageError
 from storage.backends import Location, is_postgresql
 
 Action = Literal["crawl", "resume", "refresh", "work"]
-_NAME_CHARS = 48
 _ADDRESS = re.compile(r"https?://[!-~]+", re.IGNORECASE)
-_WORDS = re.compile(r"[^/:]+")
 
 
 @dataclass(frozen=True)
@@ -62,13 +59,15 @@ class Job:
             raise UsageError("on_event, scorer and fetcher each take a function")
         given = checked(options)
         asked = [_checked_main_question(question)] if action == "crawl" else []
-        typed_seeds = list(map(_checked_seed, [seeds] if isinstance(seeds, str) else seeds or ()))
+        typed_seeds = checked_seeds(seeds)
         named = [url for text in (*asked, *(given.get("also") or ())) for url in urls.named_in(text)]
         secrets = Secrets.gather(given.pop("headers", None), [*typed_seeds, *named])
         if given.get("also"):
             given["also"] = list(map(urls.redact, given["also"]))
         question = urls.redact(asked[0]) if asked else None
-        location = default_db(question or "") if db is None else os.fspath(db)
+        if db is None and not asked:
+            raise UsageError("name the crawl's database")
+        location = default_db(asked[0], typed_seeds) if db is None else os.fspath(db)
         if action == "work" or given.get("workers") or given.get("ray"):
             if not is_postgresql(location):
                 raise UsageError(
@@ -97,28 +96,3 @@ def _checked_main_question(question: object) -> str:
     if _ADDRESS.fullmatch(text):
         raise UsageError("a web address is not a question; say first what you want to find out there")
     return text
-
-
-def _checked_seed(seed: object) -> str:
-    if not isinstance(seed, str):
-        raise UsageError("each seed is a URL, given as text")
-    try:
-        urls.typed(seed)
-    except UsageError:
-        if not _WORDS.fullmatch(seed):
-            raise
-        raise UsageError(
-            f"{urls.redact(seed)!r} is not a web address, such as https://example.org/ or http://wiki/. "
-            "Put the question first and in quotes, and a further one after --also"
-        ) from None
-    return seed
-
-
-def default_db(question: str) -> str:
-    """A file name made from the question. The same question always gets the same one, and no other does."""
-    text = urls.redact(checked_question(question))
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
-    stem = "-".join(words)
-    if len(stem) > _NAME_CHARS:
-        stem = stem[:_NAME_CHARS].rpartition("-")[0] or stem[:_NAME_CHARS]
-    return f"{stem or 'crawl'}-{sha256(text.encode()).hexdigest()[:6]}.db"

@@ -98,12 +98,13 @@ class Tools:
         """Crawl toward the answer to a question, and return the best passages with citations.
 
         `seeds` are URLs to start from, such as a site's home page; without any, a search finds some.
-        The same question again goes on with the same crawl.
+        The same question and seeds again go on with the same crawl.
         """
-        name = default_db(question)
-        db = str(self._folder.file(name))
-        async with self._deadline(db), self._turns[db]:
-            await self._run(ctx, db, max_pages, question=question, seeds=seeds)
+        async with self._turns[question]:  # its first crawl decides the name of the next
+            name = Path(await asyncio.to_thread(default_db, question, seeds, self._folder.root)).name
+            db = str(self._folder.file(name))
+            async with self._deadline(db), self._turns[db]:
+                await self._run(ctx, db, max_pages, question=question, seeds=seeds)
         return await asyncio.to_thread(replies.findings, db, name, None, max_chars)
 
     async def follow_up(

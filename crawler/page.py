@@ -42,6 +42,7 @@ class Page:
     head_links: Sequence[HeadLink] = ()
     moved_to: str | None = None  # the page is only a `<meta http-equiv="refresh">` to there
     needs_javascript: bool = False
+    acting_urls: frozenset[str] = frozenset()  # of links whose markup submits a request or asks to confirm
 
     def pdf_page(self, offset: int) -> int | None:
         """The number of the PDF page that holds an offset in `text`."""

@@ -10,17 +10,18 @@ from crawler import sightings
 from crawler.discovery.endpoints import MEDIAWIKI, WORDPRESS
 from crawler.discovery.probes import ASKS_QUESTION
 from crawler.job import Job
+from crawler.naming import fingerprint
 from crawler.routes import Routes
 from crawler.setbacks import HOST_DOWN
 from crawler.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
 from crawler.visit import ENOUGH_SITEMAPS
-from policies import urls
+from policies import credentials
 from policies.errors import UsageError
 from policies.links import Tier
 from policies.ranking import Preferences, Ranker
 from policies.scope import Scope
 from policies.stopping import Budget
-from storage import rewrites, steering
+from storage import listing, rewrites, steering
 from storage.database import Transaction
 from storage.drafts import Rules
 from storage.steering import Charter
@@ -53,9 +54,9 @@ class Plan:
             raise UsageError(f"one crawl takes at most {MAX_QUESTIONS} questions")
         before = stored.settings["options"] if stored else {}
         options = {**before, **{name: value for name, value in job.given.items() if name != "also"}}
-        if "weights" in before:
-            options["weights"] = before["weights"] | options["weights"]
-        settings = Settings.of(options)
+        if options.get("weights"):
+            options["weights"] = (before.get("weights") or {}) | options["weights"]
+        settings = Settings.of(options, job.secrets.hostnames)
         if job.errand:
             settings = replace(settings, budget=replace(settings.budget, **asdict(job.errand)))
         return cls(questions, options, settings, stored)
@@ -86,6 +87,8 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
     before = stored.settings["options"] if stored else {}
     options = _storable(plan.options, before, refresh=job.action == "refresh")
     settings = json.loads(json.dumps({"options": options, "routes": asdict(routes)}))
+    if start := stored.settings.get("start") if stored else fingerprint(job.seeds):
+        settings["start"] = start
     new_questions = plan.questions[len(stored.questions) :] if stored else []
     if stored is None or new_questions or settings != stored.settings:
         await steering.write_charter(tx, plan.questions, settings)
@@ -126,7 +129,9 @@ async def _retry(tx: Transaction, rules: Rules, everything: bool) -> list[str]:
 async def _add_seeds(tx: Transaction, rules: Rules, job: Job, settings: Settings) -> int:
     named = [(Tier.IN_QUESTION, job.named_in_questions), (Tier.SEED, job.seeds)]
     links = [
-        sightings.from_user(url, tier, allow_private=settings.options["allow_private"])
+        sightings.from_user(
+            await listing.unmasked(tx, url), tier, allow_private=settings.options["allow_private"]
+        )
         for tier, group in named
         for url in group
     ]
@@ -157,7 +162,9 @@ def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refresh:
     kept = {name: value for name, value in options.items() if name not in ONE_RUN and name not in own_limits}
     kept |= {name: before[name] for name in own_limits if name in before}
     return kept | {
-        name: json.loads(urls.redact(json.dumps(kept[name]))) for name in SERVICE_URLS if name in kept
+        name: json.loads(credentials.without_logins(json.dumps(kept[name])))
+        for name in SERVICE_URLS
+        if name in kept
     }
 
 

@@ -13,7 +13,7 @@ from crawler.jina import JinaClient
 from crawler.models import Models, Scorer, open_models
 from crawler.secrets import Secrets
 from crawler.settings import SERVICE_URLS, flag
-from policies import urls
+from policies import credentials, urls
 from policies.addresses import Realm
 from policies.errors import ModelError, UsageError
 
@@ -39,7 +39,7 @@ class Routes:
 
 async def is_private(seeds: Sequence[str], secrets: Secrets, direct: DirectFetcher) -> bool:
     """Whether the seeds lead to anything that an outside service should not see."""
-    if secrets.headers:
+    if secrets.headers or any(map(credentials.holds_secret, seeds)):
         return True
     origins = {urls.key(seed).origin for seed in seeds}
     realms = await asyncio.gather(*(direct.realm_of(origin + "/") for origin in origins))
@@ -81,7 +81,9 @@ def choose(
         raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
     if reader == "jina" and secrets.headers:
         raise UsageError("headers and passwords are not passed through Jina Reader; use --reader direct")
-    passwords = [name for name in SERVICE_URLS if urls.redact(str(options[name])) != str(options[name])]
+    passwords = [
+        name for name in SERVICE_URLS if credentials.without_logins(str(options[name])) != str(options[name])
+    ]
     routes = Routes(
         reader,
         models,

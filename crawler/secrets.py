@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from policies import urls
+from policies import credentials, urls
 from policies.errors import UsageError
 
 Headers = dict[str, dict[str, str]]
@@ -29,7 +29,7 @@ class Secrets:
                 isinstance(it, str) for it in (host, *values.values())
             ):
                 raise UsageError("headers takes a dictionary of the form {host: {name: value}}")
-            headers.setdefault(urls.redact(host), {}).update(values)
+            headers.setdefault(credentials.without_logins(host), {}).update(values)
         return cls(os.environ.get("JINA_API_KEY", "").strip() or None, headers)
 
     @property
@@ -40,6 +40,11 @@ class Secrets:
             for host, values in self.headers.items()
             for name in values
         }
+
+    @property
+    def hostnames(self) -> frozenset[str]:
+        """The hosts that are sent a header or password, and so may take the crawl for the user."""
+        return frozenset(host for host, _ in self.header_names)
 
 
 def parse_headers(lines: Iterable[str]) -> Headers:

@@ -2,13 +2,14 @@
 
 import difflib
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from crawler.options import DEFAULTS, Options
 from crawler.picking import Picking
-from policies import urls
+from policies import credentials, urls
 from policies.errors import UsageError
 from policies.freshness import typed_date
 from policies.politeness import Pace
@@ -51,14 +52,14 @@ class Settings:
     options: Mapping[str, Any]  # every option, defaults included
 
     @classmethod
-    def of(cls, checked_options: Mapping[str, Any]) -> "Settings":
+    def of(cls, checked_options: Mapping[str, Any], signed_in: Collection[str] = ()) -> "Settings":
         options = {**DEFAULTS, **checked_options}
         if "max_pages" in checked_options and "patience" not in checked_options:
             options["patience"] = 0  # whoever names a number of pages wants them
         days = {name: typed_date(options[name], end=False) for name in ("since", "until") if options[name]}
         if len(days) == 2 and days["since"] > days["until"]:
             raise UsageError(f"--since {days['since']} is later than --until {days['until']}")
-        values = options | days
+        values = options | days | {"signed_in": signed_in}
         return cls(
             _group(Budget, values),
             _group(Pace, values),
@@ -95,6 +96,24 @@ def checked_question(question: object) -> str:
     if len(text) > MAX_QUESTION_CHARS:
         raise UsageError(f"the question is longer than the limit of {MAX_QUESTION_CHARS:,} characters")
     return _text("the question", text)
+
+
+def checked_seeds(seeds: Iterable[str] | None) -> list[str]:
+    """The seeds as they were typed, or a `UsageError` for the first that is no web address."""
+    listed = [seeds] if isinstance(seeds, str) else list(seeds or ())
+    for seed in listed:
+        if not isinstance(seed, str):
+            raise UsageError("each seed is a URL, given as text")
+        try:
+            urls.typed(seed)
+        except UsageError:
+            if not re.fullmatch(r"[^/:]+", seed):
+                raise
+            raise UsageError(
+                f"{seed!r} is not a web address, such as https://example.org/ or http://wiki/. "
+                "Put the question first and in quotes, and a further one after --also"
+            ) from None
+    return listed
 
 
 def flag(name: str) -> str:
@@ -134,7 +153,7 @@ def _checked_text(name: str, value: Any) -> str:
     if name in SERVICE_URLS:
         url, login = urls.typed(text)
         return text if login else url
-    return urls.redact(text)  # it is stored, and no pattern needs a password
+    return credentials.without_logins(text)  # it is stored, and no pattern needs a password
 
 
 def _text(what: str, value: Any) -> str:

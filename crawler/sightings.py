@@ -1,21 +1,22 @@
 """Turning what a page, an index or a search engine names into candidates for the frontier."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from crawler.discovery.leads import Lead, Probe
-from crawler.page import Link
+from crawler.page import Page
 from crawler.reading.dates import url_evidence
-from policies import paths, urls
+from policies import actions, paths, urls
 from policies.addresses import Realm
 from policies.links import Candidate, Tier, pool_anchors
 from storage.outcomes import Claim
 
 
 def from_links(
-    links: Sequence[Link], claim: Claim, realm: Realm, relevance: float, mask: Callable[[str], int]
+    page: Page, claim: Claim, realm: Realm, relevance: float, mask: Callable[[str], int]
 ) -> list[Candidate]:
     """One candidate for each page linked to. `relevance` is the score of the linking page's best passage."""
     anchors: dict[str, tuple[list[str], list[str]]] = {}
+    links = page.links
     for link in links:
         url = urls.without_fragment(link.url)
         labels, contexts = anchors.get(url) or anchors.setdefault(url, ([], []))
@@ -43,9 +44,16 @@ def from_links(
                 share=min(1.0, 12 / len(anchors)),
                 date=dates[0].value if dates else "",
                 date_source="url" if dates else "",
+                action=_action(url, page),
             )
         )
     return candidates
+
+
+def _action(url: str, page: Page) -> str:
+    if url in page.acting_urls:
+        return actions.MARKUP
+    return actions.TOKEN if actions.has_own_token(url, page.url) else ""
 
 
 def from_leads(leads: Iterable[Lead], realm: Realm, claim: Claim | None = None) -> list[Candidate]:

@@ -15,30 +15,34 @@ from crawler.equipment import Equipment, equip
 from crawler.fetching.bodies import MAX_PDF_BYTES
 from crawler.fetching.messages import Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
-from crawler.fetching.robots import fetch_robots
+from crawler.gate import Gate
 from crawler.harvest import page_facts
 from crawler.job import Job
 from crawler.page import Page
 from crawler.picking import pick_passages
 from crawler.settings import Settings
-from policies import robots, urls
+from policies import urls
 from policies.addresses import Realm
 from policies.citations import passage_link
 from policies.errors import Fault, PageError, UsageError
+from policies.links import Candidate, Tier
 from policies.politeness import MAX_REDIRECTS
 from policies.windows import Passage
 from storage.records import CitedPassage
+
+_NO_DB = ""
 
 
 def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]:
     """The passages of a text that bear on a question, best first. `text[p.start:p.end] == p.text`."""
     if not isinstance(text, str):
         raise UsageError("pick takes text; `read_html` or `pick_from` reads bytes and files")
-    job = Job.of("crawl", None, question, (), options)
+    job = Job.of("crawl", _NO_DB, question, (), options)
     settings = Settings.of(job.given)
 
     async def run() -> list[Passage]:
-        async with equip(job, settings.options, PrivateAccount(), own_text=True) as use:
+        account = PrivateAccount(settings.budget.max_tokens)
+        async with equip(job, settings.options, account, own_text=True) as use:
             return await pick_passages(job.question or "", text, settings.picking, use.models)
 
     return run_blocking(run())
@@ -60,9 +64,10 @@ async def _pick_from(
     question: str, source: str | PathLike[str], options: Mapping[str, Any]
 ) -> list[CitedPassage]:
     response = await asyncio.to_thread(_file, source)
-    job = Job.of("crawl", None, question, () if response else [fspath(source)], options)
-    asked, settings = job.question or "", Settings.of(job.given)
-    async with equip(job, settings.options, PrivateAccount(), own_text=response is not None) as use:
+    job = Job.of("crawl", _NO_DB, question, () if response else [fspath(source)], options)
+    asked, settings = job.question or "", Settings.of(job.given, job.secrets.hostnames)
+    account = PrivateAccount(settings.budget.max_tokens)
+    async with equip(job, settings.options, account, own_text=response is not None) as use:
         try:
             page = await (
                 use.parser.read_page(response) if response else _download(job.seeds[0], settings, use)
@@ -100,22 +105,15 @@ def _file(source: str | PathLike[str]) -> Response | None:
 
 
 async def _download(url: str, settings: Settings, use: Equipment) -> Page:
-    """Follow redirects as a crawl would: every hop obeys robots.txt and the rules for private addresses."""
+    """Follow redirects as a crawl would: every hop passes the gate, and the rules for private addresses."""
     options = settings.options
     request = Request(url, linked_from=None if options["allow_private"] else Realm.PUBLIC)
-    rules: dict[str, robots.Rules] = {}
-
-    async def check(hop: Request) -> None:
-        origin = urls.key(hop.url).origin
-        if origin not in rules:
-            rules[origin] = robots.rules(await fetch_robots(use.fetch_file, hop), options["user_agent"])
-        if not rules[origin].allows(hop.url):
-            raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt")
-
-    for _ in range(MAX_REDIRECTS + 1):
-        await check(request)
+    gate = Gate(settings.scope, use.fetch_file, options["user_agent"], settings.pace.delay)
+    for hops in range(MAX_REDIRECTS + 1):
+        await gate.admit(request, Candidate(request.url, tier=Tier.SEED, hops=hops))
         response = await use.fetch_page(request)
-        await check(replace(request, url=response.url))
+        if urls.key(response.url) != urls.key(request.url):  # the fetcher followed redirects itself
+            await gate.admit(replace(request, url=response.url))
         raise_for_status(response)
         target = redirect_target(response)
         if target is None:

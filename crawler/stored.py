@@ -85,7 +85,7 @@ class StoredCrawl:
             charter = self._charter()
             asked = range(len(charter.questions))
             if question is not None:
-                question = checked_question(question)
+                question = urls.redact(checked_question(question))
                 if question not in charter.questions:
                     raise UsageError(f"{question!r} is not a question of this crawl")
                 asked = asked[charter.questions.index(question) :][:1]
@@ -124,7 +124,8 @@ class StoredCrawl:
 
     def reasons(self) -> list[tuple[State, str, int]]:
         """Why URLs failed or were skipped, commonest first."""
-        return self._call(self._database.read(queries.reasons))
+        found = self._call(self._database.read(queries.reasons))
+        return [(state, urls.redact(reason), count) for state, reason, count in found]
 
     def spending(self) -> dict[str, int]:
         """Tokens by service."""

@@ -13,8 +13,9 @@ from crawler.discovery import probes
 from crawler.equipment import Equipment
 from crawler.fetching.messages import Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
-from crawler.fetching.robots import fetch_robots
+from crawler.gate import Gate
 from crawler.harvest import Harvester, page_facts
+from crawler.logins import LOGIN_LOST, LoginWatch
 from crawler.page import Page
 from crawler.setbacks import Setbacks
 from crawler.settings import Settings
@@ -41,6 +42,7 @@ class Visitor:
         settings: Settings,
         equipment: Equipment,
         setbacks: Setbacks,
+        logins: LoginWatch,
         *,
         stored_robots: Callable[[int], Awaitable[str]],
         mask: Callable[[str], int],
@@ -48,6 +50,10 @@ class Visitor:
     ) -> None:
         self._questions, self._options = questions, settings.options
         self._use, self._setbacks = equipment, setbacks
+        self._logins = logins
+        self._gate = Gate(
+            settings.scope, equipment.fetch_file, self._options["user_agent"], settings.pace.delay
+        )
         self._stored_robots, self._mask = stored_robots, mask
         self._harvester = Harvester(questions, settings, equipment)
         self._max_sitemaps = politeness.max_sitemaps(settings.budget.max_pages) - sitemaps_read
@@ -59,11 +65,12 @@ class Visitor:
     async def visit(self, claim: Claim, on_sent: Callable[[], None]) -> Outcome:
         realm = claim.link.realm if self._options["allow_private"] else Realm.PUBLIC
         request = Request(claim.link.url, self._conditions(claim), Realm(realm) if realm else None)
+        if reason := self._gate.scope.ban(claim.link):  # it was queued under other rules, or other headers
+            return Outcome(claim, Stage.BARRED, reason, charged=False, host=None)
         try:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
-            if not (await self._rules(claim)).allows(claim.link.url):
-                raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt")
+            self._gate.check(claim.link, await self._rules(claim))
             if not self._within_share(claim):
                 return Outcome(claim, Stage.BARRED, ENOUGH_SITEMAPS, charged=False, host=None)
             outcome = await self._visit_url(claim, replace(request, on_sent=on_sent))
@@ -74,7 +81,7 @@ class Visitor:
 
     async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
         async with self._connections:
-            text = await fetch_robots(self._use.fetch_file, request)
+            text = await self._gate.fetch_robots(request)
         rules = robots.rules(text, self._options["user_agent"])
         site = urls.key(claim.link.url).origin + "/"
         sitemaps = probes.probes_from_robots(rules.sitemaps, site) if self._options["site_index"] else []
@@ -91,7 +98,10 @@ class Visitor:
             began = time.monotonic()
             response = self._arrived.pop(urls.key(request.url), None) or await self._fetch(claim, request)
             reply_seconds = time.monotonic() - began
-        if target := self._redirect(claim, response):
+        target = self._redirect(claim, response)
+        if not claim.link.kind:
+            self._logins.check_reply(claim.link.url, response.status, target)
+        if target:
             return _moved(claim, target, response.realm, charged=False)
         raise_for_status(response)
         if response.status == 304:
@@ -147,8 +157,10 @@ class Visitor:
             outcome = Outcome(claim, Stage.FAILED, "the page came back empty")  # likely just for the moment
         else:
             outcome = await self._harvester.harvest(claim, page, response.headers)
+        if self._logins.is_logged_out(page.url, page.links):
+            outcome.reason = LOGIN_LOST
         relevance = max((passage.score for passage in outcome.passages), default=0.0)
-        outcome.links = sightings.from_links(page.links, claim, response.realm, relevance, self._mask)
+        outcome.links = sightings.from_links(page, claim, response.realm, relevance, self._mask)
         if self._options["site_index"]:
             found = probes.probes_for(page, self._questions)
             outcome.links += sightings.from_probes(found, claim, response.realm.value)

@@ -2,9 +2,14 @@
 
 from enum import StrEnum
 
+from policies.credentials import redact
+
 
 class ForageError(Exception):
-    """The base of every error that Forage raises on purpose."""
+    """The base of every error that Forage raises on purpose. Credentials in its message are masked."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(redact(each) if type(each) is str else each for each in args))
 
 
 class UsageError(ForageError, ValueError):
@@ -54,7 +59,7 @@ class PageError(ForageError):
     def __init__(self, fault: Fault, reason: str, retry_after_seconds: float | None = None) -> None:
         super().__init__(fault, reason, retry_after_seconds)
         self.fault = fault
-        self.reason = reason
+        self.reason = redact(reason)
         self.retry_after_seconds = retry_after_seconds
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ MAX_LABEL_CHARS = 240
 MAX_CONTEXT_CHARS = 240
 MAX_SOURCES = 8
 _ENOUGH_LABEL_CHARS = 40
-_SEPARATOR = " | "
+SEPARATOR = " | "  # between the labels of several links to one URL
 
 
 class Tier(IntEnum):
@@ -43,6 +43,12 @@ class Candidate(NamedTuple):
     from_husk: bool = False  # only pages with nothing new link to it
     hops: int = 0  # redirects that led here
     attempts: int = 0
+    action: str = ""  # what every link to it showed of being an action; see `policies.actions`
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the user named this very URL, and not one that redirects to it."""
+        return self.tier >= Tier.SEED and not self.hops
 
 
 def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candidate:
@@ -70,8 +76,9 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         date=dated.date,
         date_source=dated.date_source,
         from_husk=known.from_husk and seen.from_husk,
-        hops=max(known.hops, seen.hops),
+        hops=0 if seen.is_typed else max(known.hops, seen.hops),
         attempts=known.attempts,
+        action=seen.action and known.action,
     )
 
 
@@ -91,16 +98,16 @@ def _pool_text(known: str, new: str, mask: Callable[[str], int], limit: int) -> 
         return new[:limit]
     if new in known:
         return known
-    if _SEPARATOR in new:
-        for piece in new.split(_SEPARATOR):
+    if SEPARATOR in new:
+        for piece in new.split(SEPARATOR):
             known = _pool_text(known, piece, mask, limit)
         return known
     if not mask(new) or not mask(new) & ~mask(known):
-        return f"{known}{_SEPARATOR}{new}"[:limit] if len(known) < _ENOUGH_LABEL_CHARS else known
-    pieces = [*known.split(_SEPARATOR), new]
-    if len(known) + len(new) + len(_SEPARATOR) > limit:
+        return f"{known}{SEPARATOR}{new}"[:limit] if len(known) < _ENOUGH_LABEL_CHARS else known
+    pieces = [*known.split(SEPARATOR), new]
+    if len(known) + len(new) + len(SEPARATOR) > limit:
         pieces.sort(key=lambda piece: -mask(piece).bit_count())
-    return _SEPARATOR.join(pieces)[:limit]
+    return SEPARATOR.join(pieces)[:limit]
 
 
 def _kind(known: Candidate, seen: Candidate) -> str:

@@ -7,6 +7,7 @@ from datetime import date
 from importlib.resources import files
 
 from policies import paths, score
+from policies.credentials import redact
 from policies.dates import Dated
 from policies.freshness import freshness, wants_recent, within
 from policies.lexical import MAX_TERMS, query_for
@@ -183,7 +184,8 @@ class Ranker:
 
 def describe(link: Candidate, path: str) -> str:
     """What the reranker is shown of a link."""
-    return " - ".join(filter(None, (link.label, paths.words(path), link.context)))[:_DESCRIPTION_CHARS]
+    parts = (redact(link.label), paths.words(redact(path)), redact(link.context))
+    return " - ".join(filter(None, parts))[:_DESCRIPTION_CHARS]
 
 
 def bundled_gated_hosts() -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 
-from policies import urls
+from policies import actions, urls
 from policies.errors import UsageError
 from policies.links import Candidate, Tier
 
@@ -90,16 +90,32 @@ class Scope:
     blocklist: Sequence[str] = ()
     same_host: bool = False
     max_depth: int | None = None
+    signed_in: Collection[str] = ()  # the hosts that are sent the user's credentials
 
-    def refusal(self, link: Candidate, home_sites: Collection[str]) -> str | None:
-        """Why a URL is out of bounds, or None. `home_sites` holds the `site` of each seed."""
+    def ban(self, link: Candidate) -> str | None:
+        """Return why a URL may not be requested at all, or None. The user may name a URL that acts."""
         url = link.url
         if len(url) > urls.MAX_URL_CHARS:
             return f"the URL is longer than {urls.MAX_URL_CHARS:,} characters"
-        if self.blocklist and url in self.lists[0]:
+        if self.blocks(url):
             return "on the blocklist"
         if self.exclude and url in self.lists[1]:
             return "matches --exclude"
+        if link.is_typed:
+            return None
+        signed_in = bool(self.signed_in) and _hostname(url[: url.index("/", 8)]) in self.signed_in
+        sign = actions.evidence(link, signed_in=signed_in)
+        return sign and f"a link that acts: {sign}"
+
+    def blocks(self, url: str) -> bool:
+        """Tell whether a URL is on the blocklist."""
+        return bool(self.blocklist) and url in self.lists[0]
+
+    def refusal(self, link: Candidate, home_sites: Collection[str]) -> str | None:
+        """Return why a URL is out of bounds, or None. `home_sites` holds the `site` of each seed."""
+        url = link.url
+        if reason := self.ban(link):
+            return reason
         if link.tier >= Tier.SEED:
             return None
         if self.same_host and site(urls.key(url).origin) not in home_sites:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from ada_url import URL, join_url
 
+from policies.credentials import redact as redact
 from policies.errors import UsageError
 
 MAX_URL_CHARS = 2000
@@ -19,7 +20,7 @@ _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.I)
 _ROOT_DOT = re.compile(r"(?<=[^./])\.(?=:|$)")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|%")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~!'()*|^\[\]-]")  # no server tells these from their escapes
-_PASSWORD = re.compile(r"(?<=://)[^/?#\s]*@")
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 _UP_TO_LAST_AT = re.compile(r"^([a-z]+://)?.*@", re.I | re.S)
 # A name and a colon are a scheme, unless they begin "host:port" or "user:password@host".
 _SCHEME = re.compile(r"mailto:|[a-z][a-z0-9+.-]*:(?://|(?!\d+(?:[/?#]|$)|[^/]*@))", re.I)
@@ -52,7 +53,7 @@ def resolve(reference: str, base: str) -> str | None:
     if not url.startswith(("http://", "https://")):
         return None
     if "@" in url and "@" in url[: url.index("/", 8)]:
-        return _PASSWORD.sub("", url, count=1)
+        return _LOGIN.sub("", url, count=1)
     return url
 
 
@@ -126,11 +127,6 @@ def named_in(text: str) -> list[str]:
         if resolve(url, "http://base/"):
             found.append(url)
     return found
-
-
-def redact(text: str) -> str:
-    """The text without the user names and passwords of any URLs in it."""
-    return _PASSWORD.sub("", text)
 
 
 def _with_scheme(entry: str) -> URL:

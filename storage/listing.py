@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Select, select
 
+from policies import credentials
 from policies import urls as url_policy
 from policies.errors import UsageError
 from policies.ranking import Ranker
@@ -48,6 +49,11 @@ _URLS: dict[Stage | None, Statement] = {
 _URLS[Stage.QUEUED] = _paged(_url_records.where(unindexed_stage == Stage.QUEUED.value))
 _URLS_BY_ID = Statement(_url_records.where(one_of(urls.c.id, param("ids"))))
 _LOCATE = Statement(select(urls.c.id, urls.c.parts).where(urls.c.key == param("key")))
+_BEGINNING_SO = Statement(
+    _url_records.where(hosts.c.origin == param("origin"), urls.c.key.like(param("pattern"))).order_by(
+        urls.c.id
+    )
+)
 _PARENT = Statement(select(urls.c.parent_id).where(urls.c.id == param("url_id")))
 
 _HAS_READ = Statement(select(select(pages.c.url_id).exists()))
@@ -85,8 +91,18 @@ async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[UrlRecor
     return await _records_of(tx, [stored.id for stored, _ in best if not stored.link.kind])
 
 
+async def unmasked(tx: Transaction, url: str) -> str:
+    """Return the known URL that is shown as `url`, with its secrets. Any other URL comes back as it is."""
+    if credentials.MASK not in url:
+        return url
+    shown = url_policy.key(url)
+    pattern = "%" + shown.path.partition("?")[0].partition(credentials.MASK)[0] + "%"
+    known = map(_address, await tx.run(_BEGINNING_SO, origin=shown.origin, pattern=pattern))
+    return next((each for each in known if url_policy.key(credentials.redact(each)) == shown), url)
+
+
 async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
-    origin, path = url_policy.key(url)
+    origin, path = url_policy.key(await unmasked(tx, url))
     known_hosts = await rows.load_hosts(tx, origins=[origin])
     found = await tx.run(_LOCATE, key=f"{known_hosts[0].id}{path}") if known_hosts else []
     if not found:
@@ -111,10 +127,15 @@ async def _records_of(tx: Transaction, ids: list[int]) -> list[UrlRecord]:
     return [by_id[url_id] for url_id in ids]
 
 
+def _address(row: Row) -> str:
+    key, url, origin = row[1], row[2], row[_url_records.selected_columns.keys().index("origin")]
+    return str(url or origin + key[key.index("/") :])
+
+
 def _url_record(row: Row) -> UrlRecord:
-    _, key, url, stage, reason, score, label, context, depth, origin, bonus, title, published, modified = row
+    stage, reason, score, label, context, depth, _, bonus, title, published, modified = row[3:]
     return UrlRecord(
-        url=url or origin + key[key.index("/") :],
+        url=_address(row),
         state=STATES[stage],
         reason=reason,
         score=(score + bonus) / SCALE,

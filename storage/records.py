@@ -1,7 +1,12 @@
-"""What a stored crawl gives back. Field names are those of the JSON Lines exports."""
+"""What a stored crawl gives back. Field names are those of the JSON Lines exports.
+
+No record holds a credential: those in its URLs are masked when it is made.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from policies.credentials import redact_fields, without_echoes
 
 State = Literal["queued", "fetching", "read", "failed", "skipped"]
 StopReason = Literal[
@@ -36,6 +41,11 @@ class CitedPassage:
     modified_confidence: str | None
     gone: bool  # a refresh found the page removed
 
+    def __post_init__(self) -> None:
+        for name in ("text", "title", "heading"):
+            object.__setattr__(self, name, without_echoes(getattr(self, name), self.url))
+        redact_fields(self, "question", "url", "link", "title", "also_at")
+
 
 @dataclass(frozen=True, slots=True)
 class UrlRecord:
@@ -49,6 +59,10 @@ class UrlRecord:
     depth: int
     published: str | None
     modified: str | None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "description", without_echoes(self.description, self.url))
+        redact_fields(self, "url", "reason", "description")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +92,9 @@ class Visit:
     passages: int  # new ones from this page
     best_score: float
 
+    def __post_init__(self) -> None:
+        redact_fields(self, "url")
+
 
 @dataclass(frozen=True, slots=True)
 class Status:
@@ -100,6 +117,9 @@ class Status:
     undated_kept: int | None  # pages with passages but no date, when there is a date filter
     options: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        redact_fields(self, "questions", "stop_detail", "options")
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -108,3 +128,6 @@ class Change:
     url: str
     kind: Literal["changed", "gone", "new", "failed"]
     detail: str
+
+    def __post_init__(self) -> None:
+        redact_fields(self, "url", "detail")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, literal_column, select
 
+from policies.credentials import redact
 from policies.dates import Dated
 from policies.freshness import last_updated, within
 from policies.links import Candidate, Tier
@@ -117,7 +118,7 @@ async def charter(tx: Transaction) -> Charter | None:
     if not found:
         return None
     settings, revision, spent, seconds, refresh_max, searches, has_read, has_urls = found[0]
-    asked = [text for (text,) in await tx.run(_QUESTIONS)]
+    asked = [redact(text) for (text,) in await tx.run(_QUESTIONS)]  # 0.1.0 stored their tokens
     return Charter(
         asked,
         json.loads(settings),

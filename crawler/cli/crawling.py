@@ -75,10 +75,12 @@ def crawl(
     if question.endswith(".db") and os.path.isfile(question):
         raise UsageError(f"{question} is a file, not a question; try {command_line('resume', question)}")
 
-    def job(on_event: Listener) -> "Result":
-        return crawler.crawl(question, [*seeds, *listed_seeds], db=db, on_event=on_event, **given(options))
+    seeds = (*seeds, *listed_seeds)
 
-    _run_to_ending(job, crawler.default_db(question) if db is None else db, quiet)
+    def job(on_event: Listener) -> "Result":
+        return crawler.crawl(question, seeds, db=db, on_event=on_event, **given(options))
+
+    _run_to_ending(job, crawler.default_db(question, seeds) if db is None else db, quiet)
 
 
 @click.command(

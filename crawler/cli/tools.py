@@ -34,7 +34,9 @@ _READING = ("--reader", "--reader-url", "--user-agent", "--contact")
 @click.argument("source", type=click.Path(readable=False), metavar="FILE_OR_URL")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with the fields of an export.")
 @quiet_option
-@crawl_options("--page-chars", "--min-score", *_MODELS, *_READING, "--header")
+@crawl_options(
+    "--page-chars", "--min-score", "--max-tokens", "--exclude", "--blocklist", *_MODELS, *_READING, "--header"
+)
 def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any) -> None:
     """Pick passages from one page, PDF or text file."""
     with watching(quiet) as on_event:

@@ -10,7 +10,7 @@ from typing import Literal, TextIO
 
 from policies.errors import RunError, UsageError
 
-_DATABASE_FILES = ("", "-wal", "-shm", "-journal", "-lock")
+_DATABASE_FILES = ("", "-wal", "-shm", "-journal", ".lock", ".lock-journal")
 _DATABASE_MAGIC = b"SQLite format 3\0"
 _WRONG_PLACE = (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError)
 
@@ -54,13 +54,21 @@ def _through_draft(path: Path) -> Iterator[TextIO]:
 
 def _spare_databases(path: Path, real: Path, db: str) -> None:
     # Our own is told by name and identity: closing a second handle on it would drop SQLite's locks.
-    own = [Path(os.path.realpath(db) + suffix) for suffix in _DATABASE_FILES]
-    if real in own or (path.exists() and own[0].exists() and path.samefile(own[0])):
+    own = [Path(os.path.realpath(os.path.expanduser(db)) + suffix) for suffix in _DATABASE_FILES]
+    if real in own or (path.exists() and any(file.exists() and path.samefile(file) for file in own)):
         raise UsageError(f"{path} is part of the crawl's own database; export to another file")
-    if path.is_file() and os.access(path, os.R_OK):
-        with path.open("rb") as file:
-            if file.read(len(_DATABASE_MAGIC)) == _DATABASE_MAGIC:
-                raise UsageError(f"{path} is a database, which an export would destroy; name another file")
+    if _is_database(path):
+        raise UsageError(f"{path} is a database, which an export would destroy; name another file")
+    for suffix in _DATABASE_FILES[1:]:
+        if real.name.endswith(suffix) and _is_database(owner := Path(str(real).removesuffix(suffix))):
+            raise UsageError(f"{path} is part of the database {owner.name}; export to another file")
+
+
+def _is_database(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_DATABASE_MAGIC)) == _DATABASE_MAGIC
 
 
 def _standard_stream(path: Path) -> int | None:

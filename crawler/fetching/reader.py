@@ -12,7 +12,7 @@ from crawler.fetching.reader_page import link_pairs, read_data
 from crawler.jina import JinaClient
 from crawler.reading.html import read_html
 from crawler.services.client import Reply
-from policies import urls
+from policies import credentials, urls
 from policies.dates import Evidence
 from policies.errors import BudgetError, Fault, OutageError, PageError, ServiceError
 
@@ -40,6 +40,8 @@ class ReaderFetcher:
         self._guard = guard
 
     async def __call__(self, request: Request, /) -> Response:
+        if credentials.holds_secret(request.url):  # which Reader must not see
+            return await self._guard(request)
         realm = await self._guard.vet(request.url, request.linked_from)
         options = {"X-With-Links-Summary": "all"}
         if any(name.lower() == "cache-control" and "no-cache" in it for name, it in request.headers.items()):
@@ -57,6 +59,8 @@ class ReaderFetcher:
 
     async def date_evidence(self, url: str) -> list[Evidence]:
         """The dates in the markup of a page already read, which Markdown loses. This pays for it again."""
+        if credentials.holds_secret(url):  # then its markup has been read already
+            return []
         data = await self._ask(url, {"X-Respond-With": "html"})
         if _target_status(data) >= 400:
             return []

@@ -1,19 +1,23 @@
 """Getting a host's robots.txt, with RFC 9309's meaning for each way that can end."""
 
+import asyncio
 from dataclasses import replace
 
 from crawler.fetching.messages import Fetcher, Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
 from policies import robots, urls
 from policies.errors import Fault, PageError
+from policies.links import Candidate
+from policies.scope import Scope, site
 
 MAX_REDIRECTS = 10
 
 
-async def fetch_robots(direct: Fetcher, request: Request) -> str:
+async def fetch_robots(direct: Fetcher, request: Request, scope: Scope, delay_seconds: float = 0) -> str:
     """The robots.txt of the host that `request` goes to; "" if it has none, which allows everything.
 
-    A `PageError` means that the rules are unknown, and the host must wait.
+    A `PageError` means that the rules are unknown, and the host must wait. A redirect that `scope`
+    bans is not followed, and the file counts as missing.
     """
     url = urls.key(request.url).origin + "/robots.txt"
     hop = replace(request, url=url, headers={}, first_bytes=robots.MAX_BYTES)
@@ -22,10 +26,20 @@ async def fetch_robots(direct: Fetcher, request: Request) -> str:
         if 200 <= response.status < 300:
             return robots.decode(response.body)
         target = _next_place(response)
-        if target is None:
+        if target is None or not _may_follow(hop.url, target, scope):
             break
+        if urls.hostname(target) == urls.hostname(hop.url):
+            await asyncio.sleep(delay_seconds)
         hop = replace(hop, url=target, linked_from=response.realm)
     return ""
+
+
+def _may_follow(url: str, target: str, scope: Scope) -> bool:
+    """A site's own rules are read even if a pattern such as `--exclude '*.txt'` covers them."""
+    origin, path = urls.key(target)
+    if path == "/robots.txt" and site(origin) == site(urls.key(url).origin):
+        return not scope.blocks(target)
+    return not scope.ban(Candidate(target))
 
 
 async def _get(direct: Fetcher, request: Request) -> Response:

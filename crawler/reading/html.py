@@ -13,7 +13,7 @@ from crawler.reading.dates import html_evidence
 from crawler.reading.dating import dated
 from crawler.reading.head import Head, as_language, as_title, read_head
 from crawler.reading.layout import Layout
-from crawler.reading.links import links_in
+from crawler.reading.links import acting_urls, links_in
 from crawler.reading.maintext import mark_main_text
 from crawler.reading.parsing import parse
 
@@ -40,6 +40,7 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
     head = read_head(tree, url)
     language = head.language or as_language(header(headers, "content-language"))
     evidence = html_evidence(tree, html, url, language)
+    acting = acting_urls(tree, head.base)
     layout = Layout(tree)
     mark_main_text(layout.blocks, layout.regions, is_manual=_is_manual(tree, head))
     main = [block for block in layout.blocks if block.in_main_text]
@@ -49,6 +50,7 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
         title=head.title or as_title(first_heading(main)),
         text=text,
         links=links_in(layout.blocks, url, head.base),
+        acting_urls=acting,
         language=language,
         generator=head.generator,
         head_links=head.links,

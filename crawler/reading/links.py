@@ -1,7 +1,10 @@
 """A page's links, each with the words that tell what its target is about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborHTMLParser
 
 from crawler.page import Link
 from crawler.reading.blocks import Anchor, Block
@@ -12,6 +15,21 @@ MAX_CONTEXT_CHARS = 200
 _MAX_DESCRIBING_CELLS = 8
 _SENTENCE_END = re.compile(r"[.!?](?= [^a-z])|[。！？\n]")
 _WORD = re.compile(r"[^\W\d_]{2}")
+# How Rails, Turbo, Yii, Phoenix, htmx, Unpoly and hand-written scripts make a link submit or confirm.
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
+_SIGNS = (
+    *("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "up-confirm", "hx-confirm", "data-csrf"),
+    *(f"{prefix}hx-{verb}" for prefix in ("", "data-") for verb in ("post", "put", "patch", "delete")),
+)
+_ACTING = "a:is({})".format(
+    ",".join(
+        [
+            *(f'[{name}]:not([{name}="get" i])' for name in _METHODS),
+            *(f"[{name}]" for name in _SIGNS),
+            *(f'[onclick*="{call}("]' for call in ("confirm", "submit")),
+        ]
+    )
+)
 
 
 def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
@@ -36,6 +54,16 @@ def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
             if len(links) == MAX_LINKS:
                 return list(links.values())
     return list(links.values())
+
+
+def acting_urls(tree: LexborHTMLParser, base: str) -> frozenset[str]:
+    """The URLs that a page links to only with markup that submits a request or asks to confirm."""
+    acting = Counter(node.attrs.get("href") for node in tree.css(_ACTING))
+    if not acting:
+        return frozenset()
+    everywhere = Counter(node.attrs.get("href") for node in tree.tags("a"))
+    targets = (resolve(href, base) for href, count in acting.items() if href and count >= everywhere[href])
+    return frozenset(without_fragment(target) for target in targets if target)
 
 
 def _worth(link: Link) -> tuple[bool, int]:

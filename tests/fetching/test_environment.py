@@ -14,6 +14,7 @@ from crawler.fetching.robots import fetch_robots
 from crawler.jina import JinaClient
 from policies.addresses import Realm
 from policies.errors import Fault, ServiceError, UsageError
+from policies.scope import Scope
 from tests.fetching.wire import failure, fetch, raw_server, reply, run
 from tests.loopback import serve
 
@@ -47,7 +48,7 @@ def test_pages_robots_and_services_all_go_through_the_proxy(site, monkeypatch, v
     with raw_server(HI) as (proxy, heads):
         monkeypatch.setenv(variable, proxy.replace("http://", "me:p%40ss@"))
         fetch(site.url + "/page")
-        run(lambda direct: fetch_robots(direct, Request(site.url + "/")))
+        run(lambda direct: fetch_robots(direct, Request(site.url + "/"), Scope()))
         call_service(site.url + "/api")
     assert [head.split()[1].decode() for head in heads] == [
         site.url + p for p in ("/page", "/robots.txt", "/api")

@@ -8,6 +8,7 @@ from crawler.fetching.robots import fetch_robots
 from policies import robots
 from policies.addresses import Realm
 from policies.errors import Fault
+from policies.scope import Scope
 from tests.fetching.wire import endless, failure, reply, run
 from tests.needs import shared
 
@@ -18,7 +19,8 @@ BEFORE_THE_RFC = {"non-ascii-paths/2/2", "non-ascii-paths/3/2", "non-ascii-paths
 
 def robots_of(url, linked_from=None, **options):
     return run(
-        lambda direct: fetch_robots(direct, Request(url + "/page", linked_from=linked_from)), **options
+        lambda direct: fetch_robots(direct, Request(url + "/page", linked_from=linked_from), Scope()),
+        **options,
     )
 
 
