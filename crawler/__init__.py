@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
+    from policies.obstacles import Obstacle
     from policies.windows import Passage
     from storage.records import Change, CitedPassage, Explanation, Status, UrlRecord
 
@@ -50,6 +51,7 @@ _NAMES = {
     "policies.errors": "BudgetError Fault ForageError ModelError OutageError PageError RunError "
     "ServiceError StorageError UsageError",
     "policies.windows": "Passage",
+    "policies.obstacles": "Obstacle",
     "storage.records": "Change CitedPassage Explanation Status UrlRecord",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
@@ -67,6 +69,7 @@ __all__ = [
     "Link",
     "ModelError",
     "Notice",
+    "Obstacle",
     "Options",
     "OutageError",
     "Page",

@@ -23,7 +23,7 @@ from crawler.visit import Visitor
 from crawler.worker import Worker
 from policies import stopping
 from policies.errors import ForageError, RunError, StorageError
-from storage import listing, queries, rewrites, steering, workers
+from storage import listing, losses, queries, rewrites, steering, workers
 from storage.claiming import Offer
 from storage.database import Database, Transaction
 from storage.frontier import Committed, Frontier
@@ -188,6 +188,8 @@ class _Run:
         async def after_commit(committed: Sequence[Committed], offer: Offer) -> None:
             if cleared := setbacks.take_cleared():
                 await database.write(steering.pardon, rules, cleared)
+            if walled := setbacks.refusals.take_walled():
+                await database.write(losses.fail_after_all, walled)
             if reporter:
                 await reporter.tell(committed, offer)
 
@@ -213,8 +215,13 @@ class _Run:
     async def _describe(self, reason: StopReason) -> str:
         assert self.plan.stored
         found = await self.database.read(queries.count_passages)
+        obstacle = await self.database.write(losses.record_obstacle, out_of_time=reason == "max_minutes")
         return stopping.describe(
-            reason, self.plan.settings.budget, found_any=found > 0, refresh=self.plan.stored.refreshing
+            reason,
+            self.plan.settings.budget,
+            obstacle,
+            found_any=found > 0,
+            refresh=self.plan.stored.refreshing,
         )
 
     async def _leave_quickly(self, reason: StopReason, detail: str) -> None:

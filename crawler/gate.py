@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from crawler.fetching.messages import Fetcher, Request
 from crawler.fetching.robots import fetch_robots
-from policies import robots, urls
+from policies import obstacles, robots, urls
 from policies.errors import Fault, PageError
 from policies.links import Candidate
 from policies.scope import Scope
@@ -29,7 +29,7 @@ class Gate:
         if reason := self.scope.ban(link):
             raise PageError(Fault.FORBIDDEN, reason)
         if rules and not rules.allows(link.url):
-            raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt")
+            raise PageError(Fault.FORBIDDEN, obstacles.DISALLOWED)
 
     async def admit(self, request: Request, link: Candidate | None = None) -> None:
         """`check` a request that is not in the frontier. `link` is what is known of its URL, if anything."""

@@ -7,8 +7,8 @@ from crawler.events import Listener, Notice
 from crawler.page import Link
 from policies import actions, urls
 from policies.errors import Fault, PageError
+from policies.obstacles import LOGIN_LOST, LOGIN_REFUSED
 
-LOGIN_LOST = "the login was lost"
 _SIGNS_IN_A_ROW = 2  # one may be a page that is closed to this user, or that comes from a cache
 
 
@@ -28,7 +28,7 @@ class LoginWatch:
         """Raise a `PageError` if a reply demands a login in place of the page, which can then be retried."""
         if self._watches(url) and (status == 401 or (redirect and actions.logs_in(redirect))):
             is_lost = self._count_sign(url)
-            raise PageError(Fault.WALL, LOGIN_LOST if is_lost else "the site does not accept the login here")
+            raise PageError(Fault.WALL, LOGIN_LOST if is_lost else LOGIN_REFUSED)
 
     def is_logged_out(self, url: str, links: Sequence[Link]) -> bool:
         """Tell from a page's links whether it was served after the login had been lost."""

@@ -1,7 +1,6 @@
 """Reading a reply without letting it stall or end the crawl."""
 
 import asyncio
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from crawler.cores import usable_cores
 from crawler.fetching.messages import Response
 from crawler.page import Page
 from crawler.reading.documents import read_document
@@ -19,9 +19,8 @@ from policies.walls import diagnose
 
 T = TypeVar("T")
 
-NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
 # Two cores stay with the event loop and the database, which more than six sidecars would outrun.
-SPARE_CORES = min(max((os.cpu_count() or 1) - 2, 0), 6)
+SPARE_CORES = min(max(usable_cores() - 2, 0), 6)
 
 _INLINE_BYTES = 150_000  # a few milliseconds of work: less than a thread would hold up the event loop
 # More threads would gain no speed, and each would hold the memory of the largest document it has met.

@@ -12,10 +12,9 @@ from crawler.discovery.probes import ASKS_QUESTION
 from crawler.job import Job
 from crawler.naming import fingerprint
 from crawler.routes import Routes
-from crawler.setbacks import HOST_DOWN
 from crawler.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
 from crawler.visit import ENOUGH_SITEMAPS
-from policies import credentials
+from policies import credentials, obstacles
 from policies.errors import UsageError
 from policies.links import Tier
 from policies.ranking import Preferences, Ranker
@@ -118,10 +117,13 @@ async def enact(tx: Transaction, job: Job, plan: Plan, routes: Routes) -> list[s
 
 
 async def _retry(tx: Transaction, rules: Rules, everything: bool) -> list[str]:
-    """What failed only because its host was down gets another chance in every run."""
-    count = await (
-        steering.retry_failed(tx, rules) if everything else steering.take_up_again(tx, rules, HOST_DOWN)
-    )
+    """What failed only because its host was down or refusing gets another chance in every run."""
+    if everything:
+        count = await steering.retry_failed(tx, rules)
+    else:
+        count = await steering.reopen_hosts_that_answered(tx, rules)
+        for reason in obstacles.TRIED_AGAIN:
+            count += await steering.take_up_again(tx, rules, reason)
     count += await steering.take_up_again(tx, rules, rewrites.NOTICE)
     return [f"Queued {_many(count, 'failed URL')} again"] if count else []
 

@@ -8,12 +8,13 @@ from collections.abc import Awaitable, Callable, Iterable
 from crawler.events import Listener, Notice
 from crawler.fetching.replies import BrokenPageError
 from crawler.parsing import storable
+from crawler.refusals import Refusals
 from policies import politeness, urls
 from policies.errors import Fault, OutageError, PageError, RunError
+from policies.obstacles import HOST_DOWN
 from storage.outcomes import Claim, HostNews, Outcome
 from storage.schema import Stage
 
-HOST_DOWN = "the host kept failing"  # begins the reason of whatever the next run tries again
 OUTAGE_SECONDS = 30 * 60.0  # how long a crawl that was working waits for the network or a service
 OUTAGE_AT_START_SECONDS = 15.0
 _WITNESSES = 3
@@ -26,6 +27,7 @@ class Setbacks:
         self, witnesses: Iterable[str], reachable: Callable[[str], Awaitable[bool]], on_event: Listener
     ) -> None:
         self._witnesses = dict.fromkeys(witnesses)  # origins that answered lately
+        self.refusals = Refusals()
         self._reachable = reachable
         self._on_event = on_event
         self._patience_seconds = OUTAGE_AT_START_SECONDS
@@ -55,6 +57,8 @@ class Setbacks:
                 return Outcome(claim, Stage.SKIPPED, reason, charged=False, host=None)
             case Fault.INSECURE if claim.host_answered:
                 return await self._unreachable(claim, reason)
+            case Fault.HOST_CLOSED if claim.host_answered:
+                return _shut_out(claim, reason)
             case Fault.INSECURE | Fault.HOST_CLOSED:
                 return Outcome(claim, Stage.FAILED, reason, host=HostNews(answered=False, closed=reason))
             case Fault.UNREACHABLE:
@@ -63,9 +67,11 @@ class Setbacks:
                 return _own_failure(claim, reason, error.retry_after_seconds)
             case Fault.BUSY:
                 return self._host_busy(claim, reason, error.retry_after_seconds)
-        return Outcome(
-            claim, Stage.FAILED, reason, wall=error.fault is Fault.WALL, gone=error.fault is Fault.GONE
-        )
+            case Fault.WALL if claim.link.kind:  # many open sites keep their indexes to themselves
+                return Outcome(claim, Stage.FAILED, reason, host=HostNews(claim.host_failures))
+            case Fault.WALL:
+                return self.refusals.outcome(claim, reason)
+        return Outcome(claim, Stage.FAILED, reason, gone=error.fault is Fault.GONE)
 
     async def _unreachable(self, claim: Claim, reason: str) -> Outcome:
         """The host is to blame if another can be reached, or if none has ever answered."""
@@ -112,6 +118,16 @@ def _own_failure(claim: Claim, reason: str, retry_after_seconds: float | None) -
     given_up = claim.link.attempts + 1 >= politeness.max_attempts(host_is_failing=False)
     news = HostNews(answered=False, rest_seconds=politeness.rest_after_failure(0, retry_after_seconds))
     return Outcome(claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=True, host=news)
+
+
+def _shut_out(claim: Claim, reason: str) -> Outcome:
+    """A host that had answered is tried a few times more, and then left to the next run."""
+    failures = claim.host_failures + 1
+    closed = f"{HOST_DOWN}: {reason}" if failures >= politeness.max_attempts(host_is_failing=False) else None
+    news = HostNews(failures, rest_seconds=politeness.rest_after_failure(failures), closed=closed)
+    return Outcome(
+        claim, Stage.FAILED if closed else Stage.QUEUED, closed or reason, charged=False, host=news
+    )
 
 
 def _host_failure(

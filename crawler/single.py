@@ -7,7 +7,6 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Unpack
 
-from crawler import parsing
 from crawler.account import PrivateAccount
 from crawler.api import Keywords
 from crawler.bridge import run_awaited, run_blocking
@@ -21,7 +20,7 @@ from crawler.job import Job
 from crawler.page import Page
 from crawler.picking import pick_passages
 from crawler.settings import Settings
-from policies import urls
+from policies import obstacles, urls
 from policies.addresses import Realm
 from policies.citations import passage_link
 from policies.errors import Fault, PageError, UsageError
@@ -73,7 +72,7 @@ async def _pick_from(
                 use.parser.read_page(response) if response else _download(job.seeds[0], settings, use)
             )
             if page.needs_javascript:
-                raise PageError(Fault.UNFIT, parsing.NEEDS_JAVASCRIPT)
+                raise PageError(Fault.UNFIT, obstacles.NEEDS_JAVASCRIPT)
         except PageError as error:
             raise PageError(error.fault, f"cannot read {urls.redact(fspath(source))}: {error}") from None
         passages = await pick_passages(

@@ -14,7 +14,7 @@ from crawler.settings import Settings, checked_question
 from policies import stopping, urls
 from policies.errors import UsageError
 from policies.ranking import Ranker
-from storage import citing, copying, listing, queries, steering
+from storage import citing, copying, listing, losses, queries, steering
 from storage.backends import Location
 from storage.database import Database, Transaction, connect
 from storage.records import Change, CitedPassage, Explanation, State, Status, StopReason, UrlRecord, Visit
@@ -199,6 +199,7 @@ async def status(tx: Transaction, name: str) -> Status:
         passages=await queries.count_passages(tx),
         undated_kept=await queries.count_undated(tx) if is_filtered else None,
         options=charter.settings["options"],
+        obstacle=None if reason in (None, "interrupted", "error") else await losses.last_obstacle(tx),
     )
 
 

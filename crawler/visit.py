@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -15,13 +16,15 @@ from crawler.fetching.messages import Request, Response
 from crawler.fetching.replies import raise_for_status, redirect_target
 from crawler.gate import Gate
 from crawler.harvest import Harvester, page_facts
-from crawler.logins import LOGIN_LOST, LoginWatch
+from crawler.logins import LoginWatch
+from crawler.pacing import ServerPacer
 from crawler.page import Page
 from crawler.setbacks import Setbacks
 from crawler.settings import Settings
-from policies import politeness, robots, urls
+from policies import obstacles, politeness, robots, urls, walls
 from policies.addresses import Realm
 from policies.errors import Fault, OutageError, PageError
+from policies.stopping import LIKELY_ANSWER
 from storage.outcomes import Claim, HostNews, Outcome
 from storage.schema import Stage
 
@@ -58,6 +61,7 @@ class Visitor:
         self._harvester = Harvester(questions, settings, equipment)
         self._max_sitemaps = politeness.max_sitemaps(settings.budget.max_pages) - sitemaps_read
         self._connections = asyncio.Semaphore(settings.pace.concurrency)
+        self._refusals, self._pacer = setbacks.refusals, ServerPacer()
         self._sitemaps: set[int] = set()
         self._robots: dict[tuple[int, float], robots.Rules] = {}
         self._arrived: dict[urls.Key, Response] = {}  # pages that a fetcher reached by redirects of its own
@@ -73,6 +77,8 @@ class Visitor:
             self._gate.check(claim.link, await self._rules(claim))
             if not self._within_share(claim):
                 return Outcome(claim, Stage.BARRED, ENOUGH_SITEMAPS, charged=False, host=None)
+            if foreseen := self._refusals.foreseen(claim):
+                return foreseen
             outcome = await self._visit_url(claim, replace(request, on_sent=on_sent))
         except (PageError, OutageError) as error:
             return await self._setbacks.outcome(claim, error)
@@ -80,7 +86,7 @@ class Visitor:
         return outcome
 
     async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
-        async with self._connections:
+        async with self._turn(claim):
             text = await self._gate.fetch_robots(request)
         rules = robots.rules(text, self._options["user_agent"])
         site = urls.key(claim.link.url).origin + "/"
@@ -94,7 +100,7 @@ class Visitor:
         )
 
     async def _visit_url(self, claim: Claim, request: Request) -> Outcome:
-        async with self._connections:
+        async with self._turn(claim):
             began = time.monotonic()
             response = self._arrived.pop(urls.key(request.url), None) or await self._fetch(claim, request)
             reply_seconds = time.monotonic() - began
@@ -102,7 +108,7 @@ class Visitor:
         if not claim.link.kind:
             self._logins.check_reply(claim.link.url, response.status, target)
         if target:
-            return _moved(claim, target, response.realm, charged=False)
+            return self._moved(claim, target, response.realm, charged=False)
         raise_for_status(response)
         if response.status == 304:
             if not claim.known:
@@ -112,9 +118,18 @@ class Visitor:
             outcome = await self._read_index(claim, response)
         else:
             outcome = await self._read_page(claim, response)
-        if not self._use.reader:  # there the time is Reader's, not the host's
+        if (
+            not self._use.reader and outcome.stage is not Stage.MOVED
+        ):  # with Reader the time is not the host's
             outcome.host = HostNews(rest_seconds=politeness.rest_after_reply(reply_seconds))
         return outcome
+
+    @asynccontextmanager
+    async def _turn(self, claim: Claim) -> AsyncIterator[None]:
+        """Wait until the claim's server may be asked, and hold one of the `--concurrency` slots."""
+        await self._pacer.wait(urls.key(claim.link.url).origin, claim.gap_seconds)
+        async with self._connections:
+            yield
 
     async def _fetch(self, claim: Claim, request: Request) -> Response:
         if claim.link.kind or not self._use.reader:
@@ -150,21 +165,38 @@ class Visitor:
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
         page = await self._use.parser.read_page(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
         if page.moved_to:
-            return _moved(claim, page.moved_to, response.realm, charged=True)
+            return self._moved(claim, page.moved_to, response.realm, charged=True)
         if page.needs_javascript:
-            outcome = Outcome(claim, Stage.FAILED, parsing.NEEDS_JAVASCRIPT)
+            outcome = Outcome(claim, Stage.FAILED, obstacles.NEEDS_JAVASCRIPT)
         elif claim.known and not page.text and claim.known.text_hash != _HASH_OF_NOTHING:
             outcome = Outcome(claim, Stage.FAILED, "the page came back empty")  # likely just for the moment
         else:
             outcome = await self._harvester.harvest(claim, page, response.headers)
         if self._logins.is_logged_out(page.url, page.links):
-            outcome.reason = LOGIN_LOST
+            outcome.reason = obstacles.LOGIN_LOST
         relevance = max((passage.score for passage in outcome.passages), default=0.0)
+        if not claim.known and outcome.stage is Stage.READ and outcome.reason != obstacles.LOGIN_LOST:
+            self._check_for_wall(claim, page, relevance)
         outcome.links = sightings.from_links(page, claim, response.realm, relevance, self._mask)
         if self._options["site_index"]:
             found = probes.probes_for(page, self._questions)
             outcome.links += sightings.from_probes(found, claim, response.realm.value)
         return outcome
+
+    def _check_for_wall(self, claim: Claim, page: Page, relevance: float) -> None:
+        links = (link.url for link in page.links)
+        is_answer = relevance >= LIKELY_ANSWER  # copies of an answer are no wall
+        signature = None if is_answer else walls.page_signature(page.url, page.title, page.text, links)
+        self._refusals.check_page(claim, signature)
+
+    def _moved(self, claim: Claim, target: str, realm: Realm, *, charged: bool) -> Outcome:
+        """The outcome of a redirect. It ends no run of refusals, since it may lead to the next one."""
+        if not (claim.known or claim.link.kind or claim.link.hops):
+            self._refusals.check_redirect(claim, walls.redirect_signature(claim.link.url, target))
+        link = sightings.from_redirect(target, claim, realm)
+        reason = f"redirects to {link.url[: urls.MAX_URL_CHARS]}"
+        news = HostNews(claim.host_failures)
+        return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, host=news, links=[link])
 
     def _within_share(self, claim: Claim) -> bool:
         """Count a sitemap that is new to the crawl, and tell whether the budget has room for it."""
@@ -189,12 +221,6 @@ class Visitor:
             rules = robots.rules(await self._stored_robots(claim.host_id), self._options["user_agent"])
             _remember(self._robots, version, rules, _KEPT_ROBOTS)
         return rules
-
-
-def _moved(claim: Claim, target: str, realm: Realm, *, charged: bool) -> Outcome:
-    link = sightings.from_redirect(target, claim, realm)
-    reason = f"redirects to {link.url[: urls.MAX_URL_CHARS]}"
-    return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, links=[link])
 
 
 def _remember(cache: dict[K, V], key: K, value: V, limit: int) -> None:

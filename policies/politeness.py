@@ -5,6 +5,10 @@ from dataclasses import dataclass
 MAX_REDIRECTS = 10
 MAX_REST_SECONDS = 24 * 3600.0
 ROBOTS_TTL_SECONDS = 24 * 3600.0
+LONG_WAIT_SECONDS = 30 * 60.0  # a crawl ends rather than wait longer, unless it was given the time
+HOST_REFUSALS = 12  # in a row, after which a host is given up until the next run
+FOLDER_REFUSALS = 5  # the same for a folder that has never served a page
+REPEATS_OF_A_WALL = 4  # URLs in a row that give one page, from which on that page counts as a refusal
 FAR_BELOW = 0.15  # a gap in score at which one link is clearly worse than another
 
 _SLOW_REPLY_SECONDS = 5.0
@@ -32,6 +36,16 @@ def rest_after_failure(failures: int, retry_after_seconds: float | None = None) 
     """Seconds that a host rests after its last `failures` requests went wrong."""
     backoff = min(0.5 * 2.0 ** min(failures - 1, 10), _MAX_BACKOFF_SECONDS)
     return min(max(backoff, retry_after_seconds or 0.0), MAX_REST_SECONDS)
+
+
+def rest_after_refusal(refusals: int) -> float:
+    """Seconds that a host rests after refusals in a row. One alone says nothing of the host."""
+    return rest_after_failure(min(refusals - 1, 3)) if refusals > 1 else 0.0
+
+
+def server(origin: str) -> str:
+    """The name that a server's origins share: http and https, with and without "www."."""
+    return origin.partition("://")[2].removeprefix("www.")
 
 
 def rest_in_outage(outage_seconds: float) -> float:

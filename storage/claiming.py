@@ -85,6 +85,7 @@ _resting = (
     select(hosts.c.ready_at).where(_wanted).order_by(hosts.c.priority.desc()).limit(_HOSTS_WATCHED).subquery()
 )
 _NEXT_READY = Statement(select(func.min(_resting.c.ready_at)).where(_resting.c.ready_at > param("after")))
+_ALL_REST_UNTIL = Statement(select(func.min(hosts.c.ready_at)).where(_wanted))
 _START = Statement(urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FETCHING.value))
 _SAVED = Statement(
     select(passages.c.url_id, *passages.c[SavedPassage._fields])
@@ -130,6 +131,10 @@ class _Standing(NamedTuple):
 
     def has_work(self, floor: int) -> bool:
         return self.best is not None and self.best >= floor
+
+    def patience_seconds(self, budget: Budget, pace: Pace) -> float:
+        """How long the crawl waits when every host rests: longer only if the user's options ask for it."""
+        return max(politeness.LONG_WAIT_SECONDS, pace.delay, (budget.max_minutes or 0) * 60 - self.seconds)
 
     def verdict(self, budget: Budget) -> tuple[StopReason | None, int]:
         """Why the crawl is over, if it is, and the lowest priority that is still wanted."""
@@ -202,6 +207,11 @@ async def claim(
         spent += charged
         if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
             wait_seconds = ready_at - clock
+            patience_seconds = standing.patience_seconds(budget, pace)
+            is_idle = not (claims or standing.has_leases or standing.unmerged)
+            if is_idle and wait_seconds > patience_seconds:
+                (ready_at,) = await tx.one(_ALL_REST_UNTIL, floor=floor)
+                stop = "max_minutes" if ready_at and ready_at - clock > patience_seconds else None
     return Offer(claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision)
 
 
@@ -270,7 +280,8 @@ class _Choice:
         return min(free, 1) if self._goes_singly(host) else free
 
     def _needs_robots(self, host: _ReadyHost) -> bool:
-        return host.robots_at < self._clock - politeness.ROBOTS_TTL_SECONDS
+        """The file's age counts from the end of its own delay, or a day-long one would leave no turn."""
+        return host.robots_at + host.crawl_delay < self._clock - politeness.ROBOTS_TTL_SECONDS
 
     def _goes_singly(self, host: _ReadyHost) -> bool:
         return self._needs_robots(host) or bool(host.failures or self._pace.gap_seconds(host.crawl_delay))

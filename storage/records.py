@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from policies.credentials import redact_fields, without_echoes
+from policies.obstacles import Obstacle
 
 State = Literal["queued", "fetching", "read", "failed", "skipped"]
 StopReason = Literal[
@@ -116,6 +117,7 @@ class Status:
     passages: int  # repeats counted once
     undated_kept: int | None  # pages with passages but no date, when there is a date filter
     options: dict[str, Any]
+    obstacle: Obstacle | None = None  # what most kept the crawl from the answer
 
     def __post_init__(self) -> None:
         redact_fields(self, "questions", "stop_detail", "options")

@@ -61,6 +61,7 @@ crawl = Table(
     _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
     Column("stop_reason", Text),
     Column("stop_detail", Text),
+    Column("stop_obstacle", Text),  # JSON: a `policies.obstacles.Obstacle`
 )
 
 questions = Table(

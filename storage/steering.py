@@ -71,6 +71,13 @@ _REOPEN_HOSTS = Statement(
 _REOPEN_SOME_HOSTS = Statement(
     hosts.update().where(hosts.c.closed.like(param("pattern"))).values(closed=None, failures=0)
 )
+_had_answered = hosts.c.closed.is_not(None) & hosts.c.answered
+_REOPEN_ANSWERED = Statement(hosts.update().where(_had_answered).values(closed=None, failures=0))
+_CLOSED_WITH_HOST = Statement(
+    select(urls.c.id)
+    .join_from(urls, hosts, hosts.c.id == urls.c.host_id)
+    .where(at_stage(Stage.FAILED), _had_answered, hosts.c.closed.endswith(urls.c.reason))
+)
 _MARK_DUE = Statement(pages.update().values(change="due"))
 _COUNT_REFRESH = Statement(crawl.update().values(refreshes=crawl.c.refreshes + 1))
 # Such pages may have been first read in an outage, and a notice's date is later than the real page's.
@@ -202,6 +209,23 @@ async def take_up_again(tx: Transaction, rules: Rules, reason: str) -> int:
     return await _amend_all(
         tx, rules, _SET_ASIDE, lambda stored: stored.link._replace(attempts=0), pattern=f"{reason}%"
     )
+
+
+async def reopen_hosts_that_answered(tx: Transaction, rules: Rules) -> int:
+    """Reopen each host that was given up although it had answered, and queue what failed for that reason.
+
+    URLs that were refused keep one failed attempt, so that those never asked for go first.
+    """
+    url_ids = [url_id for (url_id,) in await tx.run(_CLOSED_WITH_HOST)]
+    await tx.run(_REOPEN_ANSWERED)
+    for first in range(0, len(url_ids), _BATCH):
+        links = await rows.load_links(tx, url_ids[first : first + _BATCH])
+        draft = Draft(tx, rules)
+        await draft.amend(
+            ((each, each.link._replace(attempts=min(each.link.attempts, 1))) for each in links), reopen=True
+        )
+        await draft.finish()
+    return len(url_ids)
 
 
 async def pardon(tx: Transaction, rules: Rules, url_ids: Collection[int]) -> None:

@@ -48,7 +48,7 @@ def findings(db: str, name: str, question: str | None, max_chars: int, skip: int
     with open_crawl(db) as crawl:
         now = crawl.status()
         question = question or now.questions[0]
-        ending = f"{_standing(now, name)} {_STOPS.get(now.stop_reason) or escape(now.stop_detail)}\n"
+        ending = f"{_standing(now, name)} {_why_stopped(now)}\n"
         if not now.passages:
             ending += "".join(
                 f"- {count:,} {state}: {escape(reason, 120)}\n"
@@ -86,6 +86,15 @@ def reading(db: str, name: str, addresses: Sequence[str], new_ids: Collection[in
         outcomes = "".join(f"- {escape(url, 200)}: {_outcome(_record(crawl, url))}\n" for url in addresses)
     found = {asked: passages for asked, passages in found.items() if passages} or {now.questions[0]: []}
     return "".join(cited(found, "", max_chars)) + f"{outcomes}\n{_standing(now, name)}\n"
+
+
+def _why_stopped(now: Status) -> str:
+    stop = _STOPS.get(now.stop_reason) or escape(now.stop_detail)
+    if now.obstacle is None:
+        return stop
+    if now.obstacle.decisive or now.stop_reason == "exhausted":
+        stop = "More pages or time would not help for now."
+    return f"{escape(now.obstacle.description)} {stop}"
 
 
 def _standing(now: Status, name: str) -> str:

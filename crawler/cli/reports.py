@@ -40,7 +40,9 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
         fields.append(("Look into", command_line("urls", status.db)))
     if resumable and status.stop_reason in ("interrupted", None):  # None: a second Ctrl-C did not wait
         fields.append(("Resume", command_line("resume", status.db)))
-    elif resumable and status.stop_reason == "max_pages":
+    elif (
+        resumable and status.stop_reason == "max_pages" and not (status.obstacle and status.obstacle.decisive)
+    ):
         fields.append(("Resume", command_line("resume", status.db, "--max-pages", str(2 * status.pages))))
     print_fields(out, fields)
 

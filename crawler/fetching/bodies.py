@@ -11,6 +11,7 @@ from crawler.fetching.compression import DECODING_ERRORS, GZIP_SIGNATURE, decode
 from policies.errors import Fault, PageError
 
 MAX_PAGE_BYTES = 32 * 2**20
+MAX_SITEMAP_BYTES = 50 * 2**20  # as its protocol allows
 MAX_PDF_BYTES = 64 * 2**20
 CUT_SHORT = "the body was cut short"
 
@@ -22,6 +23,7 @@ _BINARY_SIGNATURE = re.compile(
     re.S,
 )
 _MEDIA_TYPE = re.compile(r"(?:video|audio|image|font|model)/|text/event-stream|multipart/x-mixed", re.I)
+_SITEMAP_START = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)\b")
 _HTML_START = re.compile(rb"\s*<(?:!doctype html|html|head|body)", re.I)
 
 
@@ -33,7 +35,8 @@ async def read_body(response: aiohttp.ClientResponse) -> bytes:
         is_media = _MEDIA_TYPE.match(response.headers.get("Content-Type", ""))
         if _is_binary(head) or (is_media and not is_pdf and not _HTML_START.match(head)):
             raise PageError(Fault.UNFIT, f"unsupported content, sent as {response.content_type[:60]!a}")
-        limit = MAX_PDF_BYTES if is_pdf else MAX_PAGE_BYTES
+        is_sitemap = _SITEMAP_START.search(head, 0, _HEAD_BYTES)
+        limit = MAX_PDF_BYTES if is_pdf else MAX_SITEMAP_BYTES if is_sitemap else MAX_PAGE_BYTES
         too_large = (response.content_length or 0) > limit
         rest = [] if too_large else await _take(pieces, limit + 1 - len(head))
     if too_large or len(head) + sum(map(len, rest)) > limit:
@@ -75,7 +78,7 @@ def _check_gzip_file(body: bytes) -> None:
     decoder, unpacked_bytes = decoder_for("gzip"), 0
     try:
         for piece in decoder.feed(body):
-            if (unpacked_bytes := unpacked_bytes + len(piece)) > MAX_PDF_BYTES:
+            if (unpacked_bytes := unpacked_bytes + len(piece)) > MAX_SITEMAP_BYTES:
                 return
     except DECODING_ERRORS:
         raise PageError(Fault.UNFIT, "damaged gzip data") from None

@@ -1,7 +1,6 @@
 """One converted model in memory: text in, scores or vectors out. Every call blocks, and is thread-safe."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
@@ -11,10 +10,11 @@ from typing import NamedTuple
 import ctranslate2
 import numpy as np
 
+from crawler.cores import usable_cores
 from crawler.models.backend import Vector
 from crawler.models.files import DETAILS_FILE, HEAD_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CORES = usable_cores()
 THREADS = min(_CORES, 8)  # each takes about 15 MB, and eight keep up with one event loop
 
 _BATCH_TOKENS = 192  # larger batches are no faster on a CPU, and each thread keeps its largest buffers

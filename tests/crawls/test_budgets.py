@@ -71,9 +71,9 @@ def test_time_runs_out_even_while_every_host_keeps_us_waiting(file, site, monkey
 
 
 def test_a_long_wait_is_announced_once(file, site):
-    site.pages = hub(1) | {"/p0": reply(429, Retry_After="7200")}
+    site.pages = hub(1) | {"/p0": reply(429, Retry_After="1200")}
     crawl(file, site, max_minutes=0.04, on_event=(notices := Notices()))
-    assert [text[:19] for text in notices] == ["Waiting 120 minutes"]
+    assert [text[:18] for text in notices] == ["Waiting 20 minutes"]
 
 
 def test_time_runs_out_during_a_long_pause_of_reader(file, site, reader, monkeypatch):

@@ -175,7 +175,9 @@ def test_a_decompression_bomb_costs_no_more_memory_than_the_limit(site, encoding
     assert peak_bytes < 45 * MB
 
 
-@pytest.mark.parametrize(("start", "limit"), [(b"<html>", "32 MB"), (b"%PDF-1.7", "64 MB")])
+@pytest.mark.parametrize(
+    ("start", "limit"), [(b"<html>", "32 MB"), (b"<urlset>", "50 MB"), (b"%PDF-1.7", "64 MB")]
+)
 def test_an_endless_body_stops_at_the_limit_for_its_kind(site, start, limit):
     site.pages["/"] = endless(start, b"x" * MB)
     error = failure(fetch, site.url + "/")

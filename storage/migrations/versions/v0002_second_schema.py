@@ -15,6 +15,7 @@ DATES = [role + part for role in ("published", "modified") for part in ("", "_so
 def upgrade(op: Operations) -> None:
     op.add_column("urls", _required("action", sa.Text, "''"))
     _keep_history(op)
+    _name_obstacles(op)
     _free_links_left_unscored(op)
 
 
@@ -61,3 +62,7 @@ def _free_links_left_unscored(op: Operations) -> None:
     op.add_column("workers", _required("scoring", sa.Text, "'[]'"))
     for column in ('"similar"', "judged"):
         op.execute(f"UPDATE urls SET {column} = NULL WHERE {column} = -9")
+
+
+def _name_obstacles(op: Operations) -> None:
+    op.add_column("crawl", sa.Column("stop_obstacle", sa.Text))

@@ -1,0 +1,8 @@
+"""How many cores this process may use."""
+
+import os
+
+
+def usable_cores() -> int:
+    """The cores that the process is pinned to, which in a container may be few of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
