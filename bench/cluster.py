@@ -18,7 +18,7 @@ import psutil
 
 from bench.corpus import DEAD_HOSTS, Docweb, Place, serve
 from tests import postgres
-from tests.cluster import faults, harness
+from tests.crawler.cluster import faults, harness
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 LATENCY_MS = 200

@@ -17,10 +17,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from bench import peers
 from bench.corpus import ROOT
+from crawler.extract.dates import html_evidence
+from crawler.extract.html.page import decode, read_html
 from crawler.page import Page
-from crawler.reading.dates import html_evidence
-from crawler.reading.html import decode, read_html
-from policies.dates import weigh
+from policies.dates.evidence import weigh
 from policies.errors import PageError
 
 PARTS = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}

@@ -16,23 +16,24 @@ import time
 from datetime import date
 from pathlib import Path
 
-from policies.links import Candidate, Tier
-from policies.politeness import Pace
-from policies.ranking import Preferences, Ranker
-from policies.scope import Scope
+from policies.politeness.delays import Politeness
+from policies.ranking.candidate import Candidate, Tier
+from policies.ranking.features import Preferences, Ranker
 from policies.stopping import Budget
-from storage import queries, steering, workers
-from storage.database import connect
-from storage.drafts import Rules
-from storage.frontier import Frontier
-from storage.outcomes import Claim, NewPassage, Outcome, PageFacts
+from policies.urls.scope import Scope
+from storage import state, stats
+from storage.db.database import connect
+from storage.frontier import leasing
+from storage.frontier.batch import FrontierPolicy
+from storage.frontier.outcomes import Claim, NewPassage, Outcome, PageFacts
+from storage.frontier.queue import Frontier
 from storage.schema import Stage
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 HOSTS = 1000
 GROUP = 16
 MEASURED_PAGES = 800
-PACE = Pace(delay=0, concurrency=GROUP, host_concurrency=2)
+PACE = Politeness(delay=0, concurrency=GROUP, host_concurrency=2)
 BUDGET = Budget(max_pages=10**9, max_tokens=0, patience=0)
 # With these a resume finds its budget spent, and so stops before any request.
 SETTINGS = {
@@ -92,23 +93,23 @@ async def turn(frontier: Frontier, web: Web, revision: int) -> tuple[int, float,
 
 async def grow(db: Path, web: Web, queued: int) -> tuple[int, float, float]:
     """Grow past a size. Return the URLs known, pages per CPU-second, and CPU seconds per URL claimed."""
-    rules = Rules(Ranker([QUESTION], Preferences(diversity=8), date(2026, 1, 1)), Scope())
+    rules = FrontierPolicy(Ranker([QUESTION], Preferences(diversity=8), date(2026, 1, 1)), Scope())
     async with connect(db, "create") as database:
-        if not await database.read(steering.charter):
-            await database.write(steering.write_charter, [QUESTION], SETTINGS)
+        if not await database.read(state.load_state):
+            await database.write(state.save_state, [QUESTION], SETTINGS)
             seeds = [Candidate(origin_of(number) + "/", tier=Tier.SEED.value) for number in range(GROUP)]
-            await database.write(steering.add_links, rules, seeds)
-        revision = (await database.read(steering.charter)).revision
-        await database.write(workers.join, PACE)
+            await database.write(state.add_links, rules, seeds)
+        revision = (await database.read(state.load_state)).revision
+        await database.write(leasing.join, PACE)
         frontier = Frontier(database, rules, BUDGET, PACE)
-        while (missing := queued - (await database.read(queries.count_urls))["queued"]) > 0:
+        while (missing := queued - (await database.read(stats.count_urls))["queued"]) > 0:
             for _ in range(1 + missing // (GROUP * 80)):
                 await turn(frontier, web, revision)
         turns = [
             await turn(frontier, web, revision) for _ in range(min(MEASURED_PAGES, queued // 80) // GROUP)
         ]
-        known = sum((await database.read(queries.count_urls)).values())
-        await database.write(workers.leave, PACE, None, "")
+        known = sum((await database.read(stats.count_urls)).values())
+        await database.write(leasing.leave, PACE, None, "")
     pages, claiming, committing = map(sum, zip(*turns, strict=True))
     return known, pages / (claiming + committing), claiming / (GROUP * len(turns))
 

@@ -27,18 +27,18 @@ from bench.baselines.tasks import Trail
 from bench.baselines.tokens import pair_tokens
 from bench.corpus import DEAD_HOSTS, Place, Question
 from crawler.cli import forage
-from crawler.judging import Judge
+from crawler.engine.link_scoring import LinkScorer
+from crawler.extract.documents import read_document
 from crawler.models.jina import JinaBackend
-from crawler.reading.documents import read_document
 from tests import loopback
 from tests.standins import models
 
 FETCHES = 25
 KEPT_WHOLE_CHARS = 12_000  # the reference embeds no shorter page
 CHUNKS_A_REQUEST = 32
-USES = [(use, service) for use in ("links", "passages") for service in ("embeddings", "rerank")]
+USES = [(resources, service) for resources in ("links", "passages") for service in ("embeddings", "rerank")]
 
-_use = ContextVar("use", default="passages")
+_resources = ContextVar("use", default="passages")
 
 
 class Spent(NamedTuple):
@@ -68,21 +68,21 @@ def ours(question: Question, web: corpus.Docweb, url: str, ledger: models.Ledger
 
 @contextmanager
 def _sorting_bills() -> Iterator[Counter[tuple[str, str]]]:
-    score, post, tokens = Judge._score, JinaBackend._post, Counter()
+    score, post, tokens = LinkScorer._score, JinaBackend._post, Counter()
 
     async def for_links(*args: Any) -> list[float]:
-        before = _use.set("links")
+        before = _resources.set("links")
         try:
             return await score(*args)
         finally:
-            _use.reset(before)
+            _resources.reset(before)
 
     async def billed(backend: JinaBackend, service: Any, *args: Any) -> Any:
         reply = await post(backend, service, *args)
-        tokens[_use.get(), service] += reply.json.get("usage", {}).get("total_tokens", 0)
+        tokens[_resources.get(), service] += reply.json.get("usage", {}).get("total_tokens", 0)
         return reply
 
-    with mock.patch.object(Judge, "_score", for_links), mock.patch.object(JinaBackend, "_post", billed):
+    with mock.patch.object(LinkScorer, "_score", for_links), mock.patch.object(JinaBackend, "_post", billed):
         yield tokens
 
 
@@ -109,7 +109,7 @@ def _cherry_picking(question: Question, place: Place) -> int:
 
 def print_row(name: str, crawls: list[Spent], against: list[Spent]) -> None:
     total, theirs = (mean(spent.tokens.total() for spent in some) for some in (crawls, against))
-    cells = [f"{mean(spent.tokens[use] for spent in crawls):,.0f}" for use in USES]
+    cells = [f"{mean(spent.tokens[resources] for spent in crawls):,.0f}" for resources in USES]
     cells += [f"{total:,.0f}", f"{total / theirs:.2f}"]
     cells.append("" if crawls[0].requests is None else f"{mean(spent.requests for spent in crawls):.0f}")
     cells.append(str(sum(spent.fetched_gold for spent in crawls)))
@@ -125,7 +125,7 @@ def main() -> None:
     every = corpus.questions(args.part)
     asked = every[:: max(len(every) // args.questions, 1)][: args.questions]
 
-    uses = " | ".join(f"{use.capitalize()}: {service}" for use, service in USES)
+    uses = " | ".join(f"{resources.capitalize()}: {service}" for resources, service in USES)
     print(f"| Mean of {len(asked)} crawls | {uses} | All | Share | Requests | Page fetched | Answer saved |")
     print("|---|" + "--:|" * 9)
     found = trails.trails("jina_formula", asked)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from bench import peers
 from bench.corpus import ROOT
-from crawler.reading.html import read_html
+from crawler.extract.html.page import read_html
 from policies.errors import PageError
 
 Sample = dict[str, Any]

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from bench.corpus import answers, questions
-from crawler.reading.documents import read_document
-from policies.windows import Passage
+from crawler.extract.documents import read_document
+from policies.passages.selection import Passage
 
 SEED = 1
 SAMPLE = 120

@@ -21,13 +21,13 @@ from bench import meter, passage_sets, peers
 from bench.baselines.cherry_pick import cherry_pick
 from bench.corpus import ROOT, Question, answers, questions
 from bench.passage_sets import Case
-from crawler.account import PrivateAccount
-from crawler.jina import JinaClient
 from crawler.models import Models, open_models
-from crawler.picking import Picking, pick_passages
-from policies.chunking import Chunking
-from policies.fusion import MIN_SCORE
-from policies.windows import Passage
+from crawler.passages.cascade import Picking, pick_passages
+from crawler.services.jina import JinaClient
+from crawler.services.quota import LocalQuota
+from policies.passages.chunking import Chunking
+from policies.passages.fusion import MIN_SCORE
+from policies.passages.selection import Passage
 from tests.loopback import serve
 from tests.standins import models as standin
 
@@ -160,7 +160,7 @@ async def through_standin(cases: Sequence[Case]) -> tuple[list[list[Passage]], i
     async with AsyncExitStack() as stack:
         url = stack.enter_context(serve(app))
         session = await stack.enter_async_context(aiohttp.ClientSession())
-        models = await open_models("jina", jina=JinaClient(session, standin.KEY, PrivateAccount()), url=url)
+        models = await open_models("jina", jina=JinaClient(session, standin.KEY, LocalQuota()), url=url)
         stack.push_async_callback(models.close)
         return [await Forage()(case, models) for case in cases], app[standin.LEDGER].tokens.total()
 

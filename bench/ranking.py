@@ -12,7 +12,7 @@ from bench import runs
 from bench.baselines import trails
 from bench.corpus import DEAD_HOSTS, PARTS, Question, questions, topics
 from bench.runs import Order, Run
-from crawler.options import DEFAULTS
+from crawler.config.options import DEFAULTS
 
 BUDGET = DEFAULTS["max_pages"]
 NO_DEAD_HOSTS = f"--exclude={DEAD_HOSTS}"
@@ -70,7 +70,7 @@ class Bench:
         if self.args.plot:
             plot(curves, self.asked, self.args.plot)
 
-    def routes(self) -> None:
+    def providers(self) -> None:
         self.head("Answered within 25")
         self.row("Defaults", self.answered_at(self.run(USUAL, BUDGET)), (25,))
         for name, options in ROUTES.items():

@@ -26,8 +26,8 @@ from bench import corpus
 from bench.baselines.tokens import pair_tokens
 from bench.corpus import CACHE, Docweb, Place, Question, Topic
 from crawler.cli import forage
-from crawler.judging import Judge
-from crawler.models import local
+from crawler.engine.link_scoring import LinkScorer
+from crawler.models.local import backend as local_backend
 from tests import loopback
 from tests.standins import reader
 
@@ -143,18 +143,18 @@ def _interrupting(is_time: Callable[[], bool]) -> Iterator[None]:
 
 @contextmanager
 def _counting_link_tokens(web: Docweb) -> Iterator[list[int]]:
-    score, tokens = Judge._score, []
+    score, tokens = LinkScorer._score, []
 
-    async def counted(judge: Judge, opinion: Any, asked: int, texts: list[str]) -> list[float]:
+    async def counted(judge: LinkScorer, opinion: Any, asked: int, texts: list[str]) -> list[float]:
         if opinion == "judged" and len(web.fetched()) <= 25:
             tokens.extend(pair_tokens(judge._questions[asked], texts))
         return await score(judge, opinion, asked, texts)
 
-    Judge._score = counted
+    LinkScorer._score = counted
     try:
         yield tokens
     finally:
-        Judge._score = score
+        LinkScorer._score = score
 
 
 def _remember_model_outputs() -> None:
@@ -177,13 +177,13 @@ def _remember_model_outputs() -> None:
                 )
         return [known[_digest((scope, item))] for item in items]
 
-    backend = local.LocalBackend
+    backend = local_backend.LocalBackend
     score, embed = backend.score_pairs, backend.embed_groups
     backend.score_pairs = lambda self, question, texts: through(
-        (local.RERANK_MODEL, question), texts, lambda new: score(self, question, new)
+        (local_backend.RERANK_MODEL, question), texts, lambda new: score(self, question, new)
     )
     backend.embed_groups = lambda self, groups: through(
-        local.EMBEDDING_MODEL, [tuple(group) for group in groups], lambda new: embed(self, new)
+        local_backend.EMBEDDING_MODEL, [tuple(group) for group in groups], lambda new: embed(self, new)
     )
 
 

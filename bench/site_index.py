@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from bench import corpus
 from bench.corpus import Place
-from crawler.discovery.leads import Lead
-from crawler.discovery.probes import read_probe
+from crawler.discovery.base import Hit
+from crawler.discovery.site_search.registry import read_probe
 
 SITES = ("python", "django", "sqlalchemy", "scrapy", "aiohttp", "linux")
 CUTOFFS = (1, 3, 8, 20)
@@ -30,7 +30,7 @@ def cases() -> list[Case]:
     return [case for case in found if case.site in SITES]
 
 
-def leads_by_question(site: str, questions: Sequence[str]) -> dict[str, list[Lead]]:
+def leads_by_question(site: str, questions: Sequence[str]) -> dict[str, list[Hit]]:
     index = Place(site, "/searchindex.js")
     leads = defaultdict(list)
     for lead in read_probe("sphinx", index.url(), index.body(), {}, questions).leads:
@@ -38,11 +38,11 @@ def leads_by_question(site: str, questions: Sequence[str]) -> dict[str, list[Lea
     return leads
 
 
-def places(case: Case, leads: Sequence[Lead]) -> list[int]:
+def places(case: Case, leads: Sequence[Hit]) -> list[int]:
     return [place for place, lead in enumerate(leads, 1) if Place.at(lead.url) in case.gold]
 
 
-def print_ranks(results: dict[Case, list[Lead]]) -> None:
+def print_ranks(results: dict[Case, list[Hit]]) -> None:
     print("| Questions | Count |", " | ".join(f"Top {cutoff}" for cutoff in CUTOFFS), "|")
     print("|---|--:|" + "--:|" * len(CUTOFFS))
     for part in ("tune", "test", "shared"):
@@ -51,7 +51,7 @@ def print_ranks(results: dict[Case, list[Lead]]) -> None:
         print(f"| {part} | {len(ranks)} |", " | ".join(f"{share:.0%}" for share in shares), "|")
 
 
-def print_calibration(results: dict[Case, list[Lead]]) -> None:
+def print_calibration(results: dict[Case, list[Hit]]) -> None:
     held_out = [
         (lead.strength, Place.at(lead.url) in case.gold)
         for case, leads in results.items()
@@ -64,7 +64,7 @@ def print_calibration(results: dict[Case, list[Lead]]) -> None:
         print(f"| {low} to {high} | {len(hits)} | {sum(hits) / max(1, len(hits)):.1%} |")
 
 
-def print_topics(results: dict[Case, list[Lead]]) -> None:
+def print_topics(results: dict[Case, list[Hit]]) -> None:
     print("\n| Topic on | Pages | Leads | Among the leads | Within twice its size |\n|---|--:|--:|--:|--:|")
     for case, leads in results.items():
         if case.part == "topic":
@@ -75,7 +75,7 @@ def print_topics(results: dict[Case, list[Lead]]) -> None:
 
 def main() -> None:
     every = cases()
-    results: dict[Case, list[Lead]] = {}
+    results: dict[Case, list[Hit]] = {}
     for site in SITES:
         own = [case for case in every if case.site == site]
         leads = leads_by_question(site, [case.question for case in own])

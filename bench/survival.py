@@ -6,7 +6,7 @@ python -m bench.survival
 import sys
 
 from bench.corpus import PARTS, Place, answers, questions
-from crawler.reading.documents import read_document
+from crawler.extract.documents import read_document
 
 
 def survives(place: Place, answer: str) -> bool:

@@ -30,10 +30,10 @@ import crawler
 from bench import corpus, wide_site
 from bench.meter import measure
 from bench.wide_site import CJK_QUESTION, GAP, PASSAGES_A_PAGE, QUESTION, words
-from crawler.agents.folder import Folder
 from crawler.cli import forage
-from crawler.discovery.probes import read_probe
-from crawler.mcp_server import Tools
+from crawler.discovery.site_search.registry import read_probe
+from crawler.mcp.folder import Folder
+from crawler.mcp.server import Tools
 
 PLAIN = {"models": "none", "reader": "direct", "delay": 0}
 FORAGE = (sys.executable, "-m", "crawler")

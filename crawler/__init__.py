@@ -7,18 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crawler.api import Stream, acrawl, aresume, crawl, refresh, resume, stream, work
+    from crawler.api.crawl import Stream, acrawl, aresume, crawl, refresh, resume, stream, work
+    from crawler.api.naming import default_db
+    from crawler.api.pick import apick_from, pick, pick_from
+    from crawler.api.stored import Result, StoredCrawl, copy, open_crawl
+    from crawler.config.options import Options
     from crawler.events import Download, Notice, Progress
     from crawler.exports import export
-    from crawler.fetching.messages import Fetcher, Request, Response
+    from crawler.extract.html.page import read_html
+    from crawler.fetch.base import Fetcher, Request, Response
     from crawler.models import Scorer
-    from crawler.naming import default_db
-    from crawler.options import Options
     from crawler.page import Link, Page
-    from crawler.reading.html import read_html
-    from crawler.single import apick_from, pick, pick_from
-    from crawler.stored import Result, StoredCrawl, copy, open_crawl
-    from policies.dates import Dated
+    from policies.dates.evidence import Dated
     from policies.errors import (
         BudgetError,
         Fault,
@@ -31,27 +31,27 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
-    from policies.obstacles import Obstacle
-    from policies.windows import Passage
+    from policies.passages.selection import Passage
+    from policies.politeness.obstacles import Obstacle
     from storage.records import Change, CitedPassage, Explanation, Status, UrlRecord
 
 _NAMES = {
-    "crawler.api": "Stream acrawl aresume crawl refresh resume stream work",
+    "crawler.api.crawl": "Stream acrawl aresume crawl refresh resume stream work",
     "crawler.events": "Download Notice Progress",
     "crawler.exports": "export",
-    "crawler.fetching.messages": "Fetcher Request Response",
-    "crawler.naming": "default_db",
+    "crawler.fetch.base": "Fetcher Request Response",
+    "crawler.api.naming": "default_db",
     "crawler.models": "Scorer",
-    "crawler.options": "Options",
+    "crawler.config.options": "Options",
     "crawler.page": "Link Page",
-    "crawler.reading.html": "read_html",
-    "crawler.single": "apick_from pick pick_from",
-    "crawler.stored": "Result StoredCrawl copy open_crawl",
-    "policies.dates": "Dated",
+    "crawler.extract.html.page": "read_html",
+    "crawler.api.pick": "apick_from pick pick_from",
+    "crawler.api.stored": "Result StoredCrawl copy open_crawl",
+    "policies.dates.evidence": "Dated",
     "policies.errors": "BudgetError Fault ForageError ModelError OutageError PageError RunError "
     "ServiceError StorageError UsageError",
-    "policies.windows": "Passage",
-    "policies.obstacles": "Obstacle",
+    "policies.passages.selection": "Passage",
+    "policies.politeness.obstacles": "Obstacle",
     "storage.records": "Change CitedPassage Explanation Status UrlRecord",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}

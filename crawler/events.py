@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from policies.credentials import redact_fields
+from policies.text.credentials import redact_fields
 from storage.records import CitedPassage
 
 

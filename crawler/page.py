@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from policies.dates import Dated, Evidence
+from policies.dates.evidence import Dated, Evidence
 
 
 class Link(NamedTuple):

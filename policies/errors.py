@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from policies.credentials import redact
+from policies.text.credentials import redact
 
 
 class ForageError(Exception):

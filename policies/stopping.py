@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from policies.obstacles import Obstacle
+from policies.politeness.obstacles import Obstacle
 
 INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
 LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more

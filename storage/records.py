@@ -6,8 +6,8 @@ No record holds a credential: those in its URLs are masked when it is made.
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from policies.credentials import redact_fields, without_echoes
-from policies.obstacles import Obstacle
+from policies.politeness.obstacles import Obstacle
+from policies.text.credentials import redact_fields, without_echoes
 
 State = Literal["queued", "fetching", "read", "failed", "skipped"]
 StopReason = Literal[

@@ -24,7 +24,7 @@ class Stage(IntEnum):
     READ = 2
     FAILED = 3
     SKIPPED = 4
-    BARRED = 5  # by a rule that other settings or a better link may lift
+    OUT_OF_SCOPE = 5  # by a rule that other settings or a better link may lift
     MOVED = 6
 
 
@@ -33,7 +33,7 @@ def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
 
 
 def _tally() -> list[Column[Any]]:
-    """The columns of a `policies.score.Tally`."""
+    """The columns of a `policies.ranking.score.VisitStats`."""
     counts = [
         _required(name, Integer, "0") for name in ("links", "visits", "losses", "walls", "husks_in_a_row")
     ]
@@ -61,7 +61,7 @@ crawl = Table(
     _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
     Column("stop_reason", Text),
     Column("stop_detail", Text),
-    Column("stop_obstacle", Text),  # JSON: a `policies.obstacles.Obstacle`
+    Column("stop_obstacle", Text),  # JSON: a `policies.politeness.obstacles.Obstacle`
 )
 
 questions = Table(
@@ -114,7 +114,7 @@ urls = Table(
     _required("score", Integer),  # without the host's bonus
     _required("parts", LargeBinary),
     _required("crashes", Integer, "0"),  # workers that died while they held it
-    # The rest is a `policies.links.Candidate`.
+    # The rest is a `policies.ranking.candidate.Candidate`.
     _required("url", Text),  # empty when it is just the origin and the path
     _required("label", Text),
     _required("context", Text),
@@ -210,7 +210,7 @@ rewrites = Table(
     metadata,
     Column("url_id", Id, primary_key=True, autoincrement=False),
     _required("first_seen_at", Double),
-    _required("rewrite", Text),  # JSON: a `policies.outages.Rewrite`
+    _required("rewrite", Text),  # JSON: a `policies.politeness.outages.Rewrite`
     _required("reading", Text),  # JSON: what to store if it proves real
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bench import peers
 from bench.baselines.tasks import Fetch, Task, Trail
 from bench.corpus import HOST_OF, Place
-from policies.lexical import Query
+from policies.text.query import Query
 
 SCRIPT = peers.SCRIPTS / "crawl4ai_crawl.py"
 TASKS_PER_RUN = 30

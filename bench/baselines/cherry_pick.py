@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from crawler.models import Models
-from policies.windows import Passage
+from policies.passages.selection import Passage
 
 CHUNK_CHARS = 300
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from crawler.events import ignore
-from crawler.models import encoder
-from crawler.models.cache import converted
-from crawler.models.local import RERANK_MODEL
+from crawler.models.local import encoder
+from crawler.models.local.backend import RERANK_MODEL
+from crawler.models.local.cache import converted
 
 
 def pair_tokens(question: str, texts: Sequence[str]) -> list[int]:

@@ -12,7 +12,7 @@ import click
 from crawler.cli import crawling, inspecting, tools
 from crawler.cli.help import examples
 from crawler.cli.terminal import INTERRUPTED, complain
-from crawler.options import VERSION
+from crawler.config.options import VERSION
 from policies.errors import ForageError, UsageError
 
 

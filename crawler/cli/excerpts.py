@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from policies.lexical import query_for
+from policies.text.query import query_for
 
 # A sentence with the space after it. Text with no full stop is cut too, between words if it has any.
 _SENTENCE = re.compile(r".{1,240}?(?:[.!?] +|[。！？]|$)\n?|.{1,80} |.{1,80}", re.MULTILINE)

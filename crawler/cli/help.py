@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from crawler.options import DEFAULTS
+from crawler.config.options import DEFAULTS
 
 
 class Option(click.Option):
@@ -16,7 +16,7 @@ class Option(click.Option):
         self.group = group
 
     def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
-        from policies.fusion import MIN_SCORE  # too slow to load on every start
+        from policies.passages.fusion import MIN_SCORE  # too slow to load on every start
 
         extra = super().get_help_extra(ctx)
         default = (DEFAULTS | {"min_score": MIN_SCORE}).get(self.name or "")

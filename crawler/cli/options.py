@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from crawler.cli.help import Option
-from crawler.options import Options
+from crawler.config.options import Options
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _KEYWORDS = get_type_hints(Options)
@@ -17,7 +17,7 @@ _LIST_FILE = click.File("rb", lazy=True)
 def _patterns(_context: click.Context, _option: click.Parameter, files: tuple[BinaryIO, ...]) -> list[str]:
     if not files:
         return []
-    from crawler.lists import read_patterns
+    from crawler.config.list_files import read_patterns
 
     return [entry for file in files for entry in read_patterns(file)]
 
@@ -25,13 +25,13 @@ def _patterns(_context: click.Context, _option: click.Parameter, files: tuple[Bi
 def _seeds(_context: click.Context, _option: click.Parameter, files: tuple[BinaryIO, ...]) -> list[str]:
     if not files:
         return []
-    from crawler.lists import read_seeds
+    from crawler.config.list_files import read_seeds
 
     return [entry for file in files for entry in read_seeds(file)]
 
 
 def _headers(_context: click.Context, _option: click.Parameter, lines: tuple[str, ...]) -> object:
-    from crawler.secrets import parse_headers
+    from crawler.config.secrets import parse_headers
 
     return parse_headers(lines)
 

@@ -11,7 +11,7 @@ from crawler.exports.text import one_line
 from storage.records import Change, Explanation, Status, UrlRecord
 
 if TYPE_CHECKING:
-    from crawler.stored import StoredCrawl
+    from crawler.api.stored import StoredCrawl
 
 _BEST_PASSAGES = 3
 _BEST_LINES = (14, 10, 6)  # for one question, two, and more: the ending should fit a screen

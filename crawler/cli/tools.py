@@ -82,7 +82,7 @@ def mcp(folder: Path, allow_private: bool, allow_outside: bool, call_seconds: fl
     """
     if find_spec("mcp") is None:
         raise UsageError("the MCP server needs an extra: pip install 'forage-crawler[mcp]'")
-    from crawler.mcp_server import serve
+    from crawler.mcp.server import serve
 
     serve(folder, allow_private, allow_outside, call_seconds, **given(options))
 

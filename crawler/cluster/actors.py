@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from crawler.cluster.shift import STOPPING_SECONDS, Member, News, Shift
+from crawler.cluster.worker import STOPPING_SECONDS, ClusterWorker, WorkerEvents, WorkerHandle
+from crawler.engine.job import Job
 from crawler.events import Listener, Notice
-from crawler.job import Job
 from policies.errors import RunError, UsageError
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -26,7 +26,7 @@ _LINGER_SECONDS = 10.0  # for the starter to hear how the shift ended
 @asynccontextmanager
 async def ray_actors(
     address: str, orders: Job, count: int, on_event: Listener
-) -> AsyncIterator[list[Member]]:
+) -> AsyncIterator[list[WorkerHandle]]:
     is_ours = not ray.is_initialized()  # a program that uses Ray itself keeps its connection
     if is_ours:
         await asyncio.to_thread(_connect, address)
@@ -55,7 +55,7 @@ def _connect(address: str) -> None:
         raise RunError(f"cannot use the Ray cluster at {address}: {cause}") from None
 
 
-class ForageWorker(Shift):
+class ForageWorker(ClusterWorker):
     """Ray runs only the constructor again after a restart, so that is where the work begins."""
 
     def __init__(self, orders: Job) -> None:
@@ -69,12 +69,12 @@ class _Actor:
         placed = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=-1)(ForageWorker)
         self._handle: Any = placed.options(lifetime="detached", scheduling_strategy="SPREAD").remote(orders)
 
-    async def news(self) -> News:
+    async def news(self) -> WorkerEvents:
         try:
-            news: News = await self._handle.news.remote()
+            news: WorkerEvents = await self._handle.news.remote()
         except ray.exceptions.RayError as error:
             cause = str(error).strip().rpartition("\n")[2]
-            return News([], RunError(f"Ray cannot run a worker: {cause}"))
+            return WorkerEvents([], RunError(f"Ray cannot run a worker: {cause}"))
         return news
 
     async def stop(self) -> None:

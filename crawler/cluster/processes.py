@@ -11,9 +11,9 @@ from subprocess import PIPE
 from tempfile import TemporaryFile
 from typing import IO
 
-from crawler.cluster.shift import STOPPING_SECONDS, Member, News, Shift
+from crawler.cluster.worker import STOPPING_SECONDS, ClusterWorker, WorkerEvents, WorkerHandle
+from crawler.engine.job import Job
 from crawler.events import Notice
-from crawler.job import Job
 from policies.errors import RunError
 
 _MAX_CRASHES = 5  # in a row, with nothing done between them
@@ -23,7 +23,7 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import main
 
 
 @asynccontextmanager
-async def local_processes(orders: Job, count: int) -> AsyncIterator[list[Member]]:
+async def local_processes(orders: Job, count: int) -> AsyncIterator[list[WorkerHandle]]:
     with TemporaryFile() as log:
         members = [_Process(orders, log) for _ in range(count)]
         try:
@@ -40,12 +40,12 @@ class _Process:
         self._process: asyncio.subprocess.Process | None = None
         self._crashes = 0
 
-    async def news(self) -> News:
+    async def news(self) -> WorkerEvents:
         process = self._process = self._process or await self._start()
         assert process.stdout
         try:
             size = int.from_bytes(await process.stdout.readexactly(_SIZE_BYTES))
-            news: News = pickle.loads(await process.stdout.readexactly(size))
+            news: WorkerEvents = pickle.loads(await process.stdout.readexactly(size))
         except asyncio.IncompleteReadError:
             return self._crashed(await process.wait())
         if news.events:
@@ -73,14 +73,14 @@ class _Process:
         process.stdin.close()
         return process
 
-    def _crashed(self, status: int) -> News:
+    def _crashed(self, status: int) -> WorkerEvents:
         self._process = None
         self._crashes += 1
         if self._crashes < _MAX_CRASHES:
-            return News([Notice(f"A worker died (exit status {status}); starting another")])
+            return WorkerEvents([Notice(f"A worker died (exit status {status}); starting another")])
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return News([], RunError(f"workers keep dying (exit status {status}). {last_words}".strip()))
+        return WorkerEvents([], RunError(f"workers keep dying (exit status {status}). {last_words}".strip()))
 
 
 def main() -> None:
@@ -91,9 +91,9 @@ def main() -> None:
 
 
 async def _work(orders: Job, pipe: IO[bytes]) -> None:
-    shift, loop = Shift(orders), asyncio.get_running_loop()
+    shift, loop = ClusterWorker(orders), asyncio.get_running_loop()
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(shift.task.cancel))
-    news = News([])
+    news = WorkerEvents([])
     with suppress(OSError), pipe:  # nobody listens any more, which is no reason to stop
         while not news.ending:
             news = await shift.news()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from crawler.discovery.leads import Lead
+from crawler.discovery.base import Hit
 from policies import urls
-from policies.lexical import query_for
+from policies.text.query import query_for
 
 MAX_KEYWORDS = 9  # WordPress takes ten or more for one phrase
 MAX_QUERY_CHARS = 250  # MediaWiki refuses more than 300
@@ -47,10 +47,10 @@ def web_queries_for(question: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*whole, *queries_for(question)]))
 
 
-def by_rank(results: Iterable[Lead], question: str, loosenings: int) -> list[Lead]:
+def by_rank(results: Iterable[Hit], question: str, loosenings: int) -> list[Hit]:
     """Results with their strengths. Engines' own scores share no scale, so only their order counts."""
     first = _FIRST_RESULT_STRENGTH * _LOOSENING_DECAY**loosenings
-    distinct: dict[str, Lead] = {}
+    distinct: dict[str, Hit] = {}
     for lead in results:
         distinct.setdefault(lead.url, lead)
     return [

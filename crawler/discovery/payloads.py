@@ -10,8 +10,8 @@ from xml.parsers import expat
 
 from w3lib.encoding import html_to_unicode
 
-from crawler.reading.dates import parse_date
-from policies.dates import Evidence
+from crawler.extract.dates import parse_date
+from policies.dates.evidence import Evidence
 from policies.errors import Fault, PageError
 
 MAX_LISTING_BYTES = 50 * 2**20  # the sitemap protocol's own limit

@@ -10,7 +10,7 @@ from crawler.exports.target import replacing
 from policies.errors import UsageError
 
 if TYPE_CHECKING:
-    from crawler.stored import StoredCrawl
+    from crawler.api.stored import StoredCrawl
 
 Format = Literal["jsonl", "csv", "md", "html"]
 

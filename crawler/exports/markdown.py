@@ -12,7 +12,7 @@ from policies.errors import UsageError
 from storage.records import CitedPassage
 
 if TYPE_CHECKING:
-    from crawler.stored import StoredCrawl
+    from crawler.api.stored import StoredCrawl
 
 ByQuestion = Mapping[str, Iterable[CitedPassage]]
 

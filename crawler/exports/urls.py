@@ -10,7 +10,7 @@ from policies.errors import UsageError
 from storage.records import State, UrlRecord
 
 if TYPE_CHECKING:
-    from crawler.stored import StoredCrawl
+    from crawler.api.stored import StoredCrawl
 
 SHORTLIST_URLS = 20
 _DESCRIPTION_CHARS = 160

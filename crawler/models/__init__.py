@@ -1,6 +1,6 @@
 """Relevance models: local ones, Jina's, or a user's own scorer, behind one interface."""
 
-from crawler.models.models import Models, open_models
-from crawler.models.scorer import Scorer
+from crawler.models.base import Scorer
+from crawler.models.cached import Models, open_models
 
 __all__ = ["Models", "Scorer", "open_models"]

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from crawler.jina import JinaClient
-from crawler.models.backend import Vector
+from crawler.models.base import Vector
 from crawler.models.calibration import Scale
 from crawler.services.client import Reply
-from policies.chunking import Chunking, macro_chunks
+from crawler.services.jina import JinaClient
 from policies.errors import ServiceError
-from policies.fusion import log_odds
+from policies.passages.chunking import Chunking, macro_chunks
+from policies.passages.fusion import log_odds
 
 API_URL = "https://api.jina.ai"
 RERANK_MODEL = "jina-reranker-v2-base-multilingual"

@@ -1,1 +1,1 @@
-"""Clients of outside services: search engines, hosted models and Jina Reader."""
+"""Clients of outside services, with their retries, rate limits and token budget."""

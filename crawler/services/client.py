@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import aiohttp
 
-from crawler.account import Account
 from crawler.events import Listener, Notice, ignore
-from crawler.fetching.replies import retry_after_seconds
+from crawler.fetch.status import retry_after_seconds
+from crawler.services.quota import Quota
 from policies import urls
 from policies.errors import OutageError, ServiceError, UsageError
 
@@ -100,8 +100,8 @@ class _RateError(Exception):
 class ServiceClient:
     """Sends JSON requests on one account. No redirect is followed, and no error holds a key."""
 
-    def __init__(self, session: aiohttp.ClientSession, account: Account, on_event: Listener = ignore) -> None:
-        self._session, self._account, self._on_event = session, account, on_event
+    def __init__(self, session: aiohttp.ClientSession, quota: Quota, on_event: Listener = ignore) -> None:
+        self._session, self._quota, self._on_event = session, quota, on_event
         self._slots: dict[str, asyncio.Semaphore] = {}
         self._limits: dict[str, Limits] = {}
 
@@ -129,7 +129,7 @@ class ServiceClient:
                     raise OutageError(f"{service} refuses our rate (HTTP 429); {advice}") from None
                 if error.wait_seconds >= _ANNOUNCED_WAIT_SECONDS:
                     self._on_event(Notice(f"{service.title} asks us to wait {error.wait_seconds:.0f} s"))
-                await self._account.pause(service.name, error.wait_seconds)
+                await self._quota.pause(service.name, error.wait_seconds)
             except _TransientError as error:
                 if (wait_seconds := next(retries, None)) is None:
                     raise OutageError(f"{service} is not answering: {error}") from None
@@ -141,7 +141,7 @@ class ServiceClient:
         async with self._slots.setdefault(service.name, asyncio.Semaphore(service.limits.concurrent)):
             limits = self._limits.get(service.name, service.limits)
             gap = limits.gap_seconds(ceiling)
-            await self._account.reserve(service.name, ceiling, gap, limits.concurrent if gap else None)
+            await self._quota.reserve(service.name, ceiling, gap, limits.concurrent if gap else None)
             used = 0
             try:
                 reply = await self._send(service, body, headers)
@@ -149,7 +149,7 @@ class ServiceClient:
                     used = _tokens_billed(reply.json, unknown=ceiling)
                 return reply
             finally:
-                await self._account.settle(service.name, ceiling, used)
+                await self._quota.settle(service.name, ceiling, used)
 
     async def _send(
         self, service: Service, body: Mapping[str, Any] | None, headers: Mapping[str, str]

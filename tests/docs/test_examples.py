@@ -10,7 +10,7 @@ import pytest
 
 import crawler
 from crawler import cli, demo
-from crawler.options import DEFAULTS
+from crawler.config.options import DEFAULTS
 from tests.docs.pages import PAGES, blocks, commands
 
 _SITE = re.compile(r"https?://[^/\s\"']+/")

@@ -13,8 +13,8 @@ import numpy as np
 from aiohttp import web
 
 from crawler.events import ignore
-from crawler.models.local import LocalBackend
-from policies.chunking import macro_chunks
+from crawler.models.local.backend import LocalBackend
+from policies.passages.chunking import macro_chunks
 
 KEY = "jina_test_key"
 MODELS = {

@@ -13,11 +13,11 @@ from markupsafe import Markup
 from crawler.exports.report.figures import link_tree, plot
 from crawler.exports.report.matches import highlighter
 from crawler.exports.text import one_line, plain
-from policies.blocks import blocks
+from policies.text.markdown import blocks
 from storage.records import CitedPassage
 
 if TYPE_CHECKING:
-    from crawler.stored import StoredCrawl
+    from crawler.api.stored import StoredCrawl
 
 MAX_PASSAGES = 10_000  # of one question: this bounds our memory and the browser's
 _TRACED_SOURCES = 10

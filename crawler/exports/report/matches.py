@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from markupsafe import Markup, escape
 
-from policies.languages import UNSPACED
-from policies.lexical import Query
+from policies.text.languages import UNSPACED
+from policies.text.query import Query
 
 _VOWEL_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # not in `\w`
 _TOKEN = re.compile(f"(?P<unspaced>[{UNSPACED}]+)|(?:[^\\W{UNSPACED}]|[{_VOWEL_MARKS}])+")

@@ -1,0 +1,1 @@
+"""The public functions: crawling, picking from one document, and reading a stored crawl."""

@@ -1,0 +1,224 @@
+"""Reading a stored crawl, also while it runs."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+from crawler.api.portal import run_blocking
+from crawler.config.settings import Settings, checked_question
+from policies import stopping, urls
+from policies.errors import UsageError
+from policies.ranking.features import Ranker
+from storage import state as stored_state
+from storage import stats
+from storage.corpus import citing
+from storage.db import copying
+from storage.db.backends import Location
+from storage.db.database import Database, Transaction, connect
+from storage.frontier import inspection, losses
+from storage.records import Change, CitedPassage, Explanation, State, Status, StopReason, UrlRecord, Visit
+from storage.state import CrawlState
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a run ended."""
+
+    status: Status
+    changes: tuple[Change, ...]  # of a refresh
+    unchanged: int
+    _location: str = field(repr=False)
+
+    @property
+    def db(self) -> str:
+        return self.status.db
+
+    @property
+    def stop_reason(self) -> StopReason | None:
+        return self.status.stop_reason
+
+    @cached_property
+    def passages(self) -> list[CitedPassage]:
+        """Every saved passage, best first. They are read from the database on first use."""
+        with StoredCrawl(self._location) as crawl:
+            return list(crawl.passages())
+
+
+class StoredCrawl:
+    """A crawl opened for reading. Use it in `with`, or call `close`."""
+
+    def __init__(self, db: Location) -> None:
+        self._database = Database(db)
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="forage", daemon=True)
+        self._thread.start()
+        try:
+            self._call(self._database.open("read"))
+            self._crawl_state()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._call(self._database.close())
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
+
+    def status(self) -> Status:
+        return self._call(self._database.read(status, self._database.name))
+
+    def passages(self, question: str | None = None, limit: int | None = None) -> Iterator[CitedPassage]:
+        """Best first, as they stood when the first was read. A repeated passage comes once."""
+        _check_limit(limit or 0)
+        with self._snapshot():
+            crawl_state = self._crawl_state()
+            asked = range(len(crawl_state.questions))
+            if question is not None:
+                question = urls.redact(checked_question(question))
+                if question not in crawl_state.questions:
+                    raise UsageError(f"{question!r} is not a question of this crawl")
+                asked = asked[crawl_state.questions.index(question) :][:1]
+            scorer, last, left = crawl_state.settings["routes"]["scorer"], None, limit
+            while left != 0:
+                size = min(left or citing.BATCH, citing.BATCH)
+                batch = self._call(self._database.read(citing.best_passages, scorer, asked, last, size))
+                yield from batch
+                if len(batch) < size:
+                    return
+                last, left = batch[-1], left and left - size
+
+    def urls(self, state: State | None = None) -> Iterator[UrlRecord]:
+        """In the order that they were found."""
+        with self._snapshot():
+            for stage in inspection.stages_of(state):
+                after = 0
+                while batch := self._call(self._database.read(inspection.url_records, stage, after)):
+                    yield from (record for _, record in batch)
+                    after = batch[-1][0]
+
+    def shortlist(self, limit: int = 20) -> list[UrlRecord]:
+        """The queued pages most worth fetching, with no host crowding out the others."""
+        _check_limit(limit)
+        per_host = Settings.of(self._crawl_state().settings["options"]).preferences.diversity
+        return self._call(self._database.read(inspection.shortlist, limit, per_host))
+
+    def explain(self, url: str) -> Explanation:
+        crawl_state = self._crawl_state()
+        preferences = Settings.of(crawl_state.settings["options"]).preferences
+        ranker = Ranker(crawl_state.questions, preferences, datetime.now(UTC).date())
+        return self._call(self._database.read(inspection.explain, urls.typed(url)[0], ranker))
+
+    def visits(self) -> Iterator[Visit]:
+        return iter(self._call(self._database.read(stats.visits)))
+
+    def reasons(self) -> list[tuple[State, str, int]]:
+        """Why URLs failed or were skipped, commonest first."""
+        found = self._call(self._database.read(stats.reasons))
+        return [(state, urls.redact(reason), count) for state, reason, count in found]
+
+    def spending(self) -> dict[str, int]:
+        """Tokens by service."""
+        return self._call(self._database.read(stats.spending))
+
+    def _crawl_state(self) -> CrawlState:
+        return self._call(self._database.read(_crawl_state, self._database.name))
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[None]:
+        self._call(self._database.hold_snapshot())
+        try:
+            yield
+        finally:
+            if not self._loop.is_closed():
+                self._call(self._database.drop_snapshot())
+
+    def _call(self, work: Coroutine[Any, Any, T]) -> T:
+        if self._loop.is_closed():
+            work.close()
+            raise UsageError("this crawl has been closed; read from it inside its `with` block")
+        running = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return running.result()
+        finally:
+            running.cancel()  # after Ctrl-C
+
+
+def open_crawl(db: Location) -> StoredCrawl:
+    """Open a crawl for reading. Nothing is changed, and the crawl may be running."""
+    return StoredCrawl(db)
+
+
+def copy(source: Location, target: Location) -> Status:
+    """Copy a crawl between files and PostgreSQL. The target must hold none, and the source is not changed."""
+
+    async def run() -> Status:
+        async with connect(source, "read") as old:
+            await old.read(_crawl_state, old.name)
+            async with connect(target, "create") as new:
+                await copying.copy(old, new)
+                return await new.read(status, new.name)
+
+    return run_blocking(run())
+
+
+async def status(tx: Transaction, name: str) -> Status:
+    crawl_state = await _crawl_state(tx, name)
+    settings = Settings.of(crawl_state.settings["options"])
+    pages, tokens, seconds, reason, detail = await stats.ledger(tx)
+    running = bool(await tx.live_workers())
+    if running:
+        reason, detail = None, "The crawl is running."
+    elif reason is None:  # it was killed
+        reason, detail = "interrupted", stopping.INTERRUPTED
+    is_filtered = settings.preferences.since or settings.preferences.until
+    return Status(
+        db=name,
+        questions=tuple(crawl_state.questions),
+        scorer=crawl_state.settings["routes"]["scorer"],
+        running=running,
+        stop_reason=reason,
+        stop_detail=detail,
+        pages=pages,
+        max_pages=settings.budget.max_pages,
+        tokens=tokens,
+        max_tokens=settings.budget.max_tokens,
+        minutes=seconds / 60,
+        max_minutes=settings.budget.max_minutes,
+        urls=await stats.count_urls(tx),
+        passages=await stats.count_passages(tx),
+        undated_kept=await stats.count_undated(tx) if is_filtered else None,
+        options=crawl_state.settings["options"],
+        obstacle=None if reason in (None, "interrupted", "error") else await losses.last_obstacle(tx),
+    )
+
+
+async def result(tx: Transaction, location: str, name: str, *, refreshed: bool) -> Result:
+    changes, unchanged = await stats.changes(tx) if refreshed else ([], 0)
+    return Result(await status(tx, name), tuple(changes), unchanged, location)
+
+
+def _check_limit(limit: int) -> None:
+    if not isinstance(limit, int) or limit < 0:
+        raise UsageError(f"a limit is a whole number of at least 0, not {limit!r}")
+
+
+async def _crawl_state(tx: Transaction, name: str) -> CrawlState:
+    crawl_state = await stored_state.load_state(tx)
+    if crawl_state is None:
+        raise UsageError(f"{name} holds no crawl; `forage crawl` starts one")
+    return crawl_state

@@ -1,0 +1,1 @@
+"""What a caller may ask for: options, settings, secrets and list files."""

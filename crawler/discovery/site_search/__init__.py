@@ -1,0 +1,1 @@
+"""Readers of a site's own search, indexes, sitemaps and feeds."""

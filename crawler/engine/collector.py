@@ -1,0 +1,138 @@
+"""What is kept of a page: its facts, and its passages for each question that is new to its text."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from hashlib import sha256
+
+from crawler.config.settings import Settings
+from crawler.engine.rereading import reread
+from crawler.engine.resources import Resources
+from crawler.page import Page
+from crawler.passages.cascade import pick_passages
+from policies.dates.evidence import Evidence, Role, weigh
+from policies.errors import BudgetError, OutageError, PageError
+from policies.passages import revisions
+from policies.ranking.candidate import Tier
+from policies.ranking.freshness import last_updated, within
+from policies.stopping import LIKELY_ANSWER
+from policies.text import credentials
+from policies.urls import traps
+from storage.frontier.outcomes import Claim, NewPassage, Outcome, PageFacts
+from storage.schema import Stage
+
+_THOROUGH_PAGES = 60
+_MAX_VALIDATOR_CHARS = 500
+_LISTED_DATES: dict[str, Role] = {
+    "sitemap": "modified",
+    "feed": "published",
+    "search": "either",
+    "wiki": "modified",
+}
+
+
+class PassageCollector:
+    def __init__(self, questions: Sequence[str], settings: Settings, resources: Resources) -> None:
+        self._questions, self._settings, self._resources = questions, settings, resources
+        self._pages_read = 0
+
+    async def harvest(self, claim: Claim, page: Page, headers: Mapping[str, str]) -> Outcome:
+        page = _without_echoes(page)
+        if role := _LISTED_DATES.get(claim.link.date_source):
+            page = _redated(page, [Evidence(claim.link.date, claim.link.date_source, role)])
+        facts, known, searched = page_facts(page, headers, len(self._questions)), claim.known, 0
+        if known and known.text_hash == facts.text_hash:
+            searched = known.questions
+            if not facts.is_dated:  # the same text keeps the dates that were paid for, or listed, before
+                facts = facts._replace(**known.dates())
+        elif known and claim.saved and not claim.refreshing:  # only a refresh replaces passages
+            searched = known.questions
+        passages = await self._pick(claim, page, searched) if self._in_range(facts) else []
+        if not facts.is_dated and self._is_worth_dating(passages):
+            page = _redated(page, await self._dates_through_reader(claim, page))
+            facts = facts._replace(published=page.published, modified=page.modified)
+        if claim.refreshing and not known and not passages:  # it may be a notice, whose date would hide it
+            facts = facts._replace(last_modified=None)
+        if self._in_range(facts):
+            outcome = Outcome(claim, Stage.READ, page=facts, passages=passages)
+        else:
+            reason = "last updated outside the dates asked for"
+            outcome = Outcome(claim, Stage.READ, reason, page=facts._replace(questions=searched))
+        return await asyncio.to_thread(reread, outcome, page, searched) if known else outcome
+
+    async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
+        """The early pages of a run are its best bets, and only they can afford the models' full attention."""
+        self._pages_read += 1
+        thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
+        return [
+            NewPassage(asked, it.start, it.end, it.text, it.heading, page.pdf_page(it.start), it.score)
+            for asked in range(first_question, len(self._questions))
+            for it in await pick_passages(
+                self._questions[asked],
+                page.text,
+                self._settings.picking,
+                self._resources.models,
+                title=page.title,
+                link_texts=(link.text for link in page.links),
+                thorough=thorough,
+            )
+        ]
+
+    def _in_range(self, facts: PageFacts) -> bool:
+        """An undated page is kept."""
+        wanted = self._settings.preferences
+        if not (wanted.since or wanted.until):
+            return True
+        return within(last_updated(facts.published, facts.modified), wanted.since, wanted.until) is not False
+
+    def _is_worth_dating(self, passages: Sequence[NewPassage]) -> bool:
+        """HTML costs far more than Markdown, so a weak passage gets it only if dates were asked about."""
+        wanted = self._settings.preferences
+        least = 0.0 if wanted.since or wanted.until or wanted.recent else LIKELY_ANSWER
+        return any(passage.score >= least for passage in passages)
+
+    async def _dates_through_reader(self, claim: Claim, page: Page) -> list[Evidence]:
+        """Markdown loses some dates. Reader keeps the HTML for an hour, so the site is rarely asked again."""
+        if not self._resources.reader:
+            return []
+        await asyncio.sleep(claim.gap_seconds)
+        try:
+            return await self._resources.reader.date_evidence(page.url)
+        except (PageError, BudgetError, OutageError):  # a date is not worth losing the passages for
+            return []
+
+
+def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFacts:
+    return PageFacts(
+        url=page.url,
+        title=page.title,
+        text_hash=sha256(page.text.encode()).hexdigest(),
+        gist=traps.gist(page.text),
+        questions=questions,
+        fetched_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        etag=_validator(headers.get("etag", "")),
+        last_modified=_validator(headers.get("last-modified", "")),
+        published=page.published,
+        modified=page.modified,
+        line_hashes=revisions.line_hashes(page.text),
+    )
+
+
+def _validator(value: str) -> str | None:
+    """Only what can be stored, and sent back as a header."""
+    return value if 0 < len(value) <= _MAX_VALIDATOR_CHARS and value.isprintable() else None
+
+
+def _without_echoes(page: Page) -> Page:
+    """The page without the token that it was opened with, which the models must not be shown."""
+    title, text = (credentials.without_echoes(each, page.url) for each in (page.title, page.text))
+    return replace(page, title=title, text=text)
+
+
+def _redated(page: Page, more: Sequence[Evidence]) -> Page:
+    if not more:
+        return page
+    evidence = [*page.date_evidence, *more]
+    published, modified = weigh(evidence, datetime.now(UTC).date())
+    return replace(page, published=published, modified=modified, date_evidence=evidence)

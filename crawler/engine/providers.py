@@ -1,0 +1,203 @@
+"""Which services a crawl uses, and what they may be told."""
+
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from crawler.config.secrets import Secrets
+from crawler.config.settings import SERVICE_URLS, flag
+from crawler.discovery.web_search import wikipedia_editions
+from crawler.events import Listener, Notice
+from crawler.fetch.http.client import DirectFetcher
+from crawler.models import Models, Scorer, open_models
+from crawler.services.jina import JinaClient
+from policies import urls
+from policies.errors import ModelError, UsageError
+from policies.text import credentials
+from policies.urls.networks import AddressSpace
+
+LEXICAL = "lexical"
+
+
+@dataclass(frozen=True)
+class Providers:
+    """What `auto` came to. It is stored, so that a resumed crawl goes on the way it began."""
+
+    reader: Literal["jina", "direct"]
+    models: Literal["local", "jina", "none"]
+    engines: Sequence[str] = ()
+    scorer: str = ""  # empty until the models have been opened once
+    keyed: bool = False
+    headers: Sequence[Sequence[str]] = field(default=())  # host and name of each that the crawl needs
+    passwords: Sequence[str] = ()  # the options whose URLs had one
+
+    @property
+    def uses_jina(self) -> bool:
+        return "jina" in (self.reader, self.models, *self.engines)
+
+
+async def is_private(seeds: Sequence[str], secrets: Secrets, direct: DirectFetcher) -> bool:
+    """Whether the seeds lead to anything that an outside service should not see."""
+    if secrets.headers or any(map(credentials.holds_secret, seeds)):
+        return True
+    origins = {urls.key(seed).origin for seed in seeds}
+    realms = await asyncio.gather(*(direct.realm_of(origin + "/") for origin in origins))
+    return any(realm is not AddressSpace.PUBLIC for realm in realms)  # an unknown name may be an intranet's
+
+
+def choose(
+    options: Mapping[str, Any],
+    given: Mapping[str, Any],
+    stored: Providers | None,
+    secrets: Secrets,
+    *,
+    private: bool,
+    must_search: bool,
+    seeds: Sequence[str] = (),
+) -> Providers:
+    """The routes of this run. `options` are the stored ones overlaid with those `given` now."""
+    if stored:
+        _check_secrets(stored, options, given, secrets)
+    paid = bool(secrets.key) and not private
+    reader, models = options["reader"], options["models"]
+    if reader == "auto":
+        # A crawl that began directly may hold private URLs, so `auto` never moves it to Reader.
+        stays = paid if stored is None else stored.reader == "jina" and not private
+        reader = "jina" if options["reader_url"] or stays else "direct"
+    if stored:
+        _check_scorer(stored, options, private=private)
+        models = stored.models
+    elif models == "auto":
+        models = "jina" if paid else "local"
+    engines = options["search"] or (stored.engines if stored else ())
+    if not engines and must_search:
+        engines = ["jina" if secrets.key else "wikipedia"]
+    if not engines and options["site_index"] and wikipedia_editions(seeds):
+        engines = [
+            "wikipedia"
+        ]  # its robots.txt keeps crawlers from the search that its API offers to clients
+    if "jina" in engines and not secrets.key and not options["search_url"]:
+        raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
+    if reader == "jina" and secrets.headers:
+        raise UsageError("headers and passwords are not passed through Jina Reader; use --reader direct")
+    passwords = [
+        name for name in SERVICE_URLS if credentials.without_logins(str(options[name])) != str(options[name])
+    ]
+    providers = Providers(
+        reader,
+        models,
+        engines,
+        stored.scorer if stored else "",
+        False,
+        sorted(secrets.header_names),
+        passwords,
+    )
+    search_urls(providers, options)  # to refuse a wrong call before anything is changed
+    known_only_from_database = [name for name in _key_takers(providers, options) if name not in given]
+    return replace(
+        providers, keyed=bool(secrets.key) and providers.uses_jina and not known_only_from_database
+    )
+
+
+def user_agent(options: Mapping[str, Any]) -> str:
+    """The User-Agent header, with the user's contact in its last comment if there is one."""
+    name: str = options["user_agent"]
+    if not (contact := options["contact"] or os.environ.get("FORAGE_CONTACT", "").strip()):
+        return name
+    return f"{name[:-1]}; {contact})" if name.endswith(")") else f"{name} ({contact})"
+
+
+def search_urls(providers: Providers, options: Mapping[str, Any]) -> dict[str, str | None]:
+    """Each engine's address. One `--search-url` among several engines is SearXNG's, which needs one."""
+    given = options["search_url"] or []
+    if len(given) == len(providers.engines):
+        return dict(zip(providers.engines, given, strict=True))
+    if providers.engines and len(given) != ("searxng" in providers.engines):
+        raise UsageError(
+            "give one --search-url for each --search, in the same order"
+            if given
+            else "SearXNG has no public address; name your instance with --search-url"
+        )
+    return {engine: given[0] if engine == "searxng" else None for engine in providers.engines}
+
+
+async def load_models(
+    providers: Providers,
+    options: Mapping[str, Any],
+    jina: JinaClient,
+    scorer: Scorer | None,
+    on_event: Listener,
+) -> tuple[Providers, Models | None]:
+    """Open the models. A new crawl that cannot get the default ones goes on without."""
+    if providers.scorer and (providers.scorer == "custom") != (scorer is not None):
+        raise UsageError(
+            f"this crawl began with the {providers.scorer} scorer, and needs the same one to go on"
+        )
+    try:
+        models = await open_models(
+            providers.models,
+            jina=jina,
+            url=options["models_url"],
+            rerank_model=options["rerank_model"],
+            embedding_model=options["embedding_model"],
+            chunking=options["chunking"],
+            scorer=scorer,
+            on_event=on_event,
+        )
+    except ModelError as error:
+        if providers.scorer or options["rerank_model"]:
+            raise
+        on_event(Notice(f"Going on with lexical scores alone: {error}"))
+        return replace(providers, models="none", scorer=LEXICAL), None
+    if providers.scorer and models and models.name != providers.scorer:
+        await models.close()
+        raise UsageError(f"this crawl began with {providers.scorer}, and keeps it so that its scores compare")
+    return replace(providers, scorer=models.name if models else LEXICAL), models
+
+
+def _key_takers(providers: Providers, options: Mapping[str, Any]) -> list[str]:
+    """The options that name another address than Jina's own for a service that is sent the key."""
+    in_use = (providers.reader == "jina", providers.models == "jina", "jina" in providers.engines)
+    return [name for name, used in zip(SERVICE_URLS, in_use, strict=True) if used and options[name]]
+
+
+def _check_secrets(
+    stored: Providers, options: Mapping[str, Any], given: Mapping[str, Any], secrets: Secrets
+) -> None:
+    for host, name in stored.headers:
+        if (host, name) not in secrets.header_names:
+            raise UsageError(
+                f"this crawl sends the {name} header to {host}, and secrets are not stored; give it again "
+                "with --header, in FORAGE_HEADERS or as the password in the seed"
+            )
+    for name in stored.passwords:
+        if name not in given:
+            raise UsageError(f"{flag(name)} had a password, which is not stored; give that option again")
+    still = replace(stored, reader="direct") if options["reader"] == "direct" else stored
+    if stored.keyed and still.uses_jina:
+        if not secrets.key:
+            raise UsageError("this crawl uses Jina, and keys are not stored; set JINA_API_KEY to go on")
+        if missing := [name for name in _key_takers(still, options) if name not in given]:
+            again = " ".join(
+                f"{flag(name)} {url}"
+                for name in missing
+                for url in (options[name] if name == "search_url" else [options[name]])
+            )
+            raise UsageError(
+                f"a key is never sent to an address known only from a database; confirm it with {again}"
+            )
+
+
+def _check_scorer(stored: Providers, options: Mapping[str, Any], *, private: bool) -> None:
+    fell_back = (stored.models, options["models"]) == ("none", "local")
+    if options["models"] not in ("auto", stored.models) and not fell_back:
+        raise UsageError(
+            f"this crawl began with --models {stored.models}, and keeps that so that its scores compare"
+        )
+    if private and stored.models == "jina" and options["models"] == "auto":
+        raise UsageError(
+            "this crawl sends page text to Jina's models, and a new seed is private; start another crawl "
+            "for it, or allow that with --models jina"
+        )

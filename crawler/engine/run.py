@@ -1,0 +1,243 @@
+"""One run of a crawl: it opens the resources, sets the crawl up, works until it is over, and closes them."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from crawler.api import stored
+from crawler.api.stored import Result
+from crawler.config.settings import SERVICE_URLS
+from crawler.engine import providers
+from crawler.engine.job import Job
+from crawler.engine.link_scoring import LinkScorer
+from crawler.engine.logins import LoginWatch
+from crawler.engine.parser_pool import storable
+from crawler.engine.pipeline import PagePipeline
+from crawler.engine.progress import Reporter
+from crawler.engine.resources import Resources, open_resources
+from crawler.engine.retry import RetryPolicy
+from crawler.engine.seeding import search_for_leads
+from crawler.engine.setup import Plan, apply_plan
+from crawler.engine.worker import Worker
+from crawler.events import Notice, ignore
+from policies import stopping
+from policies.errors import ForageError, RunError, StorageError
+from storage import state, stats
+from storage.corpus import rewrites
+from storage.db.database import Database, Transaction
+from storage.frontier import inspection, leasing, losses
+from storage.frontier.claiming import ClaimBatch
+from storage.frontier.queue import Committed, Frontier
+from storage.frontier.shortlist import Shortlist
+from storage.quota import SharedQuota
+from storage.records import StopReason
+
+_POLL_SECONDS = 1.0
+_SHARED_POLL_SECONDS = 0.1  # other workers free hosts and add links without telling us
+_LEAVING_SECONDS = 3.0
+
+
+async def run(job: Job) -> Result:
+    async with AsyncExitStack() as stack:
+        database = Database(job.db)
+        stack.push_async_callback(lambda: asyncio.shield(database.close()))
+        quota = SharedQuota(database)
+        # A new file is made only once the call has proved right and the models are there.
+        makes_file = job.action == "crawl" and _is_missing_file(database)
+        if makes_file:
+            database.backend.check_access(write=True, create=True)
+        else:
+            await database.open("create" if job.action == "crawl" else "write")
+        crawl_state = None if makes_file else await database.read(state.load_state)
+        plan = Plan.of(job, crawl_state, database.name)
+        seeds = await database.read(state.seeds) if crawl_state and job.secrets.headers else []
+        resources = await stack.enter_async_context(
+            open_resources(
+                job, plan.settings.options, quota, stored=plan.stored_providers, stored_seeds=seeds
+            )
+        )
+        if makes_file:
+            await database.open("create")
+        reason, detail = await _Run(job, plan, database, quota, resources).run()
+        result = await database.read(stored.result, job.db, database.name, refreshed=job.action == "refresh")
+        # Other workers may still be leaving, and until they have, the status gives no reason.
+        return replace(result, status=replace(result.status, stop_reason=reason, stop_detail=detail))
+
+
+def _is_missing_file(database: Database) -> bool:
+    return not database.backend.shared and not Path(database.name).expanduser().exists()
+
+
+class _Run:
+    def __init__(
+        self, job: Job, plan: Plan, database: Database, quota: SharedQuota, resources: Resources
+    ) -> None:
+        self.job, self.plan, self.database, self.quota, self.resources = job, plan, database, quota, resources
+        self.logins = LoginWatch(job.secrets.hostnames, job.on_event)
+
+    async def run(self) -> tuple[StopReason, str]:
+        await self._set_up()
+        await self.database.write(leasing.join, self.plan.settings.pace)
+        try:
+            reason = await self._with_heartbeat()
+        except asyncio.CancelledError:
+            await self._leave_quickly("interrupted", stopping.INTERRUPTED)
+            raise
+        except Exception as error:
+            said = (
+                storable(str(error))
+                if isinstance(error, ForageError)
+                else f"It met a {type(error).__name__}."
+            )
+            await self._leave_quickly("error", said)
+            raise
+        detail = await self._describe(reason)
+        await self.database.write(leasing.leave, self.plan.settings.pace, reason, detail)
+        return reason, detail
+
+    async def _set_up(self) -> None:
+        job = self.job
+        if self.resources.providers.uses_jina:
+            most = self.plan.settings.budget.max_tokens
+            job.on_event(Notice(f"Using Jina, for at most {most:,} tokens in all (--max-tokens)"))
+        if job.action != "work":
+            for text in await self.database.write(apply_plan, job, self.plan, self.resources.providers):
+                job.on_event(Notice(text))
+            self.job = replace(job, given=self._own_options())
+
+    def _own_options(self) -> dict[str, object]:
+        """The given options that the database does not hold. The rest may be changed there by others."""
+        own = {*SERVICE_URLS, "allow_private", "workers", "ray"}
+        own |= {"max_minutes"} if self.job.action == "refresh" else set()
+        return {name: value for name, value in self.job.given.items() if name in own}
+
+    async def _with_heartbeat(self) -> StopReason:
+        work, heart = asyncio.create_task(self._crawl()), asyncio.create_task(self._beat())
+        try:
+            await asyncio.wait([work, heart], return_when=asyncio.FIRST_COMPLETED)
+            return (work if work.done() else heart).result()
+        finally:
+            work.cancel()
+            heart.cancel()
+            await asyncio.gather(work, heart, return_exceptions=True)
+
+    async def _beat(self) -> StopReason:
+        while True:
+            await asyncio.sleep(leasing.HEARTBEAT_SECONDS)
+            await self.database.write(leasing.beat, self.plan.settings.pace)
+
+    async def _crawl(self) -> StopReason:
+        await self._reload()
+        options = self.plan.settings.options
+        if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
+            engines = providers.search_urls(self.resources.providers, options)
+            await search_for_leads(
+                self.database,
+                self.plan,
+                engines,
+                self.resources.jina,
+                self.resources.direct,
+                self.job.on_event,
+            )
+        if options["workers"] or options["ray"]:
+            from crawler.cluster.supervisor import supervise
+
+            reason = await supervise(self.job, self.database)
+        else:
+            reason = await self._work()
+        assert self.plan.stored
+        is_last = self.job.action != "work" or await self._is_last_worker()
+        if is_last and (count := await self.database.write(rewrites.settle)):
+            self.job.on_event(
+                Notice(f"A notice seems to stand in for {count:,} of the pages. Their passages are kept")
+            )
+        if self.plan.stored.refreshing:
+            if is_last:
+                await self.database.write(state.end_refresh, self.plan.rules(refreshing=False))
+        elif reason in ("exhausted", "max_pages") and (
+            why := await self.database.read(inspection.why_nothing_read)
+        ):
+            raise RunError(f"no seed could be read. {why}")
+        return reason
+
+    async def _work(self) -> StopReason:
+        while self.plan.stored and not self.plan.stored.has_urls and not await self._is_last_worker():
+            await asyncio.sleep(_POLL_SECONDS)  # another worker is still searching for where to start
+            await self._reload()
+        while (reason := await (await self._worker()).run()) is None:
+            await self._reload()
+        return reason
+
+    async def _is_last_worker(self) -> bool:
+        return await self.database.read(Transaction.live_workers) == [self.database.worker]
+
+    async def _reload(self) -> None:
+        self.plan = Plan.of(self.job, await self.database.read(state.load_state), self.database.name)
+        self.quota.max_tokens = self.plan.settings.budget.max_tokens
+
+    async def _worker(self) -> Worker:
+        plan, settings, database, models = self.plan, self.plan.settings, self.database, self.resources.models
+        assert plan.stored
+        rules = plan.rules(refreshing=plan.stored.refreshing)
+        frontier = Frontier(database, rules, plan.budget, settings.pace)
+        retry_policy = RetryPolicy(
+            await frontier.answering_origins(), self.resources.direct.reachable, self.job.on_event
+        )
+        pipeline = PagePipeline(
+            plan.questions,
+            settings,
+            self.resources,
+            retry_policy,
+            self.logins,
+            stored_robots=frontier.robots,
+            mask=rules.ranker.mask,
+            sitemaps_read=await database.read(state.count_indexes, "sitemap"),
+        )
+        reporter = await self._reporter()
+
+        async def after_commit(committed: Sequence[Committed], offer: ClaimBatch) -> None:
+            if cleared := retry_policy.take_cleared():
+                await database.write(state.reset_attempts, rules, cleared)
+            if walled := retry_policy.refusals.take_walled():
+                await database.write(losses.fail_after_all, walled)
+            if reporter:
+                await reporter.tell(committed, offer)
+
+        judge = None
+        if models and not plan.stored.refreshing:
+            judge = LinkScorer(plan.questions, rules.ranker, models, Shortlist(database, rules))
+        return Worker(
+            frontier,
+            pipeline,
+            judge,
+            after_commit,
+            max_claims=settings.pace.claims,
+            revision=plan.stored.revision,
+            poll_seconds=_SHARED_POLL_SECONDS if database.backend.shared else _POLL_SECONDS,
+        )
+
+    async def _reporter(self) -> Reporter | None:
+        if self.job.on_event is ignore:
+            return None
+        passages = await self.database.read(stats.count_passages)
+        return Reporter(self.job.on_event, self.database, self.resources.providers.scorer, passages)
+
+    async def _describe(self, reason: StopReason) -> str:
+        assert self.plan.stored
+        found = await self.database.read(stats.count_passages)
+        obstacle = await self.database.write(losses.record_obstacle, out_of_time=reason == "max_minutes")
+        return stopping.describe(
+            reason,
+            self.plan.settings.budget,
+            obstacle,
+            found_any=found > 0,
+            refresh=self.plan.stored.refreshing,
+        )
+
+    async def _leave_quickly(self, reason: StopReason, detail: str) -> None:
+        """If the database is the trouble, the next run takes our leases back instead."""
+        with suppress(StorageError, TimeoutError):
+            async with asyncio.timeout(_LEAVING_SECONDS):
+                await self.database.write(leasing.leave, self.plan.settings.pace, reason, detail)

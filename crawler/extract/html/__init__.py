@@ -1,0 +1,1 @@
+"""Extracting the main text, links and metadata of an HTML page."""

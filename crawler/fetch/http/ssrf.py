@@ -1,0 +1,102 @@
+"""Name look-ups, and the private-address rule applied to what they return."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+from aiohttp.abc import AbstractResolver, ResolveResult
+
+from policies.errors import Fault, PageError
+from policies.urls import networks
+from policies.urls.networks import AddressSpace
+
+Resolver = Callable[[str], Awaitable[Sequence[str]]]  # a host name's IP addresses, or OSError
+Classifier = Callable[[str], AddressSpace]  # of an IP address
+
+_REMEMBER_SECONDS = 60.0
+_REMEMBER_HOSTS = 4096
+
+
+class Guard:
+    """Knows where host names point, and which of those places a link may lead to."""
+
+    def __init__(self, resolver: Resolver | None, classify: Classifier | None) -> None:
+        self._resolver = resolver or _ask_system
+        self.classify = classify or networks.classify
+        self._known: dict[str, tuple[float, Sequence[str]]] = {}
+
+    async def permitted(self, hostname: str, linked_from: AddressSpace | None) -> list[str]:
+        """The addresses of a host that we may connect to. Raises OSError if the name is unknown."""
+        found = await self._look_up(hostname)
+        allowed = [address for address in found if networks.may_follow(linked_from, self.classify(address))]
+        if not allowed:
+            enforce(linked_from, self.classify(found[0]))
+        return allowed
+
+    async def realms(self, hostname: str) -> list[AddressSpace]:
+        """Every realm that a host has an address in, public ones last; none if the name is unknown."""
+        try:
+            found = {self.classify(address) for address in await self._look_up(hostname)}
+        except OSError:
+            return []
+        return [realm for realm in reversed(AddressSpace) if realm in found]
+
+    async def vet(self, hostname: str, linked_from: AddressSpace | None) -> AddressSpace:
+        """The realm of a host that a proxy or Reader will connect to, at whichever address it likes."""
+        realms = await self.realms(hostname) or [networks.classify_name(hostname)]
+        for realm in realms:
+            enforce(linked_from, realm)
+        return realms[-1]
+
+    async def _look_up(self, hostname: str) -> Sequence[str]:
+        expiry, found = self._known.get(hostname, (0.0, ()))
+        if expiry > time.monotonic():
+            return found
+        literal = networks.literal(hostname)
+        found = [literal] if literal else await self._resolver(hostname)
+        if not found:
+            raise socket.gaierror(socket.EAI_NONAME, "no address")
+        if len(self._known) >= _REMEMBER_HOSTS:
+            self._known.clear()
+        self._known[hostname] = (time.monotonic() + _REMEMBER_SECONDS, found)
+        return found
+
+
+class GuardedResolver(AbstractResolver):
+    """Gives aiohttp only permitted addresses, so no second look-up can differ from the one we checked."""
+
+    def __init__(self, guard: Guard, linked_from: AddressSpace | None) -> None:
+        self._guard = guard
+        self._linked_from = linked_from
+
+    async def resolve(self, host: str, port: int = 0, family: int = socket.AF_INET) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST,
+            )
+            for address in await self._guard.permitted(host, self._linked_from)
+        ]
+
+    async def close(self) -> None:
+        """There is nothing to release."""
+
+
+def enforce(linked_from: AddressSpace | None, target: AddressSpace) -> None:
+    """Raise unless a link from one realm may lead to the other."""
+    if not networks.may_follow(linked_from, target):
+        origin = f" from a {linked_from} one" if linked_from else ""
+        raise PageError(Fault.FORBIDDEN, f"a private address ({target}) is not followed{origin}")
+
+
+async def _ask_system(hostname: str) -> list[str]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(hostname, None, type=socket.SOCK_STREAM)
+    except UnicodeError:  # a label is empty or too long
+        return []
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))

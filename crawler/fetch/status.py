@@ -1,0 +1,65 @@
+"""What the status and headers of a reply mean."""
+
+import re
+from datetime import UTC, datetime
+from http.client import responses
+
+from crawler.fetch.base import Response
+from policies import urls
+from policies.errors import Fault, PageError
+from policies.politeness.http_time import http_time
+
+MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
+
+_REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
+_FAULTS = {
+    **dict.fromkeys((404, 410), Fault.GONE),
+    **dict.fromkeys((401, 402, 403, 407, 451, 511, 999), Fault.WALL),  # 999 is LinkedIn's "no robots"
+    **dict.fromkeys((408, 421, 425, 429), Fault.BUSY),
+}
+_SECONDS = re.compile(r"[0-9]+(?:\.[0-9]*)?")
+
+
+class BrokenPageError(PageError):
+    """The site works, and fails on this page. It is tried again, but its host is not to blame."""
+
+
+def redirect_target(response: Response) -> str | None:
+    """Where a browser would go next, or None if it would show this reply."""
+    if response.status in _REDIRECTS and (location := response.headers.get("location", "").strip()):
+        target = urls.resolve(location, response.url)
+        if target is None:
+            raise PageError(Fault.UNFIT, f"redirects to {urls.redact(location)[:80]!a}, not a web address")
+        _, mark, fragment = response.url.partition("#")
+        return target if "#" in target else target + mark + fragment
+    if response.status < 400 and (refresh := response.headers.get("refresh")):
+        return urls.refresh_target(refresh, response.url)
+    return None
+
+
+def raise_for_status(response: Response) -> None:
+    """Raise the `PageError` that a failure stands for. Redirects and "not modified" are no failures."""
+    status = response.status
+    if 200 <= status < 300 or status == 304 or redirect_target(response):
+        return
+    reason = f"HTTP {status} {responses.get(status, '')}".rstrip()
+    if 300 <= status < 400:
+        raise PageError(Fault.UNFIT, f"{reason}, with no address to go to")
+    fault = _FAULTS.get(status, Fault.BUSY if status >= 500 else Fault.UNFIT)
+    if response.headers.get("cf-mitigated") == "challenge":
+        fault, reason = Fault.WALL, f"bot check ({reason})"
+    wait = retry_after_seconds(response.headers.get("retry-after", ""), response.headers.get("date", ""))
+    if wait is not None and status == 403:  # how some sites, GitHub among them, say 429
+        fault = Fault.BUSY
+    raise (BrokenPageError if status == 500 and wait is None else PageError)(fault, reason, wait)
+
+
+def retry_after_seconds(retry_after: str, server_date: str = "") -> float | None:
+    """The wait that a Retry-After header asks for. A date counts from the server's own clock, if known."""
+    if _SECONDS.fullmatch(retry_after.strip()):
+        seconds = float(retry_after)
+    elif until := http_time(retry_after):
+        seconds = (until - (http_time(server_date) or datetime.now(UTC))).total_seconds()
+    else:
+        return None
+    return min(max(seconds, 0.0), MAX_RETRY_AFTER_SECONDS)

@@ -1,0 +1,1 @@
+"""Downloading, converting and running models on this machine."""

@@ -1,0 +1,135 @@
+"""One converted model in memory: text in, scores or vectors out. Every call blocks, and is thread-safe."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import ctranslate2
+import numpy as np
+
+from crawler.config.cores import usable_cores
+from crawler.models.base import Vector
+from crawler.models.local.files import DETAILS_FILE, HEAD_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
+
+_CORES = usable_cores()
+THREADS = min(_CORES, 8)  # each takes about 15 MB, and eight keep up with one event loop
+
+_BATCH_TOKENS = 192  # larger batches are no faster on a CPU, and each thread keeps its largest buffers
+_MAX_PADDING = 1.12
+_MAX_QUESTION_TOKENS = 96
+_MAX_CHARS_PER_TOKEN = 12
+
+
+class _Tokenizer(NamedTuple):
+    encode: Callable[[str], list[int]]
+    start: int
+    end: int
+
+
+class Encoder:
+    """A BERT or XLM-R model, run in int8."""
+
+    def __init__(self, folder: Path) -> None:
+        details = json.loads((folder / DETAILS_FILE).read_bytes())
+        self._max_tokens: int = details["max_tokens"]
+        self._segments: bool = details["segments"]
+        self._pools_first_token: bool = details["pools_first_token"]
+        self._tokenizer = _load_tokenizer(folder)
+        with np.load(folder / HEAD_FILE) as head:
+            self._head = dict(head)
+        self._model = ctranslate2.Encoder(
+            str(folder), compute_type="auto", inter_threads=THREADS, intra_threads=1
+        )
+
+    @property
+    def is_reranker(self) -> bool:
+        return bool(self._head) and len(self._head["output_bias"]) == 1
+
+    def tokens(self, text: str) -> list[int]:
+        """As much of a text as the model can read."""
+        readable = text[: self._max_tokens * _MAX_CHARS_PER_TOKEN].encode(errors="replace").decode()
+        return self._tokenizer.encode(readable)[: self._max_tokens - 2]
+
+    def logits(self, question: str, texts: Sequence[str]) -> list[float]:
+        """How well each text answers, as the reranker's log-odds."""
+        _, start, end = self._tokenizer
+        first = [start, *self.tokens(question)[:_MAX_QUESTION_TOKENS], *[end] * (1 if self._segments else 2)]
+        room = self._max_tokens - len(first) - 1
+        rows = [[*first, *self.tokens(text)[:room], end] for text in texts]
+        head = self._head
+        logits = [0.0] * len(rows)
+        for index, states in self._run(rows, second_segment_at=len(first) if self._segments else None):
+            hidden = np.tanh((head["hidden_weight"] * states[0]).sum(axis=1) + head["hidden_bias"])
+            logits[index] = float(head["output_weight"][0] @ hidden + head["output_bias"][0])
+        return logits
+
+    def vectors(self, groups: Sequence[Sequence[str]]) -> list[list[Vector]]:
+        """A vector for each text. The texts of a group are read as one, and then pooled apart."""
+        _, start, end = self._tokenizer
+        pieces = [[self.tokens(text) for text in group] for group in groups]
+        rows = [[start, *list(chain(*group))[: self._max_tokens - 2], end] for group in pieces]
+        vectors: list[list[Vector]] = [[] for _ in groups]
+        for index, states in self._run(rows):
+            if len(pieces[index]) == 1:
+                vectors[index] = [states[0].copy() if self._pools_first_token else states.sum(axis=0)]
+            else:
+                bounds = accumulate(map(len, pieces[index]), initial=1)
+                vectors[index] = [states[begin:stop].sum(axis=0) for begin, stop in pairwise(bounds)]
+        return vectors
+
+    def _run(
+        self, rows: list[list[int]], second_segment_at: int | None = None
+    ) -> Iterator[tuple[int, Vector]]:
+        """The index and the final states of each row, shortest first."""
+        for batch in _batches(rows):
+            ids = [rows[index] for index in batch]
+            first = second_segment_at or self._max_tokens
+            types = [[0] * min(first, len(row)) + [1] * (len(row) - first) for row in ids]
+            output = self._model.forward_batch(ids, token_type_ids=types)
+            for index, states in zip(batch, np.asarray(output.last_hidden_state), strict=True):
+                yield index, states[: len(rows[index])].copy()
+
+
+@lru_cache(maxsize=2)
+def load(folder: Path) -> Encoder:
+    """Weights never change, so calls in one process share a reranker and an embedder."""
+    return Encoder(folder)
+
+
+def _batches(rows: list[list[int]]) -> Iterator[list[int]]:
+    """Indices of rows that are about equally long, since padding costs as much as text."""
+    batch: list[int] = []
+    for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
+        length = len(rows[index])
+        if batch and (
+            length * (len(batch) + 1) > _BATCH_TOKENS or length > len(rows[batch[0]]) * _MAX_PADDING
+        ):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _load_tokenizer(folder: Path) -> _Tokenizer:
+    if (folder / SENTENCEPIECE_FILE).exists():
+        from sentencepiece import SentencePieceProcessor
+
+        pieces = SentencePieceProcessor(model_file=str(folder / SENTENCEPIECE_FILE))
+        # XLM-R numbers pieces one higher than SentencePiece does, and its unknown piece is 3.
+        return _Tokenizer(lambda text: [piece + 1 if piece else 3 for piece in pieces.encode(text)], 0, 2)
+
+    from tokenizers import Tokenizer
+
+    editable = Tokenizer.from_file(folder / TOKENIZER_FILE)
+    editable.padding = editable.truncation = None
+    tokenizer = editable.compile()
+    start, end = tokenizer.encode("").ids
+    return _Tokenizer(
+        lambda text: tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids,
+        start,
+        end,
+    )

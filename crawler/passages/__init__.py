@@ -1,0 +1,1 @@
+"""Picking the passages of a page that bear on a question, by words and by models."""

@@ -1,0 +1,1 @@
+"""Parsing dates, and weighing the evidence for a page's own."""

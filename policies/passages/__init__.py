@@ -1,0 +1,1 @@
+"""Cutting a page into chunks, scoring them, and growing the best into passages."""

@@ -1,0 +1,63 @@
+"""Telling a page that was rewritten from a notice that stands in for it, without reading the words.
+
+A maintenance, consent or error page may come with status 200 and in any language. What gives it away
+is that pages which used to differ now say the same.
+"""
+
+import heapq
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+from zlib import crc32
+
+from policies.text.languages import UNSPACED
+
+NOTICE_CHARS = 2000  # a longer text is seldom a notice
+LASTING_SECONDS = 3 * 86400.0  # a lone page that says the same for this long is taken at its word
+
+_SAMPLED_WORDS = 64
+_MIN_SHARED_WORDS = 0.6
+_MAX_NOTICES = 32  # distinct texts that a rewrite is compared with
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_ADDRESS = re.compile(r"(?:https?:)?/[!-~]*")
+
+
+class Rewrite(NamedTuple):
+    """What is known of a read that found little of the page's old text."""
+
+    words: Sequence[int]  # see `sample_words`
+    old_hash: str
+    convincing: bool  # it has a good passage, or the page's title and most of its lines
+    looks_usual: bool  # it has the page's old title, or is too long for a notice
+
+
+def sample_words(text: str, url: str) -> list[int]:
+    """The lowest hashes of a text's words, less what a notice varies: addresses, times and other numbers."""
+    words = set(_WORD.findall(_ADDRESS.sub(" ", text.lower()))) - set(_WORD.findall(unquote(url).lower()))
+    hashes = (crc32(word.encode()) for word in words if not any(map(str.isdigit, word)))
+    return heapq.nsmallest(_SAMPLED_WORDS, hashes)
+
+
+def same_text(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Whether two samples of words are of nearly the same text."""
+    either, both = sorted({*first, *second})[:_SAMPLED_WORDS], set(first) & set(second)
+    return len(both.intersection(either)) >= _MIN_SHARED_WORDS * len(either)
+
+
+def notices(rewrites: Mapping[int, Rewrite]) -> set[int]:
+    """The keys of the rewrites that turned different pages into one text."""
+    groups: list[list[int]] = []
+    recent: list[list[int]] = []
+    for key, rewrite in rewrites.items():
+        group = next((each for each in recent if same_text(rewrites[each[0]].words, rewrite.words)), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(key)
+        recent = [group, *(each for each in recent if each is not group)][:_MAX_NOTICES]
+    return {key for group in groups if len({rewrites[key].old_hash for key in group}) > 1 for key in group}
+
+
+def is_real(rewrite: Rewrite, *, host_works: bool, seconds_seen: float) -> bool:
+    """Whether to believe a rewrite that no other page shares. `host_works` if others read as usual."""
+    return rewrite.convincing or (host_works and rewrite.looks_usual) or seconds_seen >= LASTING_SECONDS

@@ -1,0 +1,1 @@
+"""Scoring links: the evidence about each, its features, and their weights."""

@@ -1,0 +1,27 @@
+"""URLs: their identity, their scope, and what their paths and addresses say."""
+
+from policies.urls.identity import (
+    MAX_URL_CHARS,
+    Key,
+    hostname,
+    key,
+    named_in,
+    redact,
+    refresh_target,
+    resolve,
+    typed,
+    without_fragment,
+)
+
+__all__ = [
+    "MAX_URL_CHARS",
+    "Key",
+    "hostname",
+    "key",
+    "named_in",
+    "redact",
+    "refresh_target",
+    "resolve",
+    "typed",
+    "without_fragment",
+]

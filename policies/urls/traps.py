@@ -1,0 +1,34 @@
+"""Telling an endless pattern of URLs, such as a calendar, from a large site.
+
+A husk is a page that gave no new passage and whose prose, numbers aside, we have read before. A
+pattern of URLs starves after a run of husks that lead nowhere else. Its URLs are then skipped,
+unless a page that is no husk links to them.
+"""
+
+import re
+from hashlib import blake2b
+
+from policies.urls import paths
+
+NO_PROSE = 0  # the gist of a page of links or numbers
+_PROSE_LINE_CHARS = 50
+_BRIEF_PROSE_CHARS = 2000
+_GENERATED_RUN = 16
+_NUMBERED_RUN = 1000  # numbered items mostly do end, and as copies they only get budget that is left over
+_DATE_WORD = re.compile(rf"{paths.MONTH}|\b\w{{3,6}}day\b", re.I)
+_DIGITS = b"0123456789"
+
+
+def gist(text: str) -> int:
+    """A hash of a page's prose that ignores numbers, dates and short lines, such as headings and cells."""
+    prose = "".join([line for line in text.split("\n") if len(line) >= _PROSE_LINE_CHARS and line[0] != "|"])
+    if not prose:
+        return NO_PROSE
+    if len(prose) <= _BRIEF_PROSE_CHARS:
+        prose = _DATE_WORD.sub("", prose)
+    digest = blake2b(prose.encode().translate(None, _DIGITS), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def starved(path: str, husks_in_a_row: int) -> bool:
+    return husks_in_a_row >= (_GENERATED_RUN if paths.looks_generated(path) else _NUMBERED_RUN)

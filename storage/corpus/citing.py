@@ -1,0 +1,97 @@
+"""Reading saved passages with their sources: best first, a batch at a time, and each repeat once."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import case, false, func, select
+
+from policies.text.fragments import passage_link
+from storage.db.backends import Row
+from storage.db.database import Transaction
+from storage.db.statements import Statement, one_of, param
+from storage.records import CitedPassage
+from storage.schema import DATE_COLUMNS, pages, passages, questions
+
+BATCH = 500
+MAX_ALSO_AT = 100
+
+_cited = select(
+    *(passages.c[name] for name in ("id", "text", "score", "heading", "pdf_page", "start", "end", "family")),
+    passages.c.text_hash,
+    *(pages.c[name] for name in ("url", "title", "fetched_at", "gone", *DATE_COLUMNS)),
+    questions.c.text.label("question"),
+).select_from(
+    passages.outerjoin(pages, pages.c.url_id == passages.c.url_id).outerjoin(
+        questions, questions.c.id == passages.c.question_id
+    )
+)
+_CITED_FIELDS = _cited.selected_columns.keys()
+_kin = passages.alias("kin")
+_kin_is_gone = select(pages.c.gone).where(pages.c.url_id == _kin.c.url_id).correlate(_kin).scalar_subquery()
+_a_kin = select(_kin.c.id).where(_kin.c.family == passages.c.family).limit(1).correlate(passages)
+_best_kin = _a_kin.order_by(_kin.c.score.desc(), _kin.c.id).scalar_subquery()
+_live_kin = _a_kin.where(~_kin_is_gone)
+# The nearest is looked for first, so that a large family is walked once and not once for each member.
+_live_kin_ahead = func.coalesce(
+    _live_kin.where(_kin.c.score == passages.c.score, _kin.c.id < passages.c.id)
+    .order_by(_kin.c.id.desc())
+    .scalar_subquery(),
+    _live_kin.where(_kin.c.score > passages.c.score)
+    .order_by(_kin.c.score, _kin.c.id.desc())
+    .scalar_subquery(),
+)
+# A page that is gone is cited only if no other has the passage.
+_leads_its_family = case(
+    (~pages.c.gone, _live_kin_ahead.is_(None)),
+    (passages.c.id == _best_kin, _live_kin.scalar_subquery().is_(None)),
+    else_=false(),
+)
+_leaders = (
+    _cited.where(passages.c.question_id.between(param("first"), param("last")), _leads_its_family)
+    .order_by(passages.c.score.desc(), passages.c.id)
+    .limit(param("limit"))
+)
+# Apart, the index can start both where the last batch ended, however many scores are equal.
+_TIED = Statement(_leaders.where(passages.c.score == param("score"), passages.c.id > param("after")))
+_LOWER = Statement(_leaders.where(passages.c.score < param("score")))
+_PASSAGES_OF_PAGES = Statement(
+    _cited.add_columns(passages.c.url_id, passages.c.question_id, passages.c.start.label("place"))
+    .where(one_of(passages.c.url_id, param("ids")))
+    .order_by(passages.c.score.desc(), passages.c.id)
+)
+_ALSO_AT = Statement(
+    select(passages.c.family, pages.c.url)
+    .join_from(passages, pages, pages.c.url_id == passages.c.url_id)
+    .where(one_of(passages.c.family, param("families")), ~pages.c.gone)
+    .order_by(passages.c.id)
+)
+
+
+async def best_passages(
+    tx: Transaction, scorer: str, question_ids: range, after: CitedPassage | None, limit: int
+) -> list[CitedPassage]:
+    """The next passages in order of score, each family once."""
+    bounds = {"score": after.score if after else 2.0, "first": question_ids[0], "last": question_ids[-1]}
+    found = [*await tx.run(_TIED, **bounds, after=after.id, limit=limit)] if after else []
+    found += await tx.run(_LOWER, **bounds, limit=limit - len(found))
+    places: dict[int, dict[str, None]] = defaultdict(dict)
+    for family, url in await tx.run(_ALSO_AT, families=[row[_CITED_FIELDS.index("family")] for row in found]):
+        if len(places[family]) <= MAX_ALSO_AT:
+            places[family][url] = None
+    return [_cite(row, scorer, places) for row in found]
+
+
+async def passages_at(
+    tx: Transaction, scorer: str, places: Collection[tuple[int, int, int]]
+) -> list[CitedPassage]:
+    """Each place is a URL's id, a question's id and an offset."""
+    found = await tx.run(_PASSAGES_OF_PAGES, ids=list({place[0] for place in places}))
+    return [_cite(row[:-3], scorer, {}) for row in found if tuple(row[-3:]) in places]
+
+
+def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPassage:
+    fields = dict(zip(_CITED_FIELDS, row, strict=True))
+    also_at = tuple(url for url in places.get(fields.pop("family"), ()) if url != fields["url"])
+    link = passage_link(fields["url"], fields["text"], fields["pdf_page"])
+    fields["gone"] = bool(fields["gone"])
+    return CitedPassage(**fields, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT])

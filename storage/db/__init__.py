@@ -1,0 +1,1 @@
+"""Connections, transactions and compiled statements, for SQLite and PostgreSQL."""

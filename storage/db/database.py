@@ -1,0 +1,247 @@
+"""One connection to a crawl's database, and transactions that either finish or leave no trace."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+
+from sqlalchemy import NullPool
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from policies.errors import StorageError, UsageError
+from storage import migrations
+from storage.db.backends import Location, RetryTransaction, Row, backend_for
+from storage.db.statements import Statement
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Work = Callable[Concatenate["Transaction", P], Awaitable[T]]
+
+_RETRY_SECONDS = 0.25
+_LONG_READ_SECONDS = 1.0
+
+
+class Transaction:
+    """Runs statements. Only `Database.read` and `Database.write` hand one out."""
+
+    def __init__(self, database: "Database", driver: Any) -> None:
+        self.worker = database.worker
+        self.shared = database.backend.shared
+        self._backend = database.backend
+        self._dialect = database.engine.dialect
+        self._driver = driver
+
+    async def run(self, statement: Statement, /, **params: Any) -> list[Row]:
+        text, arguments = statement.compiled(self._dialect)
+        return await self._backend.rows(self._driver, text, arguments(params))
+
+    async def one(self, statement: Statement, /, **params: Any) -> Row:
+        return (await self.run(statement, **params))[0]
+
+    async def each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
+        text, arguments = statement.compiled(self._dialect)
+        if batch := [arguments(row) for row in rows]:
+            await self._driver.executemany(text, batch)
+
+    async def lock_frontier(self, *, wait: bool = True) -> bool:
+        """Become the only transaction that adds or rescores links. It must come before any row lock."""
+        return await self._backend.lock_frontier(self._driver, wait=wait)
+
+    async def live_workers(self) -> list[str]:
+        return await self._backend.live_workers(self._driver)
+
+    async def tend(self) -> None:
+        await self._backend.tend(self._driver)
+
+
+class Database:
+    """A crawl's database. A transaction is a function, so that it can be run again after a passing error."""
+
+    def __init__(self, location: Location) -> None:
+        self.worker = f"forage-{secrets.token_hex(8)}"  # who this connection is, to other workers
+        self.backend = backend_for(location, self.worker)
+        self.name = self.backend.name
+        self.engine = create_async_engine(
+            self.backend.url,
+            connect_args=self.backend.connect_args,
+            poolclass=NullPool,
+            isolation_level="AUTOCOMMIT",
+        )
+        self.rollbacks = 0  # tells callers when what they remember of a transaction may be untrue
+        self._errors: tuple[type[Exception], ...] = (DBAPIError, *self.backend.errors)
+        self._connection: AsyncConnection | None = None
+        self._driver: Any = None
+        self._turn = asyncio.Lock()
+        self._snapshots = 0
+        self._snapshot_copy: Any = None
+        self._snapshot_watch: asyncio.Task[None] | None = None
+        self._is_closed = False
+
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """The work takes effect once, even if the connection is lost while it commits."""
+        receipt: object = None
+        result: T
+
+        async def work_and_sign(tx: Transaction) -> T:
+            nonlocal receipt, result
+            receipt = None
+            result = await work(tx, *args, **kwargs)
+            receipt = await self.backend.receipt(self._driver)
+            return result
+
+        async def step() -> T:
+            if receipt and await self.backend.has_committed(self._driver, receipt):
+                return result
+            return await self._transact(self.backend.begin_write, work_and_sign)
+
+        return await self._persist(step)
+
+    async def write_repeatable(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A quicker `write`, for work that does no harm if it runs again after it has taken effect."""
+        return await self._persist(lambda: self._transact(self.backend.begin_write, work, *args, **kwargs))
+
+    async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        if self._snapshots:
+            return await self._persist(
+                lambda: work(Transaction(self, self._snapshot_copy or self._driver), *args, **kwargs),
+                once=True,
+            )
+        return await self._persist(lambda: self._transact(self.backend.begin_read, work, *args, **kwargs))
+
+    async def hold_snapshot(self) -> None:
+        """Let every `read` see the same moment, until as many calls of `drop_snapshot`."""
+        if not self._snapshots:
+            await self._persist(lambda: self.backend.command(self._driver, self.backend.begin_read))
+            self._snapshot_watch = asyncio.create_task(self._watch_snapshot())
+        self._snapshots += 1
+
+    async def drop_snapshot(self) -> None:
+        self._snapshots -= 1
+        if not self._snapshots and self._connection:
+            await self._persist(self._end_snapshot, once=True)
+
+    async def open(self, mode: Literal["read", "write", "create"]) -> None:
+        """Connect, refuse what is not ours before changing anything, and bring the schema up to date."""
+        self.backend.check_access(write=mode != "read", create=mode == "create")
+        await self._persist(lambda: asyncio.sleep(0), once=True)  # a wrong address is no outage to wait out
+        revision = await self._persist(self._revision)
+        if revision is None and mode != "create":
+            raise UsageError(f"{self.name} holds no crawl; `forage crawl` starts one")
+        if mode != "read" or revision != migrations.HEAD:
+            self.backend.acquire()
+            await self._persist(lambda: self.backend.prepare_to_write(self._driver))
+        if revision != migrations.HEAD:
+            await self.write(self._migrate)
+
+    async def close(self) -> None:
+        async with self._turn:
+            self._is_closed = True
+            with suppress(*self._errors):
+                if self._connection and self._snapshots:
+                    await self._end_snapshot()
+                if self._connection:
+                    await self.backend.checkpoint(self._driver, now=True)
+            await self._disconnect()
+            self.backend.release()
+
+    async def _watch_snapshot(self) -> None:
+        """Move a slow reader to a copy of its snapshot, once it stands in the way of a running crawl."""
+
+        async def move() -> None:
+            if self._snapshots:
+                self._snapshot_copy = await self.backend.private_copy(self._driver)
+                await self.backend.command(self._driver, "ROLLBACK")
+
+        while True:
+            await asyncio.sleep(_LONG_READ_SECONDS)
+            if self.backend.is_held_back():
+                break
+        with suppress(StorageError):  # with no room for a copy, the read goes on where it is
+            await self._persist(move, once=True)
+
+    async def _end_snapshot(self) -> None:
+        if self._snapshot_watch:
+            self._snapshot_watch.cancel()
+            await asyncio.wait([self._snapshot_watch])
+        copy, self._snapshot_copy = self._snapshot_copy, None
+        await (copy.close() if copy else self.backend.command(self._driver, "ROLLBACK"))
+
+    async def _revision(self) -> str | None:
+        tables = [name for (name,) in await self.backend.rows(self._driver, self.backend.list_tables)]
+        if not tables:
+            return None
+        if migrations.VERSION_TABLE not in tables:
+            raise UsageError(f"{self.name} is not a Forage database, and was left as it is")
+        found = await self.backend.rows(self._driver, f"SELECT version_num FROM {migrations.VERSION_TABLE}")
+        if not found or found[0][0] not in migrations.REVISIONS:
+            raise UsageError(
+                f"{self.name} was written by a newer Forage, and was left as it is; upgrade Forage"
+            )
+        return str(found[0][0])
+
+    async def _migrate(self, tx: Transaction) -> None:
+        assert self._connection
+        await tx.lock_frontier()
+        await self._connection.run_sync(migrations.upgrade)
+
+    async def _transact(self, begin: str, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        await self.backend.command(self._driver, begin)
+        try:
+            result = await work(Transaction(self, self._driver), *args, **kwargs)
+            await self.backend.command(self._driver, "COMMIT")
+        except BaseException:
+            self.rollbacks += 1
+            with suppress(*self.backend.errors):  # the error may have ended the transaction already
+                await self.backend.command(self._driver, "ROLLBACK")
+            raise
+        await self.backend.checkpoint(self._driver)
+        return result
+
+    async def _persist(self, step: Callable[[], Awaitable[T]], *, once: bool = False) -> T:
+        """Run a step to its end even if the caller is cancelled, and again while its errors are passing."""
+        deadline: float | None = None  # counted from the first error, since a worker may have been frozen
+        while True:
+            attempt = asyncio.ensure_future(self._attempt(step))
+            attempt.add_done_callback(lambda done: done.cancelled() or done.exception())  # if nobody waits
+            try:
+                return await asyncio.shield(attempt)
+            except RetryTransaction:
+                continue
+            except self._errors as error:
+                cause = getattr(error, "orig", error)
+                if self.backend.is_queueing(cause):
+                    continue
+                deadline = deadline or time.monotonic() + self.backend.patience_seconds
+                if once or not self.backend.is_passing(cause) or time.monotonic() >= deadline:
+                    raise self.backend.explain(cause) from None
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _attempt(self, step: Callable[[], Awaitable[T]]) -> T:
+        async with self._turn:
+            if self._is_closed:  # the step outlived a caller who was interrupted
+                raise asyncio.CancelledError
+            if self._connection and self.backend.is_lost(self._driver):
+                await self._disconnect()
+            if self._connection is None:
+                self._connection = await self.engine.connect()
+                self._driver = (await self._connection.get_raw_connection()).driver_connection
+            return await step()
+
+    async def _disconnect(self) -> None:
+        connection, self._connection, self._driver = self._connection, None, None
+        if connection is not None:
+            with suppress(*self._errors):
+                await connection.close()
+
+
+@asynccontextmanager
+async def connect(location: Location, mode: Literal["read", "write", "create"]) -> AsyncIterator[Database]:
+    database = Database(location)
+    try:
+        await database.open(mode)
+        yield database
+    finally:
+        await asyncio.shield(database.close())

@@ -1,0 +1,1 @@
+"""The crawl frontier: queueing, scoring, leasing and settling URLs."""

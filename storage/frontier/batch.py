@@ -1,0 +1,196 @@
+"""A batch of changes to the frontier, held in memory, then scored and written together."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select, text
+
+from policies.politeness.delays import MAX_REDIRECTS
+from policies.ranking import score
+from policies.ranking.candidate import Candidate
+from policies.ranking.features import QuestionStats, Ranker
+from policies.ranking.score import VisitStats
+from policies.urls import Key, paths, scope, traps
+from storage.db.database import Transaction
+from storage.db.statements import Statement, inserting, one_of, param, params, upserting
+from storage.frontier import rows
+from storage.frontier.rows import TALLY, Host, StoredLink
+from storage.schema import Stage, clusters, hosts, urls
+
+ENDLESS = "in a pattern of URLs that has stopped giving anything new"
+
+_SCORED = ("stage", "reason", "score", "parts")
+_INSERT = inserting(urls, ("key", "host_id", *_SCORED, *Candidate._fields))
+# A worker may have claimed the URL since we read it, and then the row is no longer ours to write.
+_as_we_read_it = urls.update().where(urls.c.id == param("url_id"), urls.c.stage == param("was"))
+_UPDATE = Statement(_as_we_read_it.values(params(*_SCORED, *Candidate._fields)))
+_RESCORE = Statement(_as_we_read_it.values(params(*_SCORED)))
+_ADD_HOST = inserting(hosts, ["origin"])
+_SAVE_HOST = Statement(
+    hosts.update().where(hosts.c.id == param("host")).values(params("bonus", "closed", *TALLY))
+)
+_MARK_HOMES = Statement(hosts.update().where(one_of(hosts.c.id, param("ids"))).values(home=True))
+_HOMES = Statement(select(hosts.c.origin).where(text("home")))  # as its index is written
+_TALLIES = Statement(
+    select(clusters.c.key, *(clusters.c[name] for name in TALLY)).where(one_of(clusters.c.key, param("keys")))
+)
+_SAVE_TALLY = upserting(clusters, "key", TALLY)
+
+
+@dataclass
+class FrontierPolicy:
+    """The policies that the frontier applies, and what it remembers to spare itself work."""
+
+    ranker: Ranker
+    scope: scope.Scope
+    refreshing: bool = False
+    # Most links of a page are the site's menus. These are URLs that another such sighting cannot change:
+    # None for one that is done with, else the label, context and depth of a sighting counted in full.
+    settled: dict[Key, tuple[str, str, int] | None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A URL that is to be written."""
+
+    host: Host
+    path: str
+    link: Candidate
+    stored: StoredLink | None
+    reopen: bool = False
+
+
+class FrontierBatch:
+    """It belongs to the transaction that holds the frontier's lock."""
+
+    def __init__(self, tx: Transaction, rules: FrontierPolicy) -> None:
+        self.tx, self.rules = tx, rules
+        self.hosts: dict[int, Host] = {}
+        self.entries: dict[str, Entry] = {}
+        self.inquiries: list[QuestionStats] = []  # loaded only by those who change them
+        self.new_homes: set[int] = set()
+        self._tallies: dict[str, VisitStats] = {}
+        self._changed_tallies: set[str] = set()
+
+    async def review(self, links: Iterable[StoredLink]) -> None:
+        """Score waiting links again, by today's rules and what has been learnt since."""
+        waiting = (each for each in links if each.stage in (Stage.QUEUED, Stage.OUT_OF_SCOPE))
+        await self.amend((each, each.link) for each in waiting if each.key not in self.entries)
+
+    async def amend(self, changes: Iterable[tuple[StoredLink, Candidate]], *, reopen: bool = False) -> None:
+        """Replace the evidence about stored links. With `reopen`, queue them whatever became of them."""
+        changes = list(changes)
+        await self.load_hosts({stored.host_id for stored, _ in changes})
+        for stored, link in changes:
+            self.entries[stored.key] = Entry(self.hosts[stored.host_id], stored.path, link, stored, reopen)
+
+    async def finish(self) -> None:
+        await rows.rank_hosts(self.tx, await self.save())
+
+    async def save(self, also_lock: Iterable[int] = ()) -> set[int]:
+        """Write everything, and return the ids of the hosts that are now locked and need ranking."""
+        await rows.save_inquiries(self.tx, self.inquiries)
+        self.rules.ranker.update(self.inquiries or await rows.load_inquiries(self.tx))
+        await self.load_tallies()
+        await self._save_links()
+        await self.tx.each(
+            _SAVE_TALLY, ({"key": key} | rows.values_of(self._tallies[key]) for key in self._changed_tallies)
+        )
+        locked = {*self.hosts, *also_lock}
+        await rows.lock_hosts(self.tx, locked)
+        await self.tx.each(_SAVE_HOST, map(self._host_values, self.hosts.values()))
+        if self.new_homes:
+            await self.tx.run(_MARK_HOMES, ids=list(self.new_homes))
+        return locked
+
+    async def load_hosts(self, ids: set[int], origins: Collection[str] = ()) -> None:
+        """Load hosts by id and by origin, and make those that are new."""
+        if (ids := ids - self.hosts.keys()) or origins:
+            for host in await rows.load_hosts(self.tx, ids, origins):
+                self.hosts.setdefault(host.id, host)
+        known = {host.origin for host in self.hosts.values()} if origins else ()
+        if new := [origin for origin in origins if origin not in known]:
+            await self.tx.each(_ADD_HOST, ({"origin": origin} for origin in new))
+            await self.load_hosts(set(), new)
+
+    async def load_tallies(self, visited: Iterable[tuple[int, str]] = ()) -> None:
+        """Load those that the entries need, and those of the `visited` hosts' ids and paths."""
+        entries = self.entries.values()
+        places = [*visited, *((each.host.id, each.path) for each in entries if each.link.from_husk)]
+        wanted = {key for host_id, path in places if (key := shape_key(host_id, path))}
+        for host_id, path in (*places, *{(each.host.id, paths.folder(each.path)) for each in entries}):
+            wanted.update(cluster_keys(host_id, path))
+        if missing := [key for key in wanted if key not in self._tallies]:
+            self._tallies.update({key: VisitStats() for key in missing})
+            for key, *counts in await self.tx.run(_TALLIES, keys=missing):
+                self._tallies[key] = VisitStats(*counts)
+
+    def tally(self, key: str) -> VisitStats:
+        return self._tallies[key]
+
+    def tally_to_change(self, key: str) -> VisitStats:
+        self._changed_tallies.add(key)
+        return self._tallies[key]
+
+    async def _save_links(self) -> None:
+        home_sites = await self._home_sites() if self.rules.scope.same_host else set()
+        inserts, updates, rescores = [], [], []
+        for key, entry in self.entries.items():
+            values, stored = self._link_values(entry, home_sites), entry.stored
+            if stored is None:
+                inserts.append(values | _evidence(entry) | {"key": key, "host_id": entry.host.id})
+                continue
+            values |= {"url_id": stored.id, "was": stored.stage}
+            if entry.link is not stored.link:
+                updates.append(values | _evidence(entry))
+            elif (values["score"], values["stage"]) != (stored.score, stored.stage) or entry.reopen:
+                rescores.append(values)
+        await self.tx.each(_INSERT, inserts)
+        await self.tx.each(_UPDATE, updates)
+        await self.tx.each(_RESCORE, rescores)
+
+    async def _home_sites(self) -> set[str]:
+        origins = [origin for (origin,) in await self.tx.run(_HOMES)]
+        return set(map(scope.site, [*origins, *(self.hosts[host_id].origin for host_id in self.new_homes)]))
+
+    def _link_values(self, entry: Entry, home_sites: set[str]) -> dict[str, Any]:
+        tallies = [self._tallies[key] for key in cluster_keys(entry.host.id, entry.path)]
+        parts = rows.pack(self.rules.ranker.link_parts(entry.link, entry.path, entry.host.tally, tallies))
+        stage, reason = self._standing(entry, home_sites)
+        total = score.total(rows.unpack(parts), self.rules.ranker.weights.link)
+        return {"stage": stage.value, "reason": reason, "score": total, "parts": parts}
+
+    def _standing(self, entry: Entry, home_sites: set[str]) -> tuple[Stage, str | None]:
+        link = entry.link
+        if refusal := self.rules.scope.refusal(link, home_sites):
+            return Stage.OUT_OF_SCOPE, refusal
+        if entry.host.closed:
+            return Stage.FAILED, entry.host.closed
+        if link.hops > MAX_REDIRECTS:
+            return Stage.FAILED, f"more than {MAX_REDIRECTS} redirects"
+        key = shape_key(entry.host.id, entry.path) if link.from_husk and not link.tier else None
+        if key and traps.starved(entry.path, self._tallies[key].husks_in_a_row):
+            return Stage.OUT_OF_SCOPE, ENDLESS
+        return Stage.QUEUED, None
+
+    def _host_values(self, host: Host) -> dict[str, Any]:
+        ranker = self.rules.ranker
+        bonus = score.total(ranker.host_parts(host.origin, host.tally), ranker.weights.host)
+        return {"host": host.id, "bonus": bonus, "closed": host.closed} | rows.values_of(host.tally)
+
+
+def cluster_keys(host_id: int, path: str) -> list[str]:
+    return [f"{host_id}{cluster}" for cluster in paths.clusters(paths.folder(path))]
+
+
+def shape_key(host_id: int, path: str) -> str | None:
+    shape = paths.shape(path)
+    return shape and f"{host_id} {shape}"
+
+
+def _evidence(entry: Entry) -> dict[str, Any]:
+    values = entry.link._asdict()
+    if entry.link.url == entry.host.origin + entry.path:
+        values["url"] = ""
+    return values

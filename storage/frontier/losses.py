@@ -1,0 +1,80 @@
+"""The URLs that a crawl could not read, counted by host and cause to explain how it ended."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from sqlalchemy import func, select
+
+from policies.politeness import obstacles
+from policies.politeness.obstacles import Loss, Obstacle
+from policies.stopping import LIKELY_ANSWER
+from storage.db.database import Transaction
+from storage.db.statements import Statement, at_stage, now, param, params, unindexed_stage
+from storage.schema import Stage, crawl, hosts, pages, passages, questions, urls
+
+_NOTABLE_WAIT_SECONDS = 60.0
+
+_SET_ASIDE = [
+    Statement(
+        select(hosts.c.origin, urls.c.reason, func.count())
+        .join_from(urls, hosts, hosts.c.id == urls.c.host_id)
+        .where(at_stage(stage), urls.c.reason.is_not(None), urls.c.kind == "", hosts.c.answered)
+        .group_by(hosts.c.origin, urls.c.reason)
+    )
+    for stage in (Stage.READ, Stage.FAILED, Stage.SKIPPED)
+]
+_queued = select(func.count()).where(urls.c.host_id == hosts.c.id, at_stage(Stage.QUEUED)).scalar_subquery()
+_is_waited_for = hosts.c.priority.is_not(None)
+_is_ready_soon = hosts.c.ready_at < now() + _NOTABLE_WAIT_SECONDS
+_ANY_READY = Statement(select(select(hosts.c.id).where(_is_waited_for, _is_ready_soon).exists()))
+_WAITING = Statement(
+    select(hosts.c.origin, hosts.c.crawl_delay, hosts.c.ready_at - now(), _queued).where(_is_waited_for)
+)
+_FINDINGS = Statement(
+    select(
+        select(func.count()).select_from(pages).scalar_subquery(),
+        select(func.min(questions.c.best_score)).scalar_subquery(),
+    )
+)
+_SAVE = Statement(crawl.update().values(params("stop_obstacle")))
+_LOAD = Statement(select(crawl.c.stop_obstacle))
+_FAIL = Statement(
+    urls.update()
+    .where(urls.c.id == param("url_id"), unindexed_stage > Stage.FETCHING.value)
+    .values(stage=Stage.FAILED.value, reason=param("reason"))
+)
+_FORGET_PAGE = Statement(
+    pages.delete().where(
+        pages.c.url_id == param("page"),
+        ~select(passages.c.id).where(passages.c.url_id == pages.c.url_id).exists(),
+    )
+)
+
+
+async def fail_after_all(tx: Transaction, reasons: Mapping[int, str]) -> None:
+    """Mark settled URLs as failed, each with its reason, so that a later run asks for them again."""
+    await tx.each(_FAIL, ({"url_id": url_id, "reason": reason} for url_id, reason in reasons.items()))
+    await tx.each(_FORGET_PAGE, ({"page": url_id} for url_id in reasons))
+
+
+async def record_obstacle(tx: Transaction, *, out_of_time: bool) -> Obstacle | None:
+    """Find and store what most kept the crawl from the answer."""
+    losses = []
+    for statement in _SET_ASIDE:
+        for origin, reason, count in await tx.run(statement):
+            if found := obstacles.classify(reason):
+                losses.append(Loss(found[0], origin, found[1], count))
+    if out_of_time and not (await tx.one(_ANY_READY))[0]:
+        for origin, crawl_delay, wait_seconds, count in await tx.run(_WAITING):
+            losses.append(Loss("delay", origin, obstacles.wait_asked_for(crawl_delay, wait_seconds), count))
+    pages_read, weakest_answer = await tx.one(_FINDINGS)
+    obstacle = obstacles.main_obstacle(losses, pages_read, has_answer=weakest_answer >= LIKELY_ANSWER)
+    await tx.run(_SAVE, stop_obstacle=obstacle and json.dumps(asdict(obstacle)))
+    return obstacle
+
+
+async def last_obstacle(tx: Transaction) -> Obstacle | None:
+    """The obstacle of the last run that came to its own end."""
+    (stored,) = await tx.one(_LOAD)
+    return Obstacle(**json.loads(stored)) if stored else None

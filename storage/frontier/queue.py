@@ -1,0 +1,201 @@
+"""The frontier as a worker sees it: claim, commit, and say when a request has gone out."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from policies.politeness.delays import Politeness
+from policies.ranking.candidate import Candidate
+from policies.stopping import Budget
+from storage.corpus import rewrites, saving
+from storage.corpus.saving import Novelty
+from storage.db.database import Database, Transaction
+from storage.db.statements import Statement, inserting, later, now, one_of, param, params
+from storage.frontier import claiming, leasing, outcomes, rows
+from storage.frontier.batch import FrontierBatch, FrontierPolicy
+from storage.frontier.claiming import ClaimBatch
+from storage.frontier.enqueue import merge
+from storage.frontier.outcomes import Claim, Outcome, Report
+from storage.schema import Stage, hosts, inbox, leases, urls
+
+_INBOX_BATCH = 16
+
+_my_leases = one_of(leases.c.url_id, param("ids")) & (leases.c.worker == param("worker"))
+_END_LEASES = Statement(leases.delete().where(_my_leases).returning(leases.c.url_id, leases.c.holds_host))
+_LET_GO_OF_HOSTS = Statement(
+    leases.update().where(_my_leases).values(holds_host=False).returning(leases.c.url_id)
+)
+_SETTLE_URL = Statement(
+    urls.update()
+    .where(urls.c.id == param("url_id"))
+    .values(**params("stage", "reason", "attempts"), crashes=0)
+)
+_the_host = hosts.update().where(hosts.c.id == param("host"))
+_rested = {"ready_at": later(hosts.c.ready_at, now() + param("seconds"))}
+_REST_HOST = Statement(_the_host.values(_rested))
+_TELL_HOST = Statement(_the_host.values(**_rested, **params("failures", "answered")))
+_SAVE_ROBOTS = Statement(_the_host.values(**params("robots", "crawl_delay"), robots_at=now()))
+_ROBOTS = Statement(select(hosts.c.robots).where(hosts.c.id == param("host")))
+_POST = inserting(inbox, ["reports"])
+_oldest = select(inbox.c.id).order_by(inbox.c.id).limit(_INBOX_BATCH)
+_COLLECT = Statement(inbox.delete().where(one_of(inbox.c.id, _oldest.scalar_subquery())).returning(*inbox.c))
+_ANSWERING = Statement(
+    select(hosts.c.origin).where(hosts.c.answered, hosts.c.failures == 0, hosts.c.closed.is_(None)).limit(3)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    outcome: Outcome
+    novelty: Novelty
+
+
+class Frontier:
+    """Each method is one transaction.
+
+    Claims and commits may be repeated: a claim gives back the leases that its worker never heard of,
+    and a commit stores only what is still leased.
+    """
+
+    def __init__(self, database: Database, rules: FrontierPolicy, budget: Budget, pace: Politeness) -> None:
+        self._database, self._rules, self._budget, self._pace = database, rules, budget, pace
+        self._rollbacks = database.rollbacks
+        self._tenure = leasing.LeaseValidity(
+            (), math.inf
+        )  # in a file, nobody can take a lease from the living
+
+    def holds(self, claim: Claim) -> bool:
+        """Whether the lease is sure to be ours at this moment, judged by what the last `claim` saw."""
+        return self._tenure.covers(claim.url_id)
+
+    async def claim(
+        self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0
+    ) -> ClaimBatch:
+        return await self._database.write_repeatable(self._claim, room, blind, held, revision)
+
+    async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
+        """Store outcomes whole, and start the delay of hosts whose requests were `sent`.
+
+        An outcome whose lease was lost is dropped: its URL is somebody else's by now.
+        """
+        if not (finished or sent or self._database.backend.shared):  # a file has no inbox to merge
+            return []
+        return await self._database.write_repeatable(self._commit, finished, sent)
+
+    async def robots(self, host_id: int) -> str:
+        return str((await self._database.read(Transaction.one, _ROBOTS, host=host_id))[0] or "")
+
+    async def answering_origins(self) -> list[str]:
+        return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
+
+    async def _claim(
+        self, tx: Transaction, room: int, blind: int, held: Collection[int], revision: int
+    ) -> ClaimBatch:
+        if tx.shared:
+            self._tenure = await leasing.tenure(tx, held)
+        if not self._tenure.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
+            room = 0
+        return await claiming.claim(
+            tx, room=room, blind=blind, held=held, revision=revision, budget=self._budget, pace=self._pace
+        )
+
+    async def _commit(
+        self, tx: Transaction, finished: Sequence[Outcome], sent: Sequence[Claim]
+    ) -> list[Committed]:
+        if self._rollbacks != self._database.rollbacks:
+            self._rollbacks = self._database.rollbacks
+            self._rules.settled.clear()
+        holding = dict(await self._on_leases(tx, _END_LEASES, [each.claim for each in finished]))
+        finished = [each for each in finished if each.claim.url_id in holding]
+        let_go = {url_id for (url_id,) in await self._on_leases(tx, _LET_GO_OF_HOSTS, sent)}
+
+        novelties = await saving.save(tx, finished, refreshing=self._rules.refreshing)
+        await rewrites.hold(tx, finished, refreshing=self._rules.refreshing)
+        await tx.each(_SETTLE_URL, map(_settled, finished))
+        reports = list(map(_report, finished, novelties))
+
+        rests = [
+            {"host": each.host_id, "seconds": each.gap_seconds} for each in sent if each.url_id in let_go
+        ]
+        news = [row for each in finished if (row := _host_row(each, holding[each.claim.url_id]))]
+        requeued = {each.claim.host_id for each in finished if each.stage is Stage.QUEUED}
+        locked = await self._merge(tx, reports, {*requeued, *(row["host"] for row in (*rests, *news))})
+        await tx.each(_REST_HOST, rests)
+        await tx.each(_TELL_HOST, news)
+        await tx.each(
+            _SAVE_ROBOTS,
+            (
+                {"host": each.claim.host_id, "robots": each.robots[0], "crawl_delay": each.robots[1]}
+                for each in finished
+                if each.robots
+            ),
+        )
+        await rows.rank_hosts(tx, locked)
+        await leasing.charge(tx, -sum(not each.charged and not each.claim.for_robots for each in finished))
+        return list(map(Committed, finished, novelties))
+
+    async def _merge(self, tx: Transaction, reports: list[Report], host_ids: set[int]) -> set[int]:
+        """Merge reports, or post them if another is merging. Lock `host_ids`; return all hosts locked."""
+        if not await tx.lock_frontier(wait=False):
+            if reports:
+                await tx.run(_POST, reports=outcomes.dumps(reports))
+            reports = []
+        elif tx.shared:
+            posts = sorted(map(tuple, await tx.run(_COLLECT)))
+            reports = [*(report for _, text in posts for report in outcomes.loads(text)), *reports]
+        if not reports:
+            await rows.lock_hosts(tx, host_ids)
+            return host_ids
+        draft = FrontierBatch(tx, self._rules)
+        await merge(draft, reports)
+        return await draft.save(host_ids)
+
+    async def _on_leases(self, tx: Transaction, statement: Statement, claims: Sequence[Claim]) -> list[Any]:
+        return (
+            await tx.run(statement, ids=[each.url_id for each in claims], worker=tx.worker) if claims else []
+        )
+
+
+def _settled(outcome: Outcome) -> dict[str, Any]:
+    attempts = 0 if outcome.stage is Stage.READ else outcome.claim.link.attempts + outcome.attempted
+    return {
+        "url_id": outcome.claim.url_id,
+        "stage": outcome.stage.value,
+        "reason": outcome.reason,
+        "attempts": attempts,
+    }
+
+
+def _host_row(outcome: Outcome, still_holding: bool) -> dict[str, Any] | None:
+    """The change to the host's row, or None on the common path, where there is none."""
+    claim, news = outcome.claim, outcome.host
+    if news is None:
+        return None
+    gap_seconds = max(claim.gap_seconds, outcome.robots[1] if outcome.robots else 0)
+    seconds = max(news.rest_seconds, gap_seconds if still_holding else 0)
+    answered = news.answered or claim.host_answered
+    if not seconds and (news.failures, answered) == (claim.host_failures, claim.host_answered):
+        return None
+    return {"host": claim.host_id, "seconds": seconds, "failures": news.failures, "answered": answered}
+
+
+def _report(outcome: Outcome, novelty: Novelty) -> Report:
+    claim = outcome.claim
+    links: Sequence[Candidate] = outcome.links
+    if outcome.attempted and outcome.stage is Stage.QUEUED:  # sighting itself has it scored again
+        links = [claim.link._replace(sources=0, attempts=claim.link.attempts + 1)]
+    is_page = not claim.link.kind and not claim.for_robots
+    return Report(
+        links=links,
+        host_id=claim.host_id,
+        path=claim.path,
+        visited=is_page and outcome.charged and outcome.stage in (Stage.READ, Stage.FAILED),
+        scores=[(passage.question_id, passage.score) for passage in novelty.passages],
+        loss=novelty.copy or outcome.stage is Stage.FAILED,
+        wall=outcome.wall,
+        husk=novelty.husk and is_page,
+        closed=outcome.host.closed if outcome.host else None,
+    )

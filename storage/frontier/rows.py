@@ -1,0 +1,166 @@
+"""Rows of the frontier as Python values, and the statements that several of its parts share."""
+
+import json
+import struct
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, FromClause, func, select
+
+from policies.ranking.candidate import Candidate
+from policies.ranking.features import QuestionStats
+from policies.ranking.score import LinkParts, VisitStats
+from storage.db.backends import Row
+from storage.db.database import Transaction
+from storage.db.statements import Statement, at_stage, one_of, param, upserting
+from storage.schema import Stage, hosts, questions, urls
+
+_PARTS = struct.Struct(f"<{len(LinkParts._fields)}e")  # half-precision floats
+TALLY = [field.name for field in fields(VisitStats)]
+_origin = select(hosts.c.origin).where(hosts.c.id == urls.c.host_id).correlate(urls).scalar_subquery()
+LINK_COLUMNS: list[ColumnElement[Any]] = [
+    *(urls.c[name] for name in ("id", "key", "host_id", "stage", "score", *Candidate._fields)),
+    _origin,
+]
+
+
+class StoredLink(NamedTuple):
+    id: int
+    host_id: int
+    origin: str
+    path: str
+    stage: int
+    score: int
+    link: Candidate
+
+    @property
+    def key(self) -> str:
+        return f"{self.host_id}{self.path}"
+
+    @classmethod
+    def of(cls, row: Row) -> "StoredLink":
+        """From a row that begins with `LINK_COLUMNS`."""
+        url_id, key, host_id, stage, score, url, *rest, origin = row[: len(LINK_COLUMNS)]
+        path = key[key.index("/") :]
+        return cls(url_id, host_id, origin, path, stage, score, Candidate(url or origin + path, *rest))
+
+
+@dataclass(slots=True)
+class Host:
+    id: int
+    origin: str
+    closed: str | None
+    tally: VisitStats
+
+
+def pack(parts: LinkParts) -> bytes:
+    return _PARTS.pack(*parts)
+
+
+def unpack(packed: bytes) -> tuple[float, ...]:
+    return _PARTS.unpack(packed)
+
+
+def best_of_each(host: FromClause, limit: Any) -> ColumnElement[bool]:
+    """Joins `urls` to the best `limit` queued URLs of each row of `host`, by the index alone."""
+    queued = urls.alias("queued")
+    best = (
+        select(queued.c.id)
+        .where(queued.c.host_id == host.c.id, at_stage(Stage.QUEUED, queued))
+        .order_by(queued.c.score.desc(), queued.c.id)
+        .limit(limit)
+        .correlate(host)
+    )
+    return one_of(urls.c.id, best.scalar_subquery())
+
+
+_leading = (
+    select(hosts.c.id, hosts.c.bonus)
+    .where(hosts.c.priority.is_not(None))
+    .order_by(hosts.c.priority.desc())
+    .limit(param("limit"))
+    .subquery("leading_hosts")
+)
+_SHORTLIST = Statement(
+    select(*LINK_COLUMNS, _leading.c.bonus)
+    .join_from(_leading, urls, best_of_each(_leading, param("limit")))
+    .order_by((urls.c.score + _leading.c.bonus).desc(), urls.c.id)
+)
+_LINKS = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.id, param("ids"))))
+_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, hosts.c.closed, *(hosts.c[name] for name in TALLY))
+_HOSTS = Statement(
+    _HOST_COLUMNS.where(one_of(hosts.c.id, param("ids")) | one_of(hosts.c.origin, param("origins")))
+)
+_LOCK_HOSTS = Statement(
+    select(hosts.c.id).where(one_of(hosts.c.id, param("ids"))).order_by(hosts.c.id).with_for_update()
+)
+_best_queued = select(func.max(urls.c.score)).where(urls.c.host_id == hosts.c.id, at_stage(Stage.QUEUED))
+_RANK_HOSTS = Statement(
+    hosts.update()
+    .where(one_of(hosts.c.id, param("ids")))
+    .values(priority=hosts.c.bonus + _best_queued.scalar_subquery())
+)
+_INQUIRY = [field.name for field in fields(QuestionStats)]
+_INQUIRIES = Statement(select(*(questions.c[name] for name in _INQUIRY)).order_by(questions.c.id))
+_SAVE_INQUIRY = upserting(questions, "id", _INQUIRY)
+
+
+async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[StoredLink, int]]:
+    """The best queued links and their hosts' bonuses: each host's top `per_host`, then more to fill up."""
+    taken: dict[int, int] = {}
+    rounds: list[tuple[int, int, Row]] = []
+    for row in await tx.run(_SHORTLIST, limit=limit):
+        host_id = row[2]
+        taken[host_id] = taken.get(host_id, -1) + 1
+        rounds.append((taken[host_id] // per_host, len(rounds), row))
+    chosen = sorted(sorted(rounds)[:limit], key=lambda entry: entry[1])
+    return [(StoredLink.of(row), row[-1]) for _, _, row in chosen]
+
+
+async def load_links(tx: Transaction, ids: Iterable[int]) -> list[StoredLink]:
+    return list(map(StoredLink.of, await tx.run(_LINKS, ids=list(ids))))
+
+
+async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable[str] = ()) -> list[Host]:
+    rows = await tx.run(_HOSTS, ids=list(ids), origins=list(origins))
+    return [Host(host_id, origin, closed, VisitStats(*tally)) for host_id, origin, closed, *tally in rows]
+
+
+async def lock_hosts(tx: Transaction, ids: Collection[int]) -> None:
+    """Hosts are locked once, late and in one order, so that nobody waits long or in a circle."""
+    if ids and tx.shared:
+        await tx.run(_LOCK_HOSTS, ids=list(ids))
+
+
+async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
+    """Bring the priority of locked hosts into line with their queues."""
+    if ids:
+        await tx.run(_RANK_HOSTS, ids=list(ids))
+
+
+async def load_inquiries(tx: Transaction) -> list[QuestionStats]:
+    rows = await tx.run(_INQUIRIES)
+    return [
+        QuestionStats(text, links, json.loads(counts), json.loads(tries), *rest)
+        for text, links, counts, tries, *rest in rows
+    ]
+
+
+async def save_inquiries(tx: Transaction, inquiries: list[QuestionStats]) -> None:
+    await tx.each(
+        _SAVE_INQUIRY,
+        (
+            values_of(inquiry)
+            | {
+                "id": i,
+                "links_with_term": json.dumps(inquiry.links_with_term),
+                "tries_with_term": json.dumps(inquiry.tries_with_term),
+            }
+            for i, inquiry in enumerate(inquiries)
+        ),
+    )
+
+
+def values_of(record: VisitStats | QuestionStats) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__slots__}

@@ -1,0 +1,159 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from policies.errors import UsageError
+from policies.ranking import score
+from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Tier, pool
+from policies.ranking.features import Preferences, QuestionStats, Ranker, Spread
+from policies.ranking.score import HostParts, LinkParts, VisitStats, Weights
+from policies.text.query import query_for
+from policies.urls import paths, traps
+
+QUESTION = "How do I descale an espresso machine?"
+TODAY = date(2026, 6, 1)
+
+
+def ranker(question=QUESTION, **preferences):
+    return Ranker([question], Preferences(diversity=8, **preferences), TODAY)
+
+
+def total(by, path="/page", tallies=(), **evidence):
+    link = Candidate(f"https://example.org{path}", **evidence)
+    return score.total(by.link_parts(link, path, VisitStats(), list(tallies)), by.weights.link)
+
+
+def test_words_count_in_the_anchor_the_path_and_the_context():
+    by = ranker()
+    in_anchor, in_path = total(by, label="Descaling"), total(by, "/descaling.html")
+    assert in_anchor == in_path > total(by, context="on descaling") > total(by, label="Contact")
+
+
+def test_a_rare_word_counts_for_more_than_a_common_one():
+    by, inquiries = ranker(), [QuestionStats(QUESTION)]
+    for _ in range(200):
+        by.count(Candidate("https://example.org/x", "espresso"), "/x", inquiries)
+    by.update(inquiries)
+    assert total(by, label="descale") > total(by, label="espresso") > total(by)
+
+
+def test_a_word_that_leads_nowhere_tires():
+    by, inquiries = ranker(), [QuestionStats(QUESTION)]
+    by.tire(Candidate("https://example.org/x", "espresso"), "/x", [0.0], inquiries)
+    by.tire(Candidate("https://example.org/x", "descale"), "/x", [1.0], inquiries)
+    by.update(inquiries)
+    assert total(by, label="descale") > total(by, label="espresso")
+
+
+def test_sheer_link_count_loses_to_one_relevant_word():
+    by, crowd = ranker(), VisitStats(links=10**7)
+    popular = total(by, "/a/b/c/d/page", [crowd] * 4, sources=MAX_SOURCES)
+    popular += score.total(by.host_parts("https://big.example", crowd), by.weights.host)
+    assert total(by, label="descale") > popular > total(by)
+
+
+def test_a_url_in_the_question_beats_a_seed_which_beats_any_link():
+    heaviest = dict.fromkeys((*LinkParts._fields[1:], *HostParts._fields), score.MAX_WEIGHT)
+    by = ranker(weights=heaviest)
+    best = {"label": QUESTION, "searched": 1, "similar": 1, "judged": 1, "referred": 1, "share": 1}
+    assert total(by, tier=Tier.IN_QUESTION) > total(by, tier=Tier.SEED, **best)
+    assert total(by, "/a.zip", tier=Tier.SEED, attempts=3) > total(by, **best)
+
+
+def test_freshness_matters_only_when_recent_things_are_wanted():
+    def lead_of_the_newer(by):
+        return total(by, date="2026-05", date_source="feed") - total(by, date="2015-05", date_source="feed")
+
+    assert 0 < lead_of_the_newer(ranker()) < 20
+    assert lead_of_the_newer(ranker("What is the latest espresso machine?")) > 400
+    assert lead_of_the_newer(ranker(recent=True)) > 400
+    assert lead_of_the_newer(ranker(since=date(2020, 1, 1))) > 400
+
+
+def test_a_translation_loses_unless_it_is_in_the_language_of_the_question():
+    by = ranker("Wie entkalke ich eine Maschine für Espresso?")
+    assert total(by, "/de/page") > total(by, "/en/page") > total(by, "/fr-FR/page")
+
+
+def test_gated_hosts_and_hosts_with_walls_rank_lower():
+    by = ranker()
+    assert by.host_parts("https://www.wsj.com", VisitStats()).blocklist == -1
+    assert by.host_parts("https://notwsj.com", VisitStats()).blocklist == 0
+    assert by.host_parts("https://notwsj.com", VisitStats(visits=3, walls=2)).blocklist == -1
+    assert ranker(gated=["notwsj.com"]).host_parts("https://wsj.com", VisitStats()).blocklist == 0
+
+
+@pytest.mark.parametrize(
+    "weights", [{"relevence": 1}, {"relevance": -1}, {"depth": float("nan")}, {"requested": 1}]
+)
+def test_a_wrong_weight_is_refused_by_name(weights):
+    with pytest.raises(UsageError, match=next(iter(weights))):
+        Weights.of(weights, recent=False)
+
+
+tallies = st.builds(
+    lambda links, visits, paid, lost: VisitStats(
+        links, visits, visits * paid, int(visits * lost), int(visits * lost)
+    ),
+    st.integers(0, 10**8),
+    st.integers(0, 10**6),
+    st.floats(0, 1),
+    st.floats(0, 1),
+)
+
+
+@given(st.text(), st.text(), st.integers(0, 10**4), st.lists(tallies, max_size=4), tallies)
+def test_every_part_is_bounded(label, context, depth, clusters, host):
+    by = ranker(recent=True)
+    link = Candidate("https://example.org/x", label, context, depth=depth, sources=MAX_SOURCES)
+    parts = (*by.link_parts(link, "/x", host, clusters), *by.host_parts("https://example.org", host))
+    assert all(-1 <= part <= 1 for part in parts)
+
+
+@given(st.lists(st.lists(st.sampled_from(["next", "home", "descale", "espresso", "x" * 30]), max_size=3)))
+def test_pooling_keeps_every_word_of_the_question_in_bounded_room(sightings):
+    mask, known = query_for(QUESTION).mask, Candidate("https://example.org/", sources=0)
+    labels = [" ".join(words) for words in sightings]
+    for label in labels:
+        known = pool(known, Candidate(known.url, label), mask)
+    assert mask(known.label) == mask(" ".join(labels))
+    assert len(known.label) <= MAX_LABEL_CHARS
+    assert known.sources == min(len(labels), MAX_SOURCES)
+
+
+def test_models_are_asked_again_only_when_a_link_gains_a_word_of_the_question():
+    mask, known = query_for(QUESTION).mask, Candidate("https://example.org/", "Care", similar=0.1, judged=0.2)
+    assert pool(known, Candidate(known.url, "Next"), mask).judged == 0.2
+    assert pool(known, Candidate(known.url, "Descaling"), mask).judged is None
+
+
+def test_cosines_are_ranked_alike_on_any_scale():
+    wide, narrow = Spread().standings([0.0, 0.2, 0.9]), Spread().standings([0.5, 0.6, 0.95])
+    assert wide == pytest.approx(narrow, abs=0.02)
+    assert wide[0] < wide[1] < 0 < wide[2]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("/cal/2027/03", "/cal/1999/12/31"),
+        ("/cal/2027/march", "/cal/2028/april"),
+        ("/list?page=2&sort=up", "/list?page=900&sort=down"),
+        ("/shop/shop/shop/", "/a/b/a/b/a/"),
+    ],
+)
+def test_endless_paths_share_a_shape(one, other):
+    assert paths.shape(one) == paths.shape(other) is not None
+    assert other.startswith(paths.fixed_start(one))
+
+
+def test_an_ordinary_path_has_no_shape():
+    assert [paths.shape(path) for path in ("/", "/docs/intro.html", "/guide/")] == [None] * 3
+
+
+def test_a_gist_ignores_numbers_and_headings_but_not_words():
+    text = "# {0}\n\nThere are no events at all on {0} {1} this year, so please look again {2}."
+    assert traps.gist(text.format("May", 1, "soon")) == traps.gist(text.format("June", 22, "soon"))
+    assert traps.gist(text.format("May", 1, "soon")) != traps.gist(text.format("May", 1, "later"))
