@@ -21,8 +21,9 @@ from bench import meter, passage_sets, peers
 from bench.baselines.cherry_pick import cherry_pick
 from bench.corpus import ROOT, Question, answers, questions
 from bench.passage_sets import Case
+from crawler.config.settings import Picking
 from crawler.models import Models, open_models
-from crawler.passages.cascade import Picking, pick_passages
+from crawler.passages.cascade import pick_passages
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.passages.chunking import Chunking

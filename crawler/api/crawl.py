@@ -1,13 +1,16 @@
-"""Starting and continuing crawls. The command line and the MCP server are skins on these functions."""
+"""Starting and continuing crawls. The command line and the MCP server are built on these functions."""
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Self, Unpack
 
+from crawler.api.naming import default_db
 from crawler.api.portal import Background, ThreadSafeEvent, run_awaited, run_blocking
 from crawler.api.stored import Result
+from crawler.config.checks import checked_seeds
 from crawler.config.options import Options
-from crawler.engine.job import Job
+from crawler.engine.job import Job, RunLimits
 from crawler.engine.run import run
 from crawler.events import Event, Listener
 from crawler.fetch.base import Fetcher
@@ -23,6 +26,7 @@ class Keywords(Options, total=False):
     on_event: Listener | None  # hears of progress; without one, nothing is printed
     scorer: Scorer | None  # replaces the reranker
     fetcher: Fetcher | None  # replaces both fetch routes
+    limits: RunLimits | None  # for this run alone
 
 
 def crawl(
@@ -30,9 +34,9 @@ def crawl(
 ) -> Result:
     """Crawl toward the answer to a question. The same call again resumes the crawl.
 
-    Without seeds it starts from a search, and without `db` it saves to `default_db(question)`.
+    Without seeds it starts from a search, and without `db` it saves to `default_db(question, seeds)`.
     """
-    return run_blocking(run(Job.of("crawl", db, question, seeds, options)))
+    return run_blocking(run(_first_job(question, seeds, db, options)))
 
 
 def resume(db: Location, seeds: Iterable[str] = (), **options: Unpack[Keywords]) -> Result:
@@ -54,7 +58,7 @@ async def acrawl(
     question: str, seeds: Iterable[str] = (), *, db: Location | None = None, **options: Unpack[Keywords]
 ) -> Result:
     """`crawl`, under asyncio or trio."""
-    return await run_awaited(run(Job.of("crawl", db, question, seeds, options)))
+    return await run_awaited(run(_first_job(question, seeds, db, options)))
 
 
 async def aresume(db: Location, seeds: Iterable[str] = (), **options: Unpack[Keywords]) -> Result:
@@ -78,12 +82,12 @@ class Stream:
         self._entered = False
         self._passages: deque[CitedPassage] = deque()
         self._listener = options.get("on_event")
-        self._job = Job.of("crawl", db, question, seeds, {**options, "on_event": self._hear})
+        self._job = _first_job(question, seeds, db, {**options, "on_event": self._hear})
 
     async def __aenter__(self) -> Self:
         self._entered = True
-        self._bell = ThreadSafeEvent()
-        self._running = Background(run(self._job), self._bell)
+        self._changed = ThreadSafeEvent()
+        self._running = Background(run(self._job), self._changed)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -102,11 +106,17 @@ class Stream:
             if is_over:
                 self.result = self._running.future.result()
                 raise StopAsyncIteration
-            await self._bell.wait()
+            await self._changed.wait()
 
     def _hear(self, event: Event) -> None:
         if self._listener:
             self._listener(event)
         if isinstance(event, CitedPassage):
             self._passages.append(event)
-            self._bell.ring()
+            self._changed.set()
+
+
+def _first_job(question: str, seeds: Iterable[str], db: Location | None, options: Keywords) -> Job:
+    seeds = checked_seeds(seeds)
+    job = Job.of("crawl", default_db(question, seeds) if db is None else db, question, seeds, options)
+    return replace(job, db_is_default=db is None)

@@ -7,7 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from crawler.api.portal import run_blocking
-from crawler.config.settings import checked_question, checked_seeds
+from crawler.config.checks import checked_question, checked_seeds
+from crawler.engine.job import fingerprint
 from policies import urls
 from policies.errors import ForageError
 from policies.text import credentials
@@ -34,11 +35,6 @@ def default_db(question: str, seeds: Iterable[str] = (), folder: str | Path = ""
         if path.is_file() and run_blocking(_began_from(path, seeds, urls.named_in(typed))):
             return str(path)
     return str(own if plain.is_file() else plain)
-
-
-def fingerprint(seeds: Iterable[str]) -> str:
-    """Return a short hash of some seeds, which their order and spelling do not change."""
-    return sha256(repr(sorted(map(tuple, _keys(seeds)))).encode()).hexdigest()[:8]
 
 
 async def _began_from(path: Path, seeds: Collection[str], in_question: Collection[str]) -> bool:

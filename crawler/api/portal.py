@@ -8,10 +8,14 @@ from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
-class OnThread(Generic[T]):
-    """A coroutine that runs to its end on an event loop and thread of its own."""
+class Portal(Generic[T]):
+    """Runs a coroutine on an event loop and thread of its own, which end with it.
+
+    AnyIO's portal would not do: it cancels again at every `await`, and a crawl's clean-up must finish.
+    """
 
     def __init__(self, work: Coroutine[Any, Any, T]) -> None:
         self.future: Future[T] = Future()  # done only after the loop has closed
@@ -19,9 +23,21 @@ class OnThread(Generic[T]):
         self._task = self._loop.create_task(work)
         threading.Thread(target=self._run, name="forage", daemon=True).start()
 
+    def call(self, work: Coroutine[Any, Any, R]) -> R:
+        """Run another coroutine on the same loop, and return its result."""
+        running = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return running.result()
+        finally:
+            running.cancel()  # after Ctrl-C
+
     def cancel(self) -> None:
         with suppress(RuntimeError):  # the loop has closed already
             self._loop.call_soon_threadsafe(self._task.cancel)
+
+    def join(self) -> None:
+        while not wait([self.future], timeout=0.2).done:  # without a timeout, Windows would not notice Ctrl-C
+            pass
 
     def _run(self) -> None:
         try:
@@ -34,15 +50,15 @@ class OnThread(Generic[T]):
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:
-    """Ctrl-C lets the work clean up first. A second Ctrl-C does not wait, which loses nothing either."""
-    running = OnThread(work)
+    """Run a coroutine from plain code. Ctrl-C lets it clean up first, and a second Ctrl-C does not wait."""
+    portal = Portal(work)
     try:
-        _wait_for(running.future)
+        portal.join()
     except BaseException:
-        running.cancel()
-        _wait_for(running.future)
+        portal.cancel()
+        portal.join()
         raise
-    return running.future.result()
+    return portal.future.result()
 
 
 class ThreadSafeEvent:
@@ -61,7 +77,7 @@ class ThreadSafeEvent:
             self._call_soon = trio.lowlevel.current_trio_token().run_sync_soon
         self._event = self._new_event()
 
-    def ring(self, *_: object) -> None:
+    def set(self, *_: object) -> None:
         with suppress(RuntimeError):  # its loop has ended, so nobody is waiting
             self._call_soon(lambda: self._event.set())
 
@@ -71,21 +87,21 @@ class ThreadSafeEvent:
 
 
 class Background(Generic[T]):
-    """A coroutine that runs beside the calling task, under asyncio or trio, and rings `bell` at its end.
+    """A coroutine that runs beside the calling task, under asyncio or trio, and sets `ended` at its end.
 
     Under asyncio it shares the caller's loop, so that a caller's own fetcher or scorer can use theirs.
     """
 
-    def __init__(self, work: Coroutine[Any, Any, T], bell: ThreadSafeEvent) -> None:
+    def __init__(self, work: Coroutine[Any, Any, T], ended: ThreadSafeEvent) -> None:
         self.future: asyncio.Task[T] | Future[T]
         self._cancel: Callable[[], object]
         if _in_asyncio():
             self.future = asyncio.create_task(work)
             self._cancel = self.future.cancel
         else:
-            running = OnThread(work)
+            running = Portal(work)
             self.future, self._cancel = running.future, running.cancel
-        self.future.add_done_callback(bell.ring)
+        self.future.add_done_callback(ended.set)
 
     async def close(self) -> None:
         """Cancel the work if it still runs, and wait until it has cleaned up, even if we are cancelled."""
@@ -100,20 +116,16 @@ class Background(Generic[T]):
 
 
 async def run_awaited(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine from asyncio or trio."""
     if _in_asyncio():
         return await work
-    bell = ThreadSafeEvent()
-    running = Background(work, bell)
+    ended = ThreadSafeEvent()
+    running = Background(work, ended)
     try:
-        await bell.wait()
+        await ended.wait()
     finally:
         await running.close()
     return running.future.result()
-
-
-def _wait_for(future: Future[Any]) -> None:
-    while not wait([future], timeout=0.2).done:  # without a timeout, Windows would not notice Ctrl-C
-        pass
 
 
 def _in_asyncio() -> bool:

@@ -1,7 +1,6 @@
 """Reading a stored crawl, also while it runs."""
 
 import asyncio
-import threading
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,8 +8,9 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from crawler.api.portal import run_blocking
-from crawler.config.settings import Settings, checked_question
+from crawler.api.portal import Portal, run_blocking
+from crawler.config.checks import checked_question
+from crawler.config.settings import Settings
 from policies import stopping, urls
 from policies.errors import UsageError
 from policies.ranking.features import Ranker
@@ -56,9 +56,7 @@ class StoredCrawl:
 
     def __init__(self, db: Location) -> None:
         self._database = Database(db)
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="forage", daemon=True)
-        self._thread.start()
+        self._portal = Portal(asyncio.Event().wait())  # it only lends its loop, until it is cancelled
         try:
             self._call(self._database.open("read"))
             self._crawl_state()
@@ -73,11 +71,10 @@ class StoredCrawl:
         self.close()
 
     def close(self) -> None:
-        if not self._loop.is_closed():
+        if not self._portal.future.done():
             self._call(self._database.close())
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+            self._portal.cancel()
+            self._portal.join()
 
     def status(self) -> Status:
         return self._call(self._database.read(status, self._database.name))
@@ -144,18 +141,14 @@ class StoredCrawl:
         try:
             yield
         finally:
-            if not self._loop.is_closed():
+            if not self._portal.future.done():
                 self._call(self._database.drop_snapshot())
 
     def _call(self, work: Coroutine[Any, Any, T]) -> T:
-        if self._loop.is_closed():
+        if self._portal.future.done():
             work.close()
             raise UsageError("this crawl has been closed; read from it inside its `with` block")
-        running = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return running.result()
-        finally:
-            running.cancel()  # after Ctrl-C
+        return self._portal.call(work)
 
 
 def open_crawl(db: Location) -> StoredCrawl:

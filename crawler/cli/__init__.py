@@ -9,11 +9,11 @@ from typing import NoReturn
 
 import click
 
+from crawler import ForageError, UsageError
 from crawler.cli import crawling, inspecting, tools
 from crawler.cli.help import examples
 from crawler.cli.terminal import INTERRUPTED, complain
 from crawler.config.options import VERSION
-from policies.errors import ForageError, UsageError
 
 
 @click.group(

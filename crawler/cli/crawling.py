@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 import crawler
+from crawler import ForageError, UsageError
 from crawler.cli.help import Command, examples
 from crawler.cli.options import crawl_options, given, quiet_option
 from crawler.cli.progress import watching
@@ -17,15 +18,12 @@ from crawler.cli.reports import print_changes, print_ending
 from crawler.cli.terminal import INTERRUPTED, command_line, console
 from crawler.demo import QUESTION, served
 from crawler.events import Listener, Notice
-from policies.errors import ForageError, UsageError
 
 if TYPE_CHECKING:
     from crawler import Result
 
 _DEMO_DELAY_SECONDS = 0.05
 _DEMO_PORT = 8765  # a crawl can be resumed only if the site comes back at the same address
-# What is never stored, or is trusted with a key only when typed.
-_ACCESS = ("--reader-url", "--models-url", "--search-url", "--header")
 
 
 def _not_files(_context: click.Context, _argument: click.Parameter, seeds: tuple[str, ...]) -> object:
@@ -59,7 +57,7 @@ _SEEDS = click.argument("seeds", nargs=-1, metavar="[SEED_URL]...", callback=_no
     help="A file or a postgresql:// URL. By default, a file named after the question.",
 )
 @quiet_option
-@crawl_options()
+@crawl_options
 def crawl(
     question: str,
     seeds: tuple[str, ...],
@@ -92,7 +90,7 @@ def crawl(
 @click.argument("db", type=click.Path())
 @_SEEDS
 @quiet_option
-@crawl_options()
+@crawl_options
 def resume(db: str, seeds: tuple[str, ...], listed_seeds: list[str], quiet: bool, **options: Any) -> None:
     """Go on with a crawl; budgets may be raised.
 
@@ -111,7 +109,7 @@ def resume(db: str, seeds: tuple[str, ...], listed_seeds: list[str], quiet: bool
 @click.option("--max-pages", type=int, metavar="N", help="Requests for this refresh alone.")
 @click.option("--max-minutes", type=float, metavar="N", help="Running time for this refresh alone.")
 @quiet_option
-@crawl_options("--max-tokens", *_ACCESS, "--delay", "--concurrency")
+@crawl_options
 def refresh(db: str, quiet: bool, **options: Any) -> None:
     """Read again what has changed, and list the changes.
 
@@ -129,7 +127,7 @@ def refresh(db: str, quiet: bool, **options: Any) -> None:
 @click.command(cls=Command, epilog=examples("forage worker postgresql://db.example.org/crawls"))
 @click.argument("db")
 @quiet_option
-@crawl_options(*_ACCESS, "--concurrency")
+@crawl_options
 def worker(db: str, quiet: bool, **options: Any) -> None:
     """Join a crawl on PostgreSQL, until it ends."""
     with watching(quiet) as on_event:
@@ -149,7 +147,7 @@ def worker(db: str, quiet: bool, **options: Any) -> None:
     help=f"By default {_DEMO_PORT} with --serve, and otherwise any free one, as with 0.",
 )
 @quiet_option
-@crawl_options("--models")
+@crawl_options
 def demo(db: str | None, serve: bool, port: int | None, quiet: bool, **options: Any) -> None:
     """Crawl a small bundled site, served on loopback.
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
+from crawler import CitedPassage
 from crawler.cli.excerpts import excerpt
 from crawler.exports.text import one_line, plain
-from storage.records import CitedPassage
 
 _INDENT = 3
 _READING_CELLS = 100

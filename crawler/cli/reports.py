@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+from crawler import Change, Explanation, Status, UrlRecord
 from crawler.cli.passages import print_passages
 from crawler.cli.terminal import command_line, counted, print_fields
 from crawler.exports.text import one_line
-from storage.records import Change, Explanation, Status, UrlRecord
 
 if TYPE_CHECKING:
-    from crawler.api.stored import StoredCrawl
+    from crawler import StoredCrawl
 
 _BEST_PASSAGES = 3
 _BEST_LINES = (14, 10, 6)  # for one question, two, and more: the ending should fit a screen

@@ -9,6 +9,7 @@ import click
 from click.shell_completion import get_completion_class
 
 import crawler
+from crawler import UsageError
 from crawler.cli.help import Command, examples
 from crawler.cli.options import crawl_options, given, quiet_option
 from crawler.cli.passages import print_passages
@@ -16,11 +17,8 @@ from crawler.cli.progress import watching
 from crawler.cli.terminal import console
 from crawler.events import Notice
 from crawler.exports.rows import write_jsonl
-from policies.errors import UsageError
 
 COMPLETE_VARIABLE = "_FORAGE_COMPLETE"
-_MODELS = ("--models", "--models-url", "--rerank-model", "--embedding-model", "--chunking")
-_READING = ("--reader", "--reader-url", "--user-agent", "--contact")
 
 
 @click.command(
@@ -34,9 +32,7 @@ _READING = ("--reader", "--reader-url", "--user-agent", "--contact")
 @click.argument("source", type=click.Path(readable=False), metavar="FILE_OR_URL")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with the fields of an export.")
 @quiet_option
-@crawl_options(
-    "--page-chars", "--min-score", "--max-tokens", "--exclude", "--blocklist", *_MODELS, *_READING, "--header"
-)
+@crawl_options
 def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any) -> None:
     """Pick passages from one page, PDF or text file."""
     with watching(quiet) as on_event:
@@ -72,9 +68,7 @@ def pick(question: str, source: str, as_json: bool, quiet: bool, **options: Any)
     metavar="N",
     help="Reply with what there is after this long. Many clients give up at 60.",
 )
-@crawl_options(
-    "--max-tokens", "--exclude", "--blocklist", "--search", "--search-url", *_MODELS, *_READING, "--delay"
-)
+@crawl_options
 def mcp(folder: Path, allow_private: bool, allow_outside: bool, call_seconds: float, **options: Any) -> None:
     """Serve Forage to an AI agent, over stdio.
 

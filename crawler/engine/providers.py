@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from crawler.config.options import SERVICE_URLS, Options, flag
 from crawler.config.secrets import Secrets
-from crawler.config.settings import SERVICE_URLS, flag
 from crawler.discovery.web_search import wikipedia_editions
 from crawler.events import Listener, Notice
 from crawler.fetch.http.client import DirectFetcher
@@ -48,7 +48,7 @@ async def is_private(seeds: Sequence[str], secrets: Secrets, direct: DirectFetch
 
 
 def choose(
-    options: Mapping[str, Any],
+    options: Options,
     given: Mapping[str, Any],
     stored: Providers | None,
     secrets: Secrets,
@@ -82,9 +82,7 @@ def choose(
         raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
     if reader == "jina" and secrets.headers:
         raise UsageError("headers and passwords are not passed through Jina Reader; use --reader direct")
-    passwords = [
-        name for name in SERVICE_URLS if credentials.without_logins(str(options[name])) != str(options[name])
-    ]
+    passwords = [name for name in SERVICE_URLS if any(urls.typed(url)[1] for url in _urls(options, name))]
     providers = Providers(
         reader,
         models,
@@ -101,17 +99,17 @@ def choose(
     )
 
 
-def user_agent(options: Mapping[str, Any]) -> str:
+def user_agent(options: Options) -> str:
     """The User-Agent header, with the user's contact in its last comment if there is one."""
-    name: str = options["user_agent"]
+    name = options["user_agent"]
     if not (contact := options["contact"] or os.environ.get("FORAGE_CONTACT", "").strip()):
         return name
     return f"{name[:-1]}; {contact})" if name.endswith(")") else f"{name} ({contact})"
 
 
-def search_urls(providers: Providers, options: Mapping[str, Any]) -> dict[str, str | None]:
+def search_urls(providers: Providers, options: Options) -> dict[str, str | None]:
     """Each engine's address. One `--search-url` among several engines is SearXNG's, which needs one."""
-    given = options["search_url"] or []
+    given = _urls(options, "search_url")
     if len(given) == len(providers.engines):
         return dict(zip(providers.engines, given, strict=True))
     if providers.engines and len(given) != ("searxng" in providers.engines):
@@ -125,7 +123,7 @@ def search_urls(providers: Providers, options: Mapping[str, Any]) -> dict[str, s
 
 async def load_models(
     providers: Providers,
-    options: Mapping[str, Any],
+    options: Options,
     jina: JinaClient,
     scorer: Scorer | None,
     on_event: Listener,
@@ -157,15 +155,22 @@ async def load_models(
     return replace(providers, scorer=models.name if models else LEXICAL), models
 
 
-def _key_takers(providers: Providers, options: Mapping[str, Any]) -> list[str]:
+def _key_takers(providers: Providers, options: Options) -> list[str]:
     """The options that name another address than Jina's own for a service that is sent the key."""
-    in_use = (providers.reader == "jina", providers.models == "jina", "jina" in providers.engines)
-    return [name for name, used in zip(SERVICE_URLS, in_use, strict=True) if used and options[name]]
+    services: dict[str, Sequence[str]] = {
+        "reader_url": [providers.reader],
+        "models_url": [providers.models],
+        "search_url": providers.engines,
+    }
+    return [name for name, chosen in services.items() if "jina" in chosen and _urls(options, name)]
 
 
-def _check_secrets(
-    stored: Providers, options: Mapping[str, Any], given: Mapping[str, Any], secrets: Secrets
-) -> None:
+def _urls(options: Mapping[str, Any], name: str) -> list[str]:
+    """The addresses in an option that takes one, or a list of them."""
+    return [options[name]] if isinstance(options[name], str) else list(options[name] or ())
+
+
+def _check_secrets(stored: Providers, options: Options, given: Mapping[str, Any], secrets: Secrets) -> None:
     for host, name in stored.headers:
         if (host, name) not in secrets.header_names:
             raise UsageError(
@@ -180,17 +185,13 @@ def _check_secrets(
         if not secrets.key:
             raise UsageError("this crawl uses Jina, and keys are not stored; set JINA_API_KEY to go on")
         if missing := [name for name in _key_takers(still, options) if name not in given]:
-            again = " ".join(
-                f"{flag(name)} {url}"
-                for name in missing
-                for url in (options[name] if name == "search_url" else [options[name]])
-            )
+            again = " ".join(f"{flag(name)} {url}" for name in missing for url in _urls(options, name))
             raise UsageError(
                 f"a key is never sent to an address known only from a database; confirm it with {again}"
             )
 
 
-def _check_scorer(stored: Providers, options: Mapping[str, Any], *, private: bool) -> None:
+def _check_scorer(stored: Providers, options: Options, *, private: bool) -> None:
     fell_back = (stored.models, options["models"]) == ("none", "local")
     if options["models"] not in ("auto", stored.models) and not fell_back:
         raise UsageError(

@@ -1,10 +1,10 @@
 """Opening what a run works with: connections, the fetcher of its route, its parser and its models."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 
+from crawler.config.options import Options
 from crawler.engine import providers as engine_providers
 from crawler.engine.job import Job
 from crawler.engine.parser_pool import ParserPool
@@ -35,7 +35,7 @@ class Resources:
 @asynccontextmanager
 async def open_resources(
     job: Job,
-    options: Mapping[str, Any],
+    options: Options,
     quota: Quota,
     *,
     stored: Providers | None = None,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crawler.api import stored
 from crawler.api.stored import Result
-from crawler.config.settings import SERVICE_URLS
+from crawler.config.options import SERVICE_URLS
 from crawler.engine import providers
 from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
@@ -181,7 +181,7 @@ class _Run:
         plan, settings, database, models = self.plan, self.plan.settings, self.database, self.resources.models
         assert plan.stored
         rules = plan.rules(refreshing=plan.stored.refreshing)
-        frontier = Frontier(database, rules, plan.budget, settings.pace)
+        frontier = Frontier(database, rules, settings.budget, settings.pace)
         retry_policy = RetryPolicy(
             await frontier.answering_origins(), self.resources.direct.reachable, self.job.on_event
         )

@@ -6,19 +6,19 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from crawler.api.naming import fingerprint
-from crawler.config.settings import MAX_QUESTIONS, ONE_RUN, SERVICE_URLS, Settings, flag
+from crawler.config.checks import MAX_QUESTIONS
+from crawler.config.options import OPTIONS, SERVICE_URLS, flag
+from crawler.config.settings import Settings
 from crawler.discovery.site_search.endpoints import MEDIAWIKI, WORDPRESS
 from crawler.discovery.site_search.registry import ASKS_QUESTION
 from crawler.engine import candidates
-from crawler.engine.job import Job
+from crawler.engine.job import Job, fingerprint
 from crawler.engine.pipeline import ENOUGH_SITEMAPS
 from crawler.engine.providers import Providers
 from policies.errors import UsageError
 from policies.politeness import obstacles
 from policies.ranking.candidate import Tier
 from policies.ranking.features import Preferences, Ranker
-from policies.stopping import Budget
 from policies.text import credentials
 from policies.urls.scope import Scope
 from storage import state
@@ -59,21 +59,15 @@ class Plan:
         if options.get("weights"):
             options["weights"] = (before.get("weights") or {}) | options["weights"]
         settings = Settings.of(options, job.secrets.hostnames)
-        if job.run_limits:
-            settings = replace(settings, budget=replace(settings.budget, **asdict(job.run_limits)))
+        budget = settings.budget
+        if stored and stored.refreshing and budget.max_minutes:  # a refresh has its own time
+            budget = replace(budget, max_minutes=budget.max_minutes + stored.seconds / 60)
+        settings = replace(settings, budget=job.limited(budget, stored.seconds if stored else 0))
         return cls(questions, options, settings, stored)
 
     @property
     def stored_providers(self) -> Providers | None:
         return Providers(**self.stored.settings["routes"]) if self.stored else None
-
-    @property
-    def budget(self) -> Budget:
-        """A refresh has its own time, as it has its own pages."""
-        budget = self.settings.budget
-        if self.stored and self.stored.refreshing and budget.max_minutes:
-            return replace(budget, max_minutes=budget.max_minutes + self.stored.seconds / 60)
-        return budget
 
     def rules(self, *, refreshing: bool) -> FrontierPolicy:
         ranker = Ranker(self.questions, self.settings.preferences, datetime.now(UTC).date())
@@ -166,7 +160,7 @@ async def _read_again(
 
 def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refresh: bool) -> dict[str, Any]:
     own_limits = ("max_pages", "max_minutes") if refresh else ()
-    kept = {name: value for name, value in options.items() if name not in ONE_RUN and name not in own_limits}
+    kept = {name: value for name, value in options.items() if OPTIONS[name].stored and name not in own_limits}
     kept |= {name: before[name] for name in own_limits if name in before}
     return kept | {
         name: json.loads(credentials.without_logins(json.dumps(kept[name])))
@@ -183,7 +177,7 @@ def _changed(name: str, value: Any, before: Mapping[str, Any]) -> str:
             )
         return "not set" if setting is None else str(setting)
 
-    return f"{flag(name)} is now {shown(value)} (was {shown(Settings.of(before).options[name])})"
+    return f"{flag(name)} is now {shown(value)} (was {shown(dict(Settings.of(before).options)[name])})"
 
 
 def _many(count: int, singular: str, plural: str = "") -> str:

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from policies.errors import UsageError
+from crawler import UsageError
 
 _LISTED_CRAWLS = 10
 

@@ -3,12 +3,10 @@
 from collections.abc import Collection, Sequence
 from itertools import islice
 
-from crawler.api.stored import StoredCrawl, open_crawl
+from crawler import CitedPassage, Status, StopReason, StoredCrawl, UrlRecord, UsageError, open_crawl
 from crawler.exports.markdown import cited, escape
 from crawler.exports.urls import url_list
 from policies import urls
-from policies.errors import UsageError
-from storage.records import CitedPassage, Status, StopReason, UrlRecord
 
 # The stored sentences name options of the command line, which an agent does not have.
 _STOPS: dict[StopReason | None, str] = {
@@ -24,14 +22,14 @@ _LISTED_REASONS = 3
 _MAX_PASSAGES = 500  # more than the longest reply can hold
 
 
-def spent(db: str) -> tuple[int, float]:
-    """The pages and minutes that a crawl has used."""
+def spent(db: str) -> int:
+    """Return the pages that a crawl has used."""
     try:
         with open_crawl(db) as crawl:
             now = crawl.status()
     except UsageError:  # it has not begun
-        return 0, 0.0
-    return now.pages, now.minutes
+        return 0
+    return now.pages
 
 
 def has_begun(db: str) -> bool:

@@ -6,31 +6,25 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, cast
+from typing import Annotated, Any, ParamSpec
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from crawler import apick_from, default_db
-from crawler.api.portal import run_awaited
+from crawler import CitedPassage, ForageError, RunLimits, acrawl, apick_from, aresume, default_db
+from crawler.config.checks import checked
 from crawler.config.options import DEFAULTS, VERSION, Options
-from crawler.config.settings import checked
-from crawler.engine.job import Action, Job, RunLimits
-from crawler.engine.run import run
 from crawler.events import Event
 from crawler.exports.markdown import cited
 from crawler.exports.text import one_line
 from crawler.mcp import replies
 from crawler.mcp.folder import Folder
 from crawler.mcp.progress import reporting
-from policies.errors import ForageError
 from policies.urls import key, typed
-from storage.records import CitedPassage
 
 MAX_PAGES_A_CALL = 200
 MAX_URLS_A_CALL = 20
@@ -55,7 +49,7 @@ def serve(
     folder: Path, allow_private: bool, allow_outside: bool, call_seconds: float, **options: Any
 ) -> None:
     """Serve over stdio until the client leaves. `options` are a crawl's, and apply to every call."""
-    fixed = cast(Options, checked({**options, "allow_private": allow_private}))
+    fixed = checked({**options, "allow_private": allow_private})
     tools = Tools(Folder.open(folder, allow_outside), fixed, call_seconds)
     logging.basicConfig(format="forage: %(message)s")  # before the SDK lays out a table for a terminal
     server = MCPServer("forage", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
@@ -196,11 +190,9 @@ class Tools:
         saved: Callable[[int], None] = lambda passage_id: None,
     ) -> None:
         """Start or resume a crawl, for `pages` more than it has spent. `saved` hears of new passages."""
-        spent_pages, spent_minutes = await asyncio.to_thread(replies.spent, db)
-        options = {**self._options, "max_pages": spent_pages + pages, "also": also}
-        run_limits = RunLimits(
-            spent_minutes + _CLAIMING_SHARE * self._call_seconds / 60, self._patience, named_only
-        )
+        spent_pages = await asyncio.to_thread(replies.spent, db)
+        options = self._options | Options(max_pages=spent_pages + pages, also=also)
+        limits = RunLimits(_CLAIMING_SHARE * self._call_seconds, self._patience, named_only)
         async with reporting(ctx.report_progress, spent_pages, pages) as listen:
 
             def on_event(event: Event) -> None:
@@ -208,9 +200,10 @@ class Tools:
                     saved(event.id)
                 listen(event)
 
-            action: Action = "resume" if question is None else "crawl"
-            job = Job.of(action, db, question, seeds, options | {"on_event": on_event})
-            await run_awaited(run(replace(job, run_limits=run_limits)))
+            if question is None:
+                await aresume(db, seeds, on_event=on_event, limits=limits, **options)
+            else:
+                await acrawl(question, seeds, db=db, on_event=on_event, limits=limits, **options)
 
 
 def _explaining(tool: Callable[_P, Awaitable[str]]) -> Callable[_P, Awaitable[str]]:

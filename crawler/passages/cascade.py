@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from crawler.config.options import DEFAULTS
+from crawler.config.settings import Picking
 from crawler.models import Models
 from policies.passages.chunking import CHUNK_CHARS, Chunking, in_context
-from policies.passages.fusion import ANSWER_COSINE, MIN_SCORE, NEAR_COSINE, Fusion, log_odds
+from policies.passages.fusion import ANSWER_COSINE, NEAR_COSINE, Fusion, log_odds
 from policies.passages.matching import Matches, match
 from policies.passages.selection import Passage, assemble
 from policies.text.query import language_of, query_for
@@ -30,15 +29,6 @@ _EMBEDDED_BYTES = 90_000  # where words are no guide; a second or so of one core
 _CLEAR_COSINE = ANSWER_COSINE + 0.02
 _STRONG_WORD_ODDS = 0.4
 _WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
-
-
-@dataclass(frozen=True, slots=True)
-class Picking:
-    """How much of a page to keep, and how its chunks are embedded."""
-
-    page_chars: int = DEFAULTS["page_chars"]
-    min_score: float = MIN_SCORE
-    chunking: Chunking = "auto"
 
 
 async def pick_passages(

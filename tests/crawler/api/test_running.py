@@ -164,3 +164,11 @@ def test_a_fault_in_ones_own_part_is_raised_and_loses_nothing(tmp_path, site):
     with pytest.raises(ZeroDivisionError):
         crawl(tmp_path / "x.db", site, fetcher=lambda request: 1 / 0)
     assert sources(crawler.resume(tmp_path / "x.db")) == ["/"]
+
+
+def test_run_limits_hold_for_one_run_and_are_not_stored(site, tmp_path):
+    site.pages, db = hub(3), tmp_path / "crawl.db"
+    assert crawl(db, site, limits=crawler.RunLimits(named_only=True)).status.pages == 1
+    assert crawler.resume(db, limits=crawler.RunLimits(seconds=0)).stop_reason == "max_minutes"
+    assert site.fetched == ["/"]
+    assert len(crawler.resume(db).passages) == 3

@@ -8,8 +8,9 @@ import crawler
 
 FUNCTIONS = """acrawl apick_from aresume copy crawl default_db export open_crawl pick pick_from read_html
     refresh resume stream work"""
-TYPES = """Change CitedPassage Dated Download Explanation Fault Fetcher Link Notice Obstacle Options
-    Page Passage Progress Request Response Result Scorer Status StoredCrawl Stream UrlRecord"""
+TYPES = """Change CitedPassage Dated Download Event Explanation Fault Fetcher Link Listener Notice
+    Obstacle Options Page Passage Progress Request Response Result RunLimits Scorer State Status
+    StopReason StoredCrawl Stream UrlRecord"""
 PARENTS = {
     "UsageError": "ForageError",
     "PageError": "ForageError",

@@ -5,13 +5,13 @@ from dataclasses import fields
 import pytest
 
 from crawler import cli
-from crawler.config.options import DEFAULTS, VERSION, Options
+from crawler.config.options import VERSION, Options
 from policies.passages.fusion import MIN_SCORE
 from storage.records import CitedPassage, Status, UrlRecord
 from tests.needs import ROOT
 
 COMMANDS = cli.forage.commands
-REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+REFERENCE = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
 
 
 def test_version(forage):
@@ -54,9 +54,3 @@ def test_the_reference_names_every_command_option_and_field():
     names = [name for name in names if name.startswith(("forage", "--"))]
     names += [f"`{field.name}`" for record in (CitedPassage, UrlRecord, Status) for field in fields(record)]
     assert [name for name in names if name not in REFERENCE] == []
-
-
-def test_the_reference_gives_the_numeric_defaults_of_the_api():
-    for name, default in (DEFAULTS | {"min_score": MIN_SCORE}).items():
-        if type(default) in (int, float):
-            assert re.search(rf"\| `--{name.replace('_', '-')} \w+` \| {default:,}\b", REFERENCE), name

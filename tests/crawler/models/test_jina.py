@@ -4,9 +4,10 @@ import aiohttp
 import pytest
 from aiohttp import web
 
+from crawler.config.settings import Picking
 from crawler.models import open_models
 from crawler.models.jina import rescaled
-from crawler.passages.cascade import Picking, pick_passages
+from crawler.passages.cascade import pick_passages
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import ServiceError, UsageError

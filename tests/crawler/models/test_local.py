@@ -6,12 +6,13 @@ import sys
 
 import pytest
 
+from crawler.config.settings import Picking
 from crawler.events import Notice, ignore
 from crawler.models.local import encoder
 from crawler.models.local.backend import EMBEDDING_MODEL, RERANK_MODEL
 from crawler.models.local.cache import converted
 from crawler.models.memo import Memo
-from crawler.passages.cascade import Picking, pick_passages
+from crawler.passages.cascade import pick_passages
 from policies.errors import ModelError
 from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, page, with_models
 

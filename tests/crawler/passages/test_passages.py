@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.passages.cascade import Picking, pick_passages
+from crawler.config.settings import Picking
+from crawler.passages.cascade import pick_passages
 from policies.passages.boundaries import Boundaries
 from policies.passages.chunking import chunks, sections
 from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, with_models
