@@ -5,16 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    BindParameter,
-    Boolean,
-    ClauseElement,
-    ColumnElement,
-    Double,
-    Table,
-    bindparam,
-    case,
-)
+from sqlalchemy import BindParameter, Boolean, ClauseElement, ColumnElement, Double, Table, bindparam, case
 from sqlalchemy import literal_column as constant
 from sqlalchemy.engine import Dialect
 from sqlalchemy.ext.compiler import compiles
