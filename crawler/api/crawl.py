@@ -21,7 +21,7 @@ from storage.records import CitedPassage
 
 
 class Keywords(Options, total=False):
-    """The options of a crawl, and the caller's own parts."""
+    """The keywords of a call: the options of a crawl, and what only Python can pass."""
 
     on_event: Listener | None  # hears of progress; without one, nothing is printed
     scorer: Scorer | None  # replaces the reranker

@@ -34,7 +34,7 @@ _NO_DB = ""
 
 
 def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]:
-    """The passages of a text that bear on a question, best first. `text[p.start:p.end] == p.text`."""
+    """Return the passages of a text that bear on a question, best first, with their offsets in it."""
     if not isinstance(text, str):
         raise UsageError("pick takes text; `read_html` or `pick_from` reads bytes and files")
     job = Job.of("crawl", _NO_DB, question, (), options)
@@ -49,7 +49,7 @@ def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]
 
 
 def pick_from(question: str, source: str | PathLike[str], **options: Unpack[Keywords]) -> list[CitedPassage]:
-    """The passages of one file or URL that bear on a question, best first."""
+    """Return the passages of one file or URL that bear on a question, best first."""
     return run_blocking(_pick_from(question, source, options))
 
 
@@ -77,7 +77,7 @@ async def _pick_from(
             if page.needs_javascript:
                 raise PageError(Fault.UNFIT, obstacles.NEEDS_JAVASCRIPT)
         except PageError as error:
-            raise PageError(error.fault, f"cannot read {urls.redact(fspath(source))}: {error}") from None
+            raise PageError(error.fault, f"cannot read {fspath(source)}: {error}") from None
         passages = await pick_passages(
             asked,
             page.text,
@@ -90,7 +90,7 @@ async def _pick_from(
 
 
 def _file(source: str | PathLike[str]) -> Response | None:
-    """The file that `source` names, as if it had been fetched; None if `source` is a URL."""
+    """Read the file that `source` names, as if it had been fetched. Return None if `source` is a URL."""
     name = fspath(source)
     if isinstance(source, str) and "://" in name:
         return None

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Result:
-    """How a run ended."""
+    """How a run ended, and what the crawl has saved."""
 
     status: Status
     changes: tuple[Change, ...]  # of a refresh
@@ -77,10 +77,11 @@ class StoredCrawl:
             self._portal.join()
 
     def status(self) -> Status:
+        """Return the crawl's progress and spending, and why it stopped."""
         return self._call(self._database.read(status, self._database.name))
 
     def passages(self, question: str | None = None, limit: int | None = None) -> Iterator[CitedPassage]:
-        """Best first, as they stood when the first was read. A repeated passage comes once."""
+        """Yield the passages best first, each once, as they stood when the first was read."""
         _check_limit(limit or 0)
         with self._snapshot():
             crawl_state = self._crawl_state()
@@ -100,7 +101,7 @@ class StoredCrawl:
                 last, left = batch[-1], left and left - size
 
     def urls(self, state: State | None = None) -> Iterator[UrlRecord]:
-        """In the order that they were found."""
+        """Yield the known URLs, or those in one state, in the order that they were found."""
         with self._snapshot():
             for stage in inspection.stages_of(state):
                 after = 0
@@ -109,27 +110,29 @@ class StoredCrawl:
                     after = batch[-1][0]
 
     def shortlist(self, limit: int = 20) -> list[UrlRecord]:
-        """The queued pages most worth fetching, with no host crowding out the others."""
+        """Return the queued pages most worth fetching, with no host crowding out the others."""
         _check_limit(limit)
         per_host = Settings.of(self._crawl_state().settings["options"]).preferences.diversity
         return self._call(self._database.read(inspection.shortlist, limit, per_host))
 
     def explain(self, url: str) -> Explanation:
+        """Return the parts of a URL's score, and the links that led to it."""
         crawl_state = self._crawl_state()
         preferences = Settings.of(crawl_state.settings["options"]).preferences
         ranker = Ranker(crawl_state.questions, preferences, datetime.now(UTC).date())
         return self._call(self._database.read(inspection.explain, urls.typed(url)[0], ranker))
 
     def visits(self) -> Iterator[Visit]:
+        """Yield each page that was read, in order, with what it added."""
         return iter(self._call(self._database.read(stats.visits)))
 
     def reasons(self) -> list[tuple[State, str, int]]:
-        """Why URLs failed or were skipped, commonest first."""
+        """Return why URLs failed or were skipped, with counts, commonest first."""
         found = self._call(self._database.read(stats.reasons))
         return [(state, urls.redact(reason), count) for state, reason, count in found]
 
     def spending(self) -> dict[str, int]:
-        """Tokens by service."""
+        """Return the paid tokens that each service was sent."""
         return self._call(self._database.read(stats.spending))
 
     def _crawl_state(self) -> CrawlState:

@@ -1,4 +1,4 @@
-"""The `forage` command: a thin skin on the Python API."""
+"""The `forage` command: a thin layer over the Python API."""
 
 import gc
 import io
@@ -64,14 +64,14 @@ def main(program: str = "forage") -> NoReturn:
 
 
 def _stop_gently_on_signals() -> None:
-    """SIGTERM and SIGHUP act as Ctrl-C does, unless `nohup` has asked for SIGHUP to be ignored."""
+    """Make SIGTERM and SIGHUP act as Ctrl-C does, unless `nohup` has asked for SIGHUP to be ignored."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
 
 
 def _hang_up(*_: object) -> NoReturn:
-    """A terminal that has closed fails every write, so what is left to say goes nowhere."""
+    """Stop as on Ctrl-C. A terminal that has closed fails every write, so what is left goes nowhere."""
     for stream in (1, 2):
         try:
             os.write(stream, b"")
@@ -82,7 +82,7 @@ def _hang_up(*_: object) -> NoReturn:
 
 
 def _prepare_streams() -> None:
-    """Files and pipes get UTF-8 whatever the locale, and a terminal gets what it can show."""
+    """Write UTF-8 to files and pipes whatever the locale, and to a terminal what it can show."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         if sys.stdout.isatty():
             sys.stdout.reconfigure(errors="replace")

@@ -27,7 +27,7 @@ _DEMO_PORT = 8765  # a crawl can be resumed only if the site comes back at the s
 
 
 def _not_files(_context: click.Context, _argument: click.Parameter, seeds: tuple[str, ...]) -> object:
-    """A file's name can pass for a host's, and would be looked up as one."""
+    """Refuse a seed that is a file's name, which could pass for a host's and be looked up."""
     if seed := next(filter(os.path.isfile, seeds), None):
         raise UsageError(
             f"{seed} is a file, not a web address. Give a list of seeds with --seeds, a database with "

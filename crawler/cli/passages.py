@@ -15,7 +15,7 @@ _RUNNER_UP_LINES = 3
 
 
 def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: int | None = None) -> None:
-    """Passages, numbered, each under its title, source, score and date.
+    """Print passages, numbered, each under its title, source, score and date.
 
     With `best_lines`, the first is cut to its most telling lines, and the others to a glimpse.
     """

@@ -25,7 +25,7 @@ _OUTCOME_CELLS = 22
 
 @contextmanager
 def watching(quiet: bool) -> Iterator[Listener]:
-    """A listener that shows a job's events until the block ends."""
+    """Yield a listener that shows a job's events until the block ends."""
     errors = console(stderr=True)
     if quiet:
         yield ignore
@@ -69,7 +69,7 @@ class _Lines:
 
 
 class _Display:
-    """Events only replace a value here; drawing has its own slow clock, whatever the crawl's pace."""
+    """The live display. It is drawn at its own slow rate, however fast the events come."""
 
     def __init__(self, errors: Console) -> None:
         self._errors = errors

@@ -19,7 +19,7 @@ _COMMONEST_REASONS = 8
 
 
 def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) -> None:
-    """The best passages for each question, why the crawl stopped, and what to do next."""
+    """Print the best passages for each question, why the crawl stopped, and what to do next."""
     status = crawl.status()
     each = max(1, _BEST_PASSAGES // len(status.questions))
     lines = _BEST_LINES[: len(status.questions)][-1]
@@ -106,7 +106,7 @@ def print_explanation(out: Console, explanation: Explanation) -> None:
 
 
 def url_table(records: Iterable[UrlRecord]) -> Iterable[str]:
-    """Fixed columns, so that a million rows start to flow at once."""
+    """Yield the lines of a table. Its columns are fixed, so that a million rows start to flow at once."""
     yield f"{'STATE':8} {'SCORE':>7}  {'UPDATED':10}  URL (REASON)\n"
     for record in records:
         updated = (record.modified or record.published or "-")[:10]

@@ -15,13 +15,14 @@ INTERRUPTED = 130
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """Styled on a terminal, unless NO_COLOR is set. Long lines are never broken, so URLs can be copied."""
+    """Return a console that is styled on a terminal. It never breaks long lines, so URLs can be copied."""
     from rich.console import Console  # not needed for --help
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def complain(message: str, hint: str = "") -> None:
+    """Print an error, and perhaps a hint, to stderr."""
     errors = console(stderr=True)
     errors.print("Error:", style="bold red", end=" ")
     errors.print(plain(redact(message)))
@@ -30,7 +31,7 @@ def complain(message: str, hint: str = "") -> None:
 
 
 def command_line(*words: str) -> str:
-    """A command to copy, under the name by which the user calls the program."""
+    """Return a command to copy, under the name by which the user calls the program."""
     return f"{click.get_current_context().find_root().info_name} {plain(shlex.join(words))}"
 
 
@@ -39,7 +40,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def print_fields(out: "Console", fields: list[tuple[str, str]]) -> None:
-    """Labels and their values, one pair a line."""
+    """Print labels and their values, one pair a line."""
     width = max(len(label) for label, _ in fields) + 2
     for label, value in fields:
         out.print(label.ljust(width), style="bold", end="")

@@ -47,7 +47,7 @@ class _LineError(Exception):
 
 
 def read_seeds(file: BinaryIO) -> list[str]:
-    """The web addresses in a file, in order and each once."""
+    """Read the web addresses in a file, in order and each once."""
     seeds = _read(file, _seed)
     if not seeds:  # a crawl without seeds would send the question to a search engine
         raise UsageError(f"{file.name} holds no web address")
@@ -55,7 +55,7 @@ def read_seeds(file: BinaryIO) -> list[str]:
 
 
 def read_patterns(file: BinaryIO) -> list[str]:
-    """The hosts, URL prefixes and globs in a file, in order and each once."""
+    """Read the hosts, URL prefixes and globs in a file, in order and each once."""
     return _read(file, _patterns)
 
 

@@ -14,12 +14,14 @@ Headers = dict[str, dict[str, str]]
 
 @dataclass(frozen=True)
 class Secrets:
+    """The API key and the headers of one run."""
+
     key: str | None = field(repr=False)
     headers: Headers = field(repr=False)
 
     @classmethod
     def gather(cls, given: Mapping[str, Mapping[str, str]] | None, typed_urls: Iterable[str]) -> "Secrets":
-        """From the environment, the caller's headers, and passwords written in URLs."""
+        """Collect the secrets from the environment, the caller's headers, and passwords written in URLs."""
         headers = parse_headers(os.environ.get("FORAGE_HEADERS", "").splitlines())
         for url, login in map(urls.typed, typed_urls):
             if login:
@@ -49,7 +51,7 @@ class Secrets:
 
 
 def parse_headers(lines: Iterable[str]) -> Headers:
-    """Headers written as HOST=NAME:VALUE. An error never quotes one."""
+    """Parse headers written as HOST=NAME:VALUE. An error never quotes one."""
     headers: Headers = {}
     for line in filter(str.strip, lines):
         host, _, header = line.partition("=")

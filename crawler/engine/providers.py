@@ -23,7 +23,7 @@ LEXICAL = "lexical"
 
 @dataclass(frozen=True)
 class Providers:
-    """What `auto` came to. It is stored, so that a resumed crawl goes on the way it began."""
+    """The fetcher, models and search engines of a crawl. They are stored, so that a resume keeps them."""
 
     reader: Literal["jina", "direct"]
     models: Literal["local", "jina", "none"]
@@ -57,7 +57,7 @@ def choose(
     must_search: bool,
     seeds: Sequence[str] = (),
 ) -> Providers:
-    """The routes of this run. `options` are the stored ones overlaid with those `given` now."""
+    """Choose the providers of this run. `options` are the stored ones overlaid with those `given` now."""
     if stored:
         _check_secrets(stored, options, given, secrets)
     paid = bool(secrets.key) and not private

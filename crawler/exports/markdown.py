@@ -96,7 +96,7 @@ def _title(question: str) -> str:
 
 
 def _entry(number: int, passage: CitedPassage) -> str:
-    """A fence longer than any inside keeps the text verbatim, and inert in every renderer."""
+    """Return one citation. A fence longer than any inside keeps the text verbatim and inert."""
     text = plain(passage.text)
     fence = "`" * max(3, 1 + max(map(len, _BACKTICKS.findall(text)), default=0))
     return f"[{number}] {_source(passage)}\n{fence}text\n{text}\n{fence}\n\n"

@@ -15,18 +15,18 @@ _LINE_BREAK = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 
 
 def plain(text: str) -> str:
-    """The text without escape sequences or control characters, other than newlines and tabs."""
+    """Return the text without escape sequences or control characters, other than newlines and tabs."""
     if text.replace("\n", "").isprintable():  # as nearly all is, and this is far quicker to find out
         return text
     return _UNSAFE.sub("", _LINE_BREAK.sub("\n", text))
 
 
 def one_line(text: str, max_chars: int | None = None) -> str:
-    """Plain text on a single line, cut with an ellipsis if it is longer than `max_chars`."""
+    """Return plain text on a single line, cut with an ellipsis if it is longer than `max_chars`."""
     line = " ".join(plain(text).split())
     return line if max_chars is None or len(line) <= max_chars else line[: max_chars - 1].rstrip() + "…"
 
 
 def to_json(value: object) -> str:
-    """JSON on one line that loses nothing, is readable in any script, and is safe on a terminal."""
+    """Return JSON on one line that loses nothing, is readable in any script, and is safe on a terminal."""
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))

@@ -27,7 +27,7 @@ class Folder:
         return cls(root, allow_outside)
 
     def file(self, name: str) -> Path:
-        """Where a name leads once every link and `..` in it is followed."""
+        """Return the path that a name leads to, through any link or `..`, if the agent may use it."""
         if "://" in name or name.lower().startswith("file:") or not name.isprintable():
             raise UsageError(
                 "that is not the name of a file in the server's folder"
@@ -41,7 +41,7 @@ class Folder:
         return path
 
     def crawl(self, name: str) -> str:
-        """The database of a crawl that exists."""
+        """Return the database of a crawl that exists."""
         if self.allow_outside and name.startswith(("postgresql://", "postgres://")):
             return name
         if not os.path.isfile(path := self.file(name)):
@@ -51,7 +51,7 @@ class Folder:
         return str(path)
 
     def document(self, source: str) -> str | Path:
-        """A web address as it is, or a regular file: a pipe or a device could be read for ever."""
+        """Return a web address as it is, or a regular file. A pipe or a device could be read for ever."""
         if source.lower().startswith(("http://", "https://")):
             return source
         if not os.path.isfile(path := self.file(source)):

@@ -7,7 +7,6 @@ from urllib.parse import unquote
 from ada_url import URL, join_url
 
 from policies.errors import UsageError
-from policies.text.credentials import redact as redact
 
 MAX_URL_CHARS = 2000
 
@@ -38,7 +37,7 @@ _REFRESH = re.compile(
 
 
 class Key(NamedTuple):
-    """What two spellings of one page have in common. It is never the URL that we request."""
+    """The canonical form of a URL, which two spellings of one page share. It is never requested."""
 
     origin: str  # scheme, host and port
     path: str  # with the query
@@ -95,7 +94,7 @@ def hostname(url: str) -> str:
 
 
 def typed(text: str) -> tuple[str, tuple[str, str] | None]:
-    """A URL as a person types it, as the URL proper and any user name and password in it."""
+    """Parse a URL as a person types it. Return the URL proper, and any user name and password in it."""
     entry = text.strip().strip(_WRAPPING).removeprefix("//")
     shown = repr(_UP_TO_LAST_AT.sub(r"\1...@", entry)[:200])  # a mistyped password may hold any character
     too_long = f"{shown[1:61]}... is longer than the limit of {MAX_URL_CHARS:,} characters"

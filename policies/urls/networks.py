@@ -26,7 +26,7 @@ _LAN_SUFFIXES = (".local", ".internal", ".home.arpa", ".lan", ".corp", ".home", 
 
 @lru_cache(maxsize=4096)
 def classify(address: str) -> AddressSpace:
-    """The realm of an IP address. One that wraps an IPv4 address belongs where that one does."""
+    """Return the address space of an IP address, or of the IPv4 address that it wraps."""
     ip = _unwrapped(ip_address(address.partition("%")[0]))
     if ip.is_loopback or ip.is_unspecified:  # connecting to 0.0.0.0 reaches this machine
         return AddressSpace.LOOPBACK
@@ -39,7 +39,7 @@ def classify(address: str) -> AddressSpace:
 
 
 def classify_name(hostname: str) -> AddressSpace:
-    """The realm that a name suggests, for when only a proxy or Reader can look it up."""
+    """Return the address space that a name suggests, for when only a proxy or Reader can look it up."""
     if f".{hostname}".endswith(".localhost"):
         return AddressSpace.LOOPBACK
     return (
