@@ -89,7 +89,7 @@ def _after_last_update(item: Evidence, updates: list[Evidence]) -> bool:
 
 def _best(evidence: list[Evidence], barred: Container[str] = ()) -> Dated | None:
     """The likeliest date. Of equals, the first."""
-    # 2021-04 is no rival to 2021-04-17, but a witness for it.
+    # 2021-04 is no rival to 2021-04-17, but evidence for it.
     values = dict.fromkeys(item.value for item in evidence)
     vague = {
         value[:chars] for value in values for chars in (4, 7) if len(value) > chars and value not in barred

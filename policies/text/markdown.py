@@ -60,7 +60,7 @@ def _lines(lines: list[str]) -> Iterator[Line | None]:
 
 
 def _fence_left_open(lines: list[str]) -> str:
-    """A first fence that hugs the line above and not the one below closes code begun before the passage."""
+    """The fence of code that began before the passage, known by a closing fence with a blank line below."""
     for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if found := _FENCE.match(line):
             return found[1] if above.strip() and not below.strip() else ""

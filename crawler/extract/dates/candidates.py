@@ -21,33 +21,36 @@ class DateCandidate(NamedTuple):
 
 
 def settle(
-    claims: list[DateCandidate], from_url: list[Evidence], html: str, url: str, language: str
+    candidates: list[DateCandidate], from_url: list[Evidence], html: str, url: str, language: str
 ) -> list[Evidence]:
-    """Each claim as evidence: in the order that the page uses, on the day that it was for the publisher."""
-    if not claims:
+    """Each candidate as evidence: in the page's order of day and month, and in its time zone."""
+    if not candidates:
         return []
     certain = {item.value for item in from_url}
-    certain |= {claim.mention.readings[0] for claim in claims if len(claim.mention.readings) == 1}
-    day_first = _order_shown(claims, certain)
+    certain |= {
+        candidate.mention.readings[0] for candidate in candidates if len(candidate.mention.readings) == 1
+    }
+    day_first = _order_shown(candidates, certain)
     if day_first is None:
         day_first = _order_expected(url, language)
-    values = [_reading(claim.mention, certain, day_first) for claim in claims]
+    values = [_reading(candidate.mention, certain, day_first) for candidate in candidates]
     evidence = [
-        Evidence(value, claim.source, claim.role) for claim, value in zip(claims, values, strict=True)
+        Evidence(value, candidate.source, candidate.role)
+        for candidate, value in zip(candidates, values, strict=True)
     ]
-    hours = zones.utc_hours([claim.written for claim in claims])
+    hours = zones.utc_hours([candidate.written for candidate in candidates])
     return list(dict.fromkeys(zones.in_local_time(evidence, hours, from_url, html, url)))
 
 
-def is_conclusive(claims: list[DateCandidate]) -> bool:
+def is_conclusive(candidates: list[DateCandidate]) -> bool:
     """Whether two sources agree on the publication, an update is stated, and no time zone is in doubt."""
-    published = [claim for claim in claims if claim.role == "published"]
-    days = {reading for claim in published for reading in claim.mention.readings}
+    published = [candidate for candidate in candidates if candidate.role == "published"]
+    days = {reading for candidate in published for reading in candidate.mention.readings}
     return (
-        len({claim.source for claim in published}) > 1
+        len({candidate.source for candidate in published}) > 1
         and [len(day) for day in days] == [10]
-        and any(claim.role == "modified" for claim in claims)
-        and all(map(zones.leaves_no_doubt, zones.utc_hours([claim.written for claim in published])))
+        and any(candidate.role == "modified" for candidate in candidates)
+        and all(map(zones.leaves_no_doubt, zones.utc_hours([candidate.written for candidate in published])))
     )
 
 
@@ -56,14 +59,14 @@ def _reading(mention: Mention, certain: set[str], day_first: bool | None) -> str
     return agreed.pop() if len(agreed) == 1 else mention.value(day_first)
 
 
-def _order_shown(claims: list[DateCandidate], certain: set[str]) -> bool | None:
+def _order_shown(candidates: list[DateCandidate], certain: set[str]) -> bool | None:
     """Whether the day comes first in those of the page's numeric dates that leave no doubt."""
-    orders = {claim.mention.shows_day_first for claim in claims} - {None}
+    orders = {candidate.mention.shows_day_first for candidate in candidates} - {None}
     orders |= {
-        reading == claim.mention.readings[0]
-        for claim in claims
-        if len(claim.mention.readings) == 2
-        for reading in certain.intersection(claim.mention.readings)
+        reading == candidate.mention.readings[0]
+        for candidate in candidates
+        if len(candidate.mention.readings) == 2
+        for reading in certain.intersection(candidate.mention.readings)
     }
     return orders.pop() if len(orders) == 1 else None
 

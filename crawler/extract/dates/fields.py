@@ -89,7 +89,7 @@ def metadata_evidence(metadata: Mapping[str, str], published_time: str | None = 
         changed = http_time(published_time)
         if changed and datetime.now(UTC) - changed > _READER_CACHE + _JUST_NOW:
             evidence.append(Evidence(changed.date().isoformat(), "last-modified", "modified"))
-    # Where Reader copied a meta tag, the copy is no second witness.
+    # Where Reader copied a meta tag, the copy is no second source.
     elif (value := parse_date(published_time)) and published_time not in metadata.values():
         evidence.append(Evidence(value, "reader", "published"))
     return evidence

@@ -14,7 +14,7 @@ from crawler.extract.html.head import meta_name
 from policies.dates.evidence import Evidence, Role
 
 _ELEMENTS = "meta, script, time, abbr, [datetime], [itemprop*=date], [property*=date], [property*=created]"
-_MAX_CLAIMS = 40
+_MAX_CANDIDATES = 40
 
 
 def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) -> list[Evidence]:
@@ -34,30 +34,32 @@ def html_evidence(tree: LexborHTMLParser, html: str, url: str, language: str) ->
         elif tag != "meta" or role_of(attributes.get("itemprop") or ""):
             marked.append(node)
 
-    claims = _claims("meta", ((role, text) for name, text in metas.items() if (role := role_of(name))))
-    claims += _claims("json-ld", scripts.linked_data(linked, url))
-    if not any(claim.role == "published" for claim in claims):
-        claims += _script_claims(code)
-    if not is_conclusive(claims):
-        claims += visible_dates(tree, marked, html, url)
+    candidates = _candidates(
+        "meta", ((role, text) for name, text in metas.items() if (role := role_of(name)))
+    )
+    candidates += _candidates("json-ld", scripts.linked_data(linked, url))
+    if not any(candidate.role == "published" for candidate in candidates):
+        candidates += _script_candidates(code)
+    if not is_conclusive(candidates):
+        candidates += visible_dates(tree, marked, html, url)
 
     in_url = url_evidence(url)
     in_declared_url = [] if in_url else url_evidence(metas.get("og:url", ""))
     locale = metas.get("og:locale") or metas.get("content-language") or ""
     if not language or locale.lower().startswith(language):  # "en" says less than "en_GB"
         language = locale
-    return in_declared_url + settle(claims, in_url + in_declared_url, html, url, language)
+    return in_declared_url + settle(candidates, in_url + in_declared_url, html, url, language)
 
 
-def _claims(source: str, fields: Iterable[tuple[Role, str]]) -> list[DateCandidate]:
+def _candidates(source: str, fields: Iterable[tuple[Role, str]]) -> list[DateCandidate]:
     return [
         DateCandidate(mention, text, source, role)
-        for role, text in islice(fields, _MAX_CLAIMS)
+        for role, text in islice(fields, _MAX_CANDIDATES)
         if (mention := read_field(text))
     ]
 
 
-def _script_claims(code: list[LexborNode]) -> list[DateCandidate]:
+def _script_candidates(code: list[LexborNode]) -> list[DateCandidate]:
     """A script's date, if it names only one: several belong to a list of other articles."""
-    claims = _claims("script", scripts.variables(node.text() for node in code))
-    return claims[:1] if len({claim.mention.readings for claim in claims}) == 1 else []
+    candidates = _candidates("script", scripts.variables(node.text() for node in code))
+    return candidates[:1] if len({candidate.mention.readings for candidate in candidates}) == 1 else []

@@ -48,7 +48,7 @@ class Places:
             node, distance = node.parent, distance + 1
 
     def place(self, node: LexborNode) -> Place | None:
-        """None inside a comment, a teaser or the like. What also holds the headline is never such a thing."""
+        """Where a node stands, or None in a comment, a teaser or the like that lacks the headline."""
         below = []
         step: LexborNode | None = node
         while step is not None and step.mem_id not in self._places:
@@ -79,7 +79,7 @@ class Places:
         return bool(_OTHER_ITEM.search(node.attributes.get("itemtype") or ""))
 
     def _is_teaser(self, node: LexborNode) -> bool:
-        """Themes reuse the name for an article's own parts, which lead nowhere."""
+        """Whether a "teaser" leads to another page. Themes reuse the name for an article's own parts."""
         link = node.css_first("a[href]")
         return link is not None and self._leads_away(link)
 
@@ -88,6 +88,7 @@ class Places:
         return bool(address and not same_page(address, self._url))
 
     def is_by_headline(self, node: LexborNode) -> bool:
+        """Whether a node is within a few lines of the headline."""
         return node.mem_id in self._by_headline
 
     @cached_property

@@ -46,20 +46,20 @@ _FRAGMENT_CHARS = 12
 _SLACK_STEPS = 2
 _STRAY_CHARS = 30
 
-Sighting = tuple[DateCandidate, Place]
+Placed = tuple[DateCandidate, Place]
 
 
 def visible_dates(
     tree: LexborHTMLParser, marked: list[LexborNode], html: str, url: str
 ) -> list[DateCandidate]:
-    """The best claim of each source and role. `marked` are the elements whose markup says "date"."""
+    """The best candidate of each source and role. `marked` are the elements whose markup says "date"."""
     texts = _dated_texts(tree, html)
     if not marked and not texts:
         return []
     places = Places(tree, url)
-    sightings = [sighting for node in _edges(marked) for sighting in _from_markup(node, places)]
-    sightings += [sighting for node in _edges(texts) for sighting in _from_text(node, places)]
-    return _own(sightings)
+    placed = [each for node in _edges(marked) for each in _from_markup(node, places)]
+    placed += [each for node in _edges(texts) for each in _from_text(node, places)]
+    return _own(placed)
 
 
 def _edges(nodes: list[LexborNode]) -> list[LexborNode]:
@@ -91,7 +91,7 @@ def _opening(node: LexborNode) -> str:
     return text[: 2 * LINE_CHARS]
 
 
-def _from_markup(node: LexborNode, places: Places) -> Iterator[Sighting]:
+def _from_markup(node: LexborNode, places: Places) -> Iterator[Placed]:
     if (place := places.place(node)) is None:
         return
     attributes = node.attributes
@@ -108,7 +108,7 @@ def _from_markup(node: LexborNode, places: Places) -> Iterator[Sighting]:
             yield DateCandidate(mention, written, platform or "time", _role(node, kind)), place
 
 
-def _from_text(node: LexborNode, places: Places) -> Iterator[Sighting]:
+def _from_text(node: LexborNode, places: Places) -> Iterator[Placed]:
     holder, text = node.parent, _opening(node)
     if holder is None or (place := places.place(holder)) is None:
         return
@@ -141,7 +141,7 @@ def _has_day(mention: parsing.Mention) -> bool:
 
 
 def _cue_from_class(node: LexborNode, places: Places) -> Cue | None:
-    """Style sheets give a `<span class="date">` by the headline a line of its own, whatever follows it."""
+    """The cue "byline" for a `<span class="date">` by the headline, which has a line of its own on screen."""
     return "byline" if _DATE_CLASS.search(names_of(node)) and places.is_by_headline(node) else None
 
 
@@ -165,18 +165,18 @@ def _role(node: LexborNode, kind: Cue | None) -> Role:
     return "either"
 
 
-def _own(sightings: list[Sighting]) -> list[DateCandidate]:
-    """Keep the claims that are nearest to the headline, and are not one of a list of like ones."""
+def _own(placed: list[Placed]) -> list[DateCandidate]:
+    """Keep the candidates that are nearest to the headline, and are not one of a list of like ones."""
     alike = defaultdict(list)
-    for claim, place in sightings:
-        alike[place, claim.role, claim.source].append(claim)
+    for candidate, place in placed:
+        alike[place, candidate.role, candidate.source].append(candidate)
     best: dict[tuple[str, Role], DateCandidate] = {}
     reach = math.inf
-    for (place, role, source), claims in sorted(alike.items(), key=lambda pair: pair[0][0].distance):
-        if len({claim.mention.readings for claim in claims}) > 2:
+    for (place, role, source), candidates in sorted(alike.items(), key=lambda pair: pair[0][0].distance):
+        if len({candidate.mention.readings for candidate in candidates}) > 2:
             continue
         if role == "modified" or place.distance <= reach:  # "last updated" may stand in the footer
-            best.setdefault((source, role), claims[0])
+            best.setdefault((source, role), candidates[0])
         if role != "modified" and source != "text":
             reach = min(reach, place.distance + _SLACK_STEPS)
     return list(best.values())

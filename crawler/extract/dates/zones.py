@@ -26,6 +26,7 @@ def utc_hours(stamps: list[str]) -> list[float | None]:
 
 
 def leaves_no_doubt(utc_hour: float | None) -> bool:
+    """Whether a time with this UTC hour, if it has one, falls on the same day for nearly all publishers."""
     return utc_hour is None or int(utc_hour) in _MIDDAY_HOURS
 
 

@@ -21,7 +21,7 @@ class Anchor(NamedTuple):
 
 @dataclass(slots=True)
 class Block:
-    """One paragraph, heading, list item, listing or table row."""
+    """One paragraph, heading, list item, code block or table row."""
 
     kind: Kind
     text: str
@@ -36,7 +36,7 @@ class Block:
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
-    """Blocks parted by a blank line, except within one list or table."""
+    """Blocks separated by a blank line, except within one list or table."""
     parts: list[str] = []
     previous = None
     for block in blocks:

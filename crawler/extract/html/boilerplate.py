@@ -1,6 +1,6 @@
 """Choosing the blocks that are a page's main text.
 
-Every page loses its furniture. An article is then cut down to the one region that holds its prose.
+Every page loses its boilerplate. An article is then cut down to the one region that holds its prose.
 A manual or an index is not: there, short lines and lists of links are the content.
 """
 
@@ -29,7 +29,7 @@ _INDEX_SHARE = 0.1  # of its characters: a page with less prose is an index
 def mark_main_text(blocks: Sequence[Block], regions: Sequence[Region], *, is_manual: bool) -> None:
     """Clear `in_main_text` on every block that is not part of the page's own text."""
     _drop_named(blocks, regions, Role.COMMENTS, _THREAD_SHARE)
-    _drop_named(blocks, regions, Role.FURNITURE, _WRAPPER_SHARE)
+    _drop_named(blocks, regions, Role.BOILERPLATE, _WRAPPER_SHARE)
     _keep_declared_main(blocks, regions)
     kept = [block for block in blocks if block.in_main_text and block.text]
     if not kept:

@@ -1,4 +1,4 @@
-"""Reading one element whole: a link's label, a listing, a number in an attribute."""
+"""Reading one element whole: a link's label, a code block, a number in an attribute."""
 
 from selectolax.lexbor import LexborNode
 
@@ -22,7 +22,7 @@ def unseen_label(node: LexborNode) -> str:
     return label(text or attributes.get("name") or "")
 
 
-def listing(node: LexborNode) -> Block:
+def code_block(node: LexborNode) -> Block:
     """A `<pre>`, with its indentation and line breaks, and without line numbers or a copy button."""
     anchors = []
     for inner in node.css("a[href], br, div, button, script, style, .linenos"):

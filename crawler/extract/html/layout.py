@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extract.html import roles, tables
 from crawler.extract.html.blocks import Anchor, Block, Kind
-from crawler.extract.html.elements import MAX_LABEL_CHARS, label, listing, number, unseen_label
+from crawler.extract.html.elements import MAX_LABEL_CHARS, code_block, label, number, unseen_label
 from crawler.extract.html.roles import Role
 
 _MAX_DEPTH = 150  # deeper markup keeps its text and links, but not its structure
@@ -221,9 +221,9 @@ class Layout:
         if term and len(self.blocks) > start and self.blocks[start].parent is not term:
             term.description = self.blocks[start]
 
-    def _listing(self, node: LexborNode) -> None:
+    def _code_block(self, node: LexborNode) -> None:
         self._flush()
-        block = listing(node)
+        block = code_block(node)
         if block.text or block.anchors:
             self.blocks.append(block)
 
@@ -281,7 +281,7 @@ _HANDLERS: dict[str | None, Callable[[Layout, LexborNode], None]] = {
         (Layout._item, "li"),
         (Layout._term, "dt"),
         (Layout._definition, "dd"),
-        (Layout._listing, "pre xmp listing plaintext"),
+        (Layout._code_block, "pre xmp listing plaintext"),
         (Layout._table, "table"),
         (Layout._row, "tr"),
         (Layout._cell, "td th"),

@@ -61,7 +61,7 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
 
 
 def _is_manual(tree: LexborHTMLParser, head: Head) -> bool:
-    """Whether to keep all but the furniture. In doubt we do, since text that is cut can never be cited."""
+    """Whether to keep all but the boilerplate. In doubt we do, since text that is cut can never be cited."""
     if _MANUAL_GENERATOR.search(head.generator) or not (head.is_promoted or tree.tags("article")):
         return True
     return bool(tree.tags("pre")) or len(tree.tags("code")) >= 3

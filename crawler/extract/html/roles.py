@@ -13,7 +13,7 @@ class Role(IntEnum):
     PLAIN = 0
     CONTENT = 1  # named as the body of an article
     ASIDE = 2  # beside the point in an article, but part of a manual
-    FURNITURE = 3  # menus, banners, footers and the like
+    BOILERPLATE = 3  # menus, banners, footers and the like
     COMMENTS = 4
     MAIN = 5  # declared to be the page's main part
 
@@ -30,14 +30,15 @@ _BY_TAG = _table(
         Role.MAIN: "main",
         Role.CONTENT: "article",
         Role.ASIDE: "aside figcaption address form",
-        Role.FURNITURE: "nav footer dialog search noscript",
+        Role.BOILERPLATE: "nav footer dialog search noscript",
     }
 )
 _BY_ARIA_ROLE = _table(
     {
         Role.MAIN: "main",
         Role.CONTENT: "note doc-footnote doc-endnotes tabpanel",
-        Role.FURNITURE: "navigation banner contentinfo complementary search dialog alertdialog menu menubar",
+        Role.BOILERPLATE: """
+            navigation banner contentinfo complementary search dialog alertdialog menu menubar""",
     }
 )
 _BY_WORD = _table(
@@ -47,7 +48,7 @@ _BY_WORD = _table(
             byline meta metadata postmeta postmetadata author bio copyright credit credits caption
             widget sidebar aside contact search subscription login follow banner rating ratings
             disclaimer likes authors relatedlinks""",
-        Role.FURNITURE: """
+        Role.BOILERPLATE: """
             nav navi navbar navigation navheader navfooter docnav subnav topnav sidenav mainnav
             menu submenu mainmenu menubar picker toolbar topbar masthead footer printfooter sphinxsidebar
             breadcrumb breadcrumbs pagination pager paging skiplink noprint linenos

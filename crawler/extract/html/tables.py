@@ -32,17 +32,17 @@ def holds_data(rows: Sequence[Row]) -> bool:
 
 
 def as_rows(rows: Sequence[Row]) -> list[Block]:
-    """One block a row, and after them any listing that a cell could not hold with its line breaks."""
+    """One block a row, and after them any code that a cell could not hold with its line breaks."""
     grid = _grid(rows)
     depth = _heading_depth(rows)
     if depth > 1:
         grid[:depth] = [_stacked(grid[:depth])]
         rows = [[cell for row in rows[:depth] for cell in row], *rows[depth:]]
     width = max(map(len, grid))
-    blocks, listings = [], []
+    blocks, code = [], []
     for texts, row in zip(grid, rows, strict=True):
         inner = [block for cell in row for block in cell.blocks]
-        listings += [Block("code", block.text) for block in inner if _is_listing(block)]
+        code += [Block("code", block.text) for block in inner if _is_code(block)]
         merged = Block("row", "")
         if any(block.anchors or block.cells for block in inner):
             merged.cells = [part for block in inner for part in block.cells or [block]]
@@ -52,10 +52,10 @@ def as_rows(rows: Sequence[Row]) -> list[Block]:
             merged.text, merged.columns, width = f"| {' | '.join(texts)} |", width, 0
         if merged.text or merged.cells:
             blocks.append(merged)
-    return blocks + listings
+    return blocks + code
 
 
-def _is_listing(block: Block) -> bool:
+def _is_code(block: Block) -> bool:
     return block.kind == "code" and "\n" in block.text
 
 
@@ -63,7 +63,7 @@ def _is_value(cell: Cell) -> bool:
     chars = 0
     for block in cell.blocks:
         chars += len(block.text)
-        if block.kind in ("row", "heading") or _is_listing(block):
+        if block.kind in ("row", "heading") or _is_code(block):
             return False
     return chars <= _MAX_DATA_CELL_CHARS
 

@@ -115,7 +115,7 @@ def test_a_thread_keeps_its_comments(wrapper):
     assert text_of(f"<h1>Why?</h1><div class={wrapper}>{posts}</div>").count("Reply") == 9
 
 
-def test_a_manual_keeps_short_lines_link_lists_and_sections_named_like_furniture():
+def test_a_manual_keeps_short_lines_link_lists_and_sections_named_like_boilerplate():
     text = text_of(
         f"""{PROMOTED}<nav>Menu</nav><div>{ARTICLE}<pre>run()</pre></div>
         <section id=cookies><h2>Cookies</h2><p>Off.</section><div class=section id=comments><p>Use #.</div>

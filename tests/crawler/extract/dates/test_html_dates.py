@@ -176,7 +176,7 @@ def test_a_utc_night_is_converted_where_the_zone_is_known(stamp, script, url, da
     assert dates(head=head, url=url)[0] == (day, "utc-time", "medium")
 
 
-def test_a_copy_of_a_utc_time_without_its_zone_is_no_witness_for_the_local_day():
+def test_a_copy_of_a_utc_time_without_its_zone_is_no_evidence_for_the_local_day():
     head = meta("dc.date.created", "2021-04-04 02:30") + linked({"datePublished": "2021-04-04T02:30:00Z"})
     assert dates(head=head)[0].confidence == "medium"
 
