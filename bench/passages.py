@@ -24,6 +24,7 @@ from bench.passage_sets import Case
 from crawler.config.settings import Picking
 from crawler.models import Models, open_models
 from crawler.passages.cascade import pick_passages
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.passages.chunking import Chunking
@@ -161,7 +162,9 @@ async def through_standin(cases: Sequence[Case]) -> tuple[list[list[Passage]], i
     async with AsyncExitStack() as stack:
         url = stack.enter_context(serve(app))
         session = await stack.enter_async_context(aiohttp.ClientSession())
-        models = await open_models("jina", jina=JinaClient(session, standin.KEY, LocalQuota()), url=url)
+        models = await open_models(
+            "jina", jina=JinaClient(ServiceClient(session, LocalQuota()), standin.KEY), url=url
+        )
         stack.push_async_callback(models.close)
         return [await Forage()(case, models) for case in cases], app[standin.LEDGER].tokens.total()
 

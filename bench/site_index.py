@@ -9,7 +9,8 @@ from typing import NamedTuple
 from bench import corpus
 from bench.corpus import Place
 from crawler.discovery.base import Hit
-from crawler.discovery.site_search.registry import read_probe
+from crawler.discovery.site_search import read_index
+from crawler.discovery.site_search.base import IndexReply
 
 SITES = ("python", "django", "sqlalchemy", "scrapy", "aiohttp", "linux")
 CUTOFFS = (1, 3, 8, 20)
@@ -33,7 +34,7 @@ def cases() -> list[Case]:
 def leads_by_question(site: str, questions: Sequence[str]) -> dict[str, list[Hit]]:
     index = Place(site, "/searchindex.js")
     leads = defaultdict(list)
-    for lead in read_probe("sphinx", index.url(), index.body(), {}, questions).leads:
+    for lead in read_index(IndexReply("sphinx", index.url(), index.body()), questions).hits:
         leads[lead.question].append(lead)
     return leads
 

@@ -31,7 +31,8 @@ from bench import corpus, wide_site
 from bench.meter import measure
 from bench.wide_site import CJK_QUESTION, GAP, PASSAGES_A_PAGE, QUESTION, words
 from crawler.cli import forage
-from crawler.discovery.site_search.registry import read_probe
+from crawler.discovery.site_search import read_index
+from crawler.discovery.site_search.base import IndexReply
 from crawler.mcp.folder import Folder
 from crawler.mcp.server import Tools
 
@@ -141,7 +142,7 @@ def documents(on: Inputs) -> Iterator[Case]:
 
     def index(kind: str, size: int) -> Work:
         body = wide_site.INDEXES[kind](size).encode()
-        return partial(read_probe, kind, f"{on.home}/search/index", body, {}, [QUESTION, GAP])
+        return partial(read_index, IndexReply(kind, f"{on.home}/search/index", body), [QUESTION, GAP])
 
     def keep_all(size: int) -> Work:
         return partial(crawler.pick, QUESTION, text(size), page_chars=10**8, min_score=0, **PLAIN)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from policies.dates.evidence import Dated, Evidence
 
+FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml"})
+
 
 class Link(NamedTuple):
     """One anchor of a page."""

@@ -21,7 +21,7 @@ _LOOSENING_DECAY = 0.75
 
 @lru_cache(maxsize=32)
 def queries_for(question: str) -> tuple[str, ...]:
-    """Up to three queries, each with fewer of the question's words than the one before.
+    """Return up to three queries, each with fewer of the question's words than the one before.
 
     They hold bare words in lower case, so `site:`, `!bang`, `-word` and `OR` mean nothing to an engine.
     """
@@ -38,29 +38,29 @@ def queries_for(question: str) -> tuple[str, ...]:
 
 
 def web_queries_for(question: str) -> tuple[str, ...]:
-    """The question as it was asked, which a web engine understands best, and then its keywords.
+    """Return the question as it was asked, which a web engine understands best, and then its keywords.
 
     What an engine would take for an operator, such as `!important` or `-l`, is put in quotation marks.
     """
     asked = _OPERATOR.sub(r'"\g<0>"', urls.redact(question))
-    whole = [asked] if len(asked) <= _MAX_WEB_QUERY_CHARS else []
+    whole = [asked] if queries_for(question) and len(asked) <= _MAX_WEB_QUERY_CHARS else []
     return tuple(dict.fromkeys([*whole, *queries_for(question)]))
 
 
 def by_rank(results: Iterable[Hit], question: str, loosenings: int) -> list[Hit]:
-    """Results with their strengths. Engines' own scores share no scale, so only their order counts."""
+    """Give each hit a strength. Engines' own scores share no scale, so only their order counts."""
     first = _FIRST_RESULT_STRENGTH * _LOOSENING_DECAY**loosenings
     distinct: dict[str, Hit] = {}
-    for lead in results:
-        distinct.setdefault(lead.url, lead)
+    for hit in results:
+        distinct.setdefault(hit.url, hit)
     return [
-        lead._replace(strength=first * _RANK_DECAY**rank, question=question)
-        for rank, lead in enumerate(distinct.values())
+        hit._replace(strength=first * _RANK_DECAY**rank, question=question)
+        for rank, hit in enumerate(distinct.values())
     ]
 
 
 def _rarity(word: str, opens_question: bool) -> tuple[bool, int]:
-    """With no corpus at hand, names and identifiers pass for rare, and then long words."""
+    """Guess how rare a word is. With no corpus at hand, names and identifiers come first, then long words."""
     cased = word[1:] if opens_question else word
     is_name = cased != cased.lower() or "_" in word or (word[0].isalpha() and word[-1] in "0123456789+#")
     return is_name, len(word)

@@ -5,21 +5,24 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 from xml.parsers import expat
 
 from w3lib.encoding import html_to_unicode
 
 from crawler.extract.dates import parse_date
-from policies.dates.evidence import Evidence
+from policies.dates.evidence import Evidence, Role
 from policies.errors import Fault, PageError
+from policies.text.strings import clipped_line, storable
 
 MAX_LISTING_BYTES = 50 * 2**20  # the sitemap protocol's own limit
+MAX_ENTRIES = 50_000  # likewise
 MAX_LABEL_CHARS = 300
 
 _GZIP = b"\x1f\x8b"
 _MAX_GZIP_LAYERS = 2  # the file's own, and one that a server added without saying so
 _MAX_XML_DEPTH = 50
+_ROOT_WITHIN_CHARS = 4000
 _XML_SLICE_CHARS = 1 << 16
 _TAG = re.compile(r"</?([a-zA-Z][a-zA-Z0-9]*)\b[^<>]*>")
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{10,};?")  # `html.unescape` raises on thousands of digits
@@ -28,7 +31,7 @@ _STRAY_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|qu
 
 
 def listing_text(body: bytes, content_type: str) -> str:
-    """The text of a sitemap or feed. Only its bytes tell whether it is gzipped: names and headers lie."""
+    """Return the text of a sitemap or feed. Only its bytes tell whether it is gzipped, as headers lie."""
     for _ in range(_MAX_GZIP_LAYERS):
         if body.startswith(_GZIP):
             try:
@@ -40,6 +43,7 @@ def listing_text(body: bytes, content_type: str) -> str:
 
 
 def json_value(body: bytes) -> Any:
+    """Parse JSON, or raise `PageError`."""
     try:
         return json.loads(body)
     except (ValueError, RecursionError):
@@ -47,33 +51,36 @@ def json_value(body: bytes) -> Any:
 
 
 def objects_in(value: object) -> list[dict[str, Any]]:
-    """The objects of a JSON array."""
+    """Return the objects of a JSON array."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def label(value: object) -> str:
-    """A JSON or XML value as one short line, or "" if it is no text."""
-    if not isinstance(value, str):
-        return ""
-    line = " ".join(value[: 10 * MAX_LABEL_CHARS].replace("\0", " ").split())[:MAX_LABEL_CHARS]
-    return line.encode(errors="ignore").decode()  # JSON can spell half a surrogate pair, which nothing stores
+    """Return a JSON or XML value as one short line, or "" if it is no text."""
+    return clipped_line(storable(value), MAX_LABEL_CHARS) if isinstance(value, str) else ""
 
 
 def without_markup(value: object) -> str:
-    """The text of a snippet of HTML, or "" if it is no text."""
+    """Return the text of a snippet of HTML, or "" if it is no text."""
     if not isinstance(value, str):
         return ""
     text = _TAG.sub(lambda tag: " " if tag[1] in _BLOCKS else "", value)
     return html.unescape(_OVERLONG_REFERENCE.sub("", text))
 
 
-def evidence(value: object, source: str, role: Literal["published", "modified", "either"]) -> Evidence | None:
+def evidence(value: object, source: str, role: Role) -> Evidence | None:
+    """Return the date that a JSON or XML value names, if it names one."""
     date = parse_date(text) if (text := label(value)) else None
     return Evidence(date, source, role) if date else None
 
 
-def xml_records(text: str, names: frozenset[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each element of one of these names, with the text of its children by their names.
+def has_root(text: str, names: str) -> bool:
+    """Tell whether an XML document opens with an element whose name matches the pattern `names`."""
+    return bool(re.search(rf"<(?:\w+:)?(?:{names})\b", text[:_ROOT_WITHIN_CHARS]))
+
+
+def xml_records(text: str, *names: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the first `MAX_ENTRIES` elements of these names, each with the text of its children by name.
 
     Records before a fault in the XML are kept, since a download or our own limit may have cut it short.
     """
@@ -87,7 +94,7 @@ def xml_records(text: str, names: frozenset[str]) -> Iterator[tuple[str, dict[st
             fault = str(error)
         yield from reader.records
         reader.records.clear()
-        if fault:
+        if fault or reader.count == MAX_ENTRIES:
             break
     if fault and not reader.count:
         raise PageError(Fault.UNFIT, f"broken XML ({fault})")
@@ -96,7 +103,7 @@ def xml_records(text: str, names: frozenset[str]) -> Iterator[tuple[str, dict[st
 class _RecordReader:
     """Expat's handlers. No tree is built, so memory does not grow with the document."""
 
-    def __init__(self, names: frozenset[str]) -> None:
+    def __init__(self, names: tuple[str, ...]) -> None:
         self.records: list[tuple[str, dict[str, str]]] = []
         self.count = 0
         self._names = names
@@ -124,7 +131,7 @@ class _RecordReader:
 
     def _end(self, name: str) -> None:
         name = name.rpartition(":")[2]
-        if self._depth == self._record_depth:
+        if self._depth == self._record_depth and self.count < MAX_ENTRIES:
             self.records.append((name, self._fields))
             self.count += 1
             self._record_depth = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from crawler.discovery.base import Hit, IndexRequest
+from crawler.discovery.base import Hit
+from crawler.discovery.site_search.base import IndexRequest
 from crawler.extract.dates import url_evidence
 from crawler.page import Page
 from policies import urls
@@ -57,21 +58,21 @@ def _action(url: str, page: Page) -> str:
     return actions.TOKEN if actions.has_own_token(url, page.url) else ""
 
 
-def from_leads(leads: Iterable[Hit], realm: AddressSpace, claim: Claim | None = None) -> list[Candidate]:
+def from_hits(hits: Iterable[Hit], realm: AddressSpace, claim: Claim | None = None) -> list[Candidate]:
     """The results of a search, or with `claim` of a site's index."""
     candidates = []
-    for lead in leads:
-        date = lead.date or next(iter(url_evidence(lead.url)), None)
-        label, context = pool_anchors([lead.title], [lead.snippet], lambda text: 0)
+    for hit in hits:
+        date = hit.date or next(iter(url_evidence(hit.url)), None)
+        label, context = pool_anchors([hit.title], [hit.snippet], lambda text: 0)
         candidates.append(
             Candidate(
-                urls.without_fragment(lead.url),
+                urls.without_fragment(hit.url),
                 label,
                 context,
                 depth=claim.link.depth + 1 if claim else 0,
                 parent_id=claim.url_id if claim else None,
                 realm=realm.value,
-                searched=lead.strength,
+                searched=hit.strength,
                 date=date.value if date else "",
                 date_source=date.source if date else "",
             )
@@ -79,21 +80,21 @@ def from_leads(leads: Iterable[Hit], realm: AddressSpace, claim: Claim | None = 
     return candidates
 
 
-def from_probes(probes: Iterable[IndexRequest], claim: Claim, realm: str | None) -> list[Candidate]:
+def from_index_requests(requests: Iterable[IndexRequest], claim: Claim, realm: str | None) -> list[Candidate]:
     """A site's indexes count as being as deep as the page that shows them."""
     return [
         Candidate(
-            probe.url,
-            label=f"{probe.kind} index",
-            context=probe.site,
-            kind=probe.kind,
+            request.url,
+            label=f"{request.kind} index",
+            context=request.site,
+            kind=request.kind,
             depth=claim.link.depth,
             parent_id=claim.url_id,
             realm=realm,
             sources=0,
-            referred=probe.priority,
+            referred=request.priority,
         )
-        for probe in probes
+        for request in requests
     ]
 
 

@@ -10,7 +10,9 @@ from hashlib import sha256
 from typing import TypeVar
 
 from crawler.config.settings import Settings
-from crawler.discovery.site_search import registry
+from crawler.discovery import site_search
+from crawler.discovery.site_search import sitemap
+from crawler.discovery.site_search.base import IndexReply
 from crawler.engine import candidates, parser_pool
 from crawler.engine.collector import PassageCollector, page_facts
 from crawler.engine.logins import LoginWatch
@@ -91,13 +93,13 @@ class PagePipeline:
             text = await self._gate.fetch_robots(request)
         rules = robots.rules(text, self._options["user_agent"])
         site = urls.key(claim.link.url).origin + "/"
-        sitemaps = registry.probes_from_robots(rules.sitemaps, site) if self._options["site_index"] else []
+        sitemaps = sitemap.named_in_robots(rules.sitemaps, site) if self._options["site_index"] else []
         realm = await self._resources.direct.realm_of(claim.link.url) if sitemaps else None
         return Outcome(
             claim,
             Stage.QUEUED,
             robots=(text, min(rules.crawl_delay_seconds or 0.0, delays.MAX_REST_SECONDS)),
-            links=candidates.from_probes(sitemaps, claim, (realm or AddressSpace.PUBLIC).value),
+            links=candidates.from_index_requests(sitemaps, claim, (realm or AddressSpace.PUBLIC).value),
         )
 
     async def _visit_url(self, claim: Claim, request: Request) -> Outcome:
@@ -152,11 +154,12 @@ class PagePipeline:
         return response.url
 
     async def _read_index(self, claim: Claim, response: Response) -> Outcome:
-        read = partial(registry.read_probe, claim.link.kind, response.url, response.body, response.headers)
         site = next(iter(urls.named_in(claim.link.context)), "")
-        found = await parser_pool.read_aside(partial(read, self._questions, site))
-        links = candidates.from_leads(found.leads, response.realm, claim)
-        links += candidates.from_probes(found.probes, claim, response.realm.value)
+        content_type = response.headers.get("content-type", "")
+        reply = IndexReply(claim.link.kind, response.url, response.body, content_type, site)
+        found = await parser_pool.read_aside(partial(site_search.read_index, reply, self._questions))
+        links = candidates.from_hits(found.hits, response.realm, claim)
+        links += candidates.from_index_requests(found.requests, claim, response.realm.value)
         facts = page_facts(Page(response.url), response.headers, len(self._questions))
         facts = facts._replace(text_hash=sha256(response.body).hexdigest())
         return Outcome(
@@ -182,8 +185,8 @@ class PagePipeline:
             self._check_for_wall(claim, page, relevance)
         outcome.links = candidates.from_links(page, claim, response.realm, relevance, self._mask)
         if self._options["site_index"]:
-            found = registry.probes_for(page, self._questions)
-            outcome.links += candidates.from_probes(found, claim, response.realm.value)
+            found = site_search.requests_for(page, self._questions)
+            outcome.links += candidates.from_index_requests(found, claim, response.realm.value)
         return outcome
 
     def _check_for_wall(self, claim: Claim, page: Page, relevance: float) -> None:

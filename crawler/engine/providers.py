@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from crawler.config.options import SERVICE_URLS, Options, flag
 from crawler.config.secrets import Secrets
-from crawler.discovery.web_search import wikipedia_editions
+from crawler.discovery.web_search import wikipedia
 from crawler.events import Listener, Notice
 from crawler.fetch.http.client import DirectFetcher
 from crawler.models import Models, Scorer, open_models
@@ -74,7 +74,7 @@ def choose(
     engines = options["search"] or (stored.engines if stored else ())
     if not engines and must_search:
         engines = ["jina" if secrets.key else "wikipedia"]
-    if not engines and options["site_index"] and wikipedia_editions(seeds):
+    if not engines and options["site_index"] and wikipedia.editions(seeds):
         engines = [
             "wikipedia"
         ]  # its robots.txt keeps crawlers from the search that its API offers to clients

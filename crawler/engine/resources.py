@@ -1,8 +1,8 @@
 """Opening what a run works with: connections, the fetcher of its route, its parser and its models."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crawler.config.options import Options
 from crawler.engine import providers as engine_providers
@@ -13,6 +13,7 @@ from crawler.fetch.base import Fetcher
 from crawler.fetch.http.client import DirectFetcher
 from crawler.fetch.jina_reader import ReaderFetcher
 from crawler.models import Models
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import Quota
 
@@ -21,7 +22,8 @@ from crawler.services.quota import Quota
 class Resources:
     providers: Providers
     direct: DirectFetcher
-    jina: JinaClient
+    services: ServiceClient
+    keys: Mapping[str, str] = field(repr=False)  # by provider, those that this run may send
     models: Models | None
     fetch_file: Fetcher  # gives a site's own bytes, as robots.txt and indexes need
     reader: ReaderFetcher | None
@@ -59,7 +61,9 @@ async def open_resources(
         chosen = engine_providers.choose(
             options, job.given, stored, secrets, private=private, must_search=must_search, seeds=seeds
         )
-        jina = JinaClient(direct.api_session, secrets.key if chosen.keyed else None, quota, job.on_event)
+        services = ServiceClient(direct.api_session, quota, job.on_event)
+        keys = {"jina": secrets.key} if secrets.key and chosen.keyed else {}
+        jina = JinaClient(services, keys.get("jina"))
         chosen, models = await engine_providers.load_models(chosen, options, jina, job.scorer, job.on_event)
         if models:
             stack.push_async_callback(models.close)
@@ -67,4 +71,4 @@ async def open_resources(
         reader = ReaderFetcher(jina, options["reader_url"], direct) if through_reader else None
         parser = ParserPool()
         stack.push_async_callback(parser.close)
-        yield Resources(chosen, direct, jina, models, job.fetcher or direct, reader, parser)
+        yield Resources(chosen, direct, services, keys, models, job.fetcher or direct, reader, parser)

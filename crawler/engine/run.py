@@ -9,7 +9,6 @@ from pathlib import Path
 from crawler.api import stored
 from crawler.api.stored import Result
 from crawler.config.options import SERVICE_URLS
-from crawler.engine import providers
 from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
 from crawler.engine.logins import LoginWatch
@@ -18,7 +17,7 @@ from crawler.engine.pipeline import PagePipeline
 from crawler.engine.progress import Reporter
 from crawler.engine.resources import Resources, open_resources
 from crawler.engine.retry import RetryPolicy
-from crawler.engine.seeding import search_for_leads
+from crawler.engine.seeding import queue_search_hits
 from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
@@ -132,15 +131,7 @@ class _Run:
         await self._reload()
         options = self.plan.settings.options
         if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
-            engines = providers.search_urls(self.resources.providers, options)
-            await search_for_leads(
-                self.database,
-                self.plan,
-                engines,
-                self.resources.jina,
-                self.resources.direct,
-                self.job.on_event,
-            )
+            await queue_search_hits(self.database, self.plan, self.resources, self.job.on_event)
         if options["workers"] or options["ray"]:
             from crawler.cluster.supervisor import supervise
 

@@ -1,57 +1,42 @@
 """Asking search engines where to start, once for each engine and question."""
 
-from collections.abc import Mapping
-from typing import cast
-
-from crawler.discovery.web_search import Engine, search
+from crawler.discovery.web_search import search_web
+from crawler.discovery.web_search.base import Search
 from crawler.engine import candidates
+from crawler.engine.providers import search_urls
+from crawler.engine.resources import Resources
 from crawler.engine.setup import Plan
 from crawler.events import Listener, Notice
-from crawler.fetch.http.client import DirectFetcher
-from crawler.services.jina import JinaClient
 from policies.errors import BudgetError, OutageError, RunError, ServiceError
 from policies.urls.networks import AddressSpace
 from storage import state
 from storage.db.database import Database
 
 
-async def search_for_leads(
-    database: Database,
-    plan: Plan,
-    engines: Mapping[str, str | None],
-    jina: JinaClient,
-    direct: DirectFetcher,
-    on_event: Listener,
-) -> None:
-    """Queue the results of every search not yet made. `engines` maps each to its address, or to None."""
+async def queue_search_hits(database: Database, plan: Plan, resources: Resources, on_event: Listener) -> None:
+    """Queue the hits of every search not yet made. Raises `RunError` if the crawl then has no URL."""
     assert plan.stored
     wanted, rules = plan.settings.preferences, plan.rules(refreshing=False)
     seeds = await database.read(state.seeds)
     failure: RunError | None = None
-    for engine, url in engines.items():
+    for engine, url in search_urls(resources.providers, plan.settings.options).items():
         # An engine of the user's own may list pages beside it; a public one may not point inward.
-        realm = (await direct.realm_of(url) if url else None) or AddressSpace.PUBLIC
+        space = (await resources.direct.realm_of(url) if url else None) or AddressSpace.PUBLIC
+        key = resources.keys.get(engine, "")
         for question in plan.questions:
             if [engine, question] in plan.stored.searches:
                 continue
+            search = Search(question, resources.services, url, key, seeds, wanted.since, wanted.until)
             try:
-                leads = await search(
-                    cast(Engine, engine),
-                    question,
-                    jina=jina,
-                    url=url,
-                    seeds=seeds,
-                    since=wanted.since,
-                    until=wanted.until,
-                )
+                hits = await search_web(engine, search)
             except (ServiceError, BudgetError) as error:
                 if failure:
                     on_event(Notice(f"Search failed: {failure}"))
                 failure = error
                 break
-            on_event(Notice(f"Searched {engine} for {question!r}: {len(leads)} found"))
-            if leads:
-                links = candidates.from_leads(leads, realm)
+            on_event(Notice(f"Searched {engine} for {question!r}: {len(hits)} found"))
+            if hits:
+                links = candidates.from_hits(hits, space)
                 await database.write(state.add_search_results, rules, engine, question, links)
 
     current = await database.read(state.load_state)

@@ -9,8 +9,8 @@ from typing import Any
 from crawler.config.checks import MAX_QUESTIONS
 from crawler.config.options import OPTIONS, SERVICE_URLS, flag
 from crawler.config.settings import Settings
-from crawler.discovery.site_search.endpoints import MEDIAWIKI, WORDPRESS
-from crawler.discovery.site_search.registry import ASKS_QUESTION
+from crawler.discovery.site_search import kinds_of
+from crawler.discovery.site_search.base import Source
 from crawler.engine import candidates
 from crawler.engine.job import Job, fingerprint
 from crawler.engine.pipeline import ENOUGH_SITEMAPS
@@ -30,7 +30,6 @@ from storage.state import CrawlState
 
 _NEW_PAGES_IN_REFRESH = 100
 _DATE_RANGE = frozenset({"since", "until"})
-_ENDPOINTS = (MEDIAWIKI.kind, WORDPRESS.kind)
 _RANKING_OPTIONS = frozenset(field.name for group in (Scope, Preferences) for field in fields(group))
 
 
@@ -154,7 +153,9 @@ async def _read_again(
     """Page text is not stored, so pages read before a question was asked take up to half of what is left."""
     if pages_left <= 0:
         return ["No pages are left in the budget for it; raise --max-pages"] if new_questions else []
-    count = await state.queue_promising_pages(tx, rules, (pages_left + 1) // 2, ASKS_QUESTION, _ENDPOINTS)
+    count = await state.queue_promising_pages(
+        tx, rules, (pages_left + 1) // 2, kinds_of(Source.FULL_TEXT), kinds_of(Source.ENDPOINT)
+    )
     return [f"Queued {_many(count, 'promising page')} to be read again"] if count else []
 
 

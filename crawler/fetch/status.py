@@ -1,15 +1,12 @@
 """What the status and headers of a reply mean."""
 
-import re
 from datetime import UTC, datetime
 from http.client import responses
 
 from crawler.fetch.base import Response
 from policies import urls
 from policies.errors import Fault, PageError
-from policies.politeness.http_time import http_time
-
-MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
+from policies.politeness.http_time import retry_after_seconds
 
 _REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _FAULTS = {
@@ -17,7 +14,6 @@ _FAULTS = {
     **dict.fromkeys((401, 402, 403, 407, 451, 511, 999), Fault.WALL),  # 999 is LinkedIn's "no robots"
     **dict.fromkeys((408, 421, 425, 429), Fault.BUSY),
 }
-_SECONDS = re.compile(r"[0-9]+(?:\.[0-9]*)?")
 
 
 class BrokenPageError(PageError):
@@ -39,27 +35,16 @@ def redirect_target(response: Response) -> str | None:
 
 def raise_for_status(response: Response) -> None:
     """Raise the `PageError` that a failure stands for. Redirects and "not modified" are no failures."""
-    status = response.status
+    status, headers = response.status, response.headers
     if 200 <= status < 300 or status == 304 or redirect_target(response):
         return
     reason = f"HTTP {status} {responses.get(status, '')}".rstrip()
     if 300 <= status < 400:
         raise PageError(Fault.UNFIT, f"{reason}, with no address to go to")
     fault = _FAULTS.get(status, Fault.BUSY if status >= 500 else Fault.UNFIT)
-    if response.headers.get("cf-mitigated") == "challenge":
+    if headers.get("cf-mitigated") == "challenge":
         fault, reason = Fault.WALL, f"bot check ({reason})"
-    wait = retry_after_seconds(response.headers.get("retry-after", ""), response.headers.get("date", ""))
+    wait = retry_after_seconds(headers.get("retry-after", ""), headers.get("date", ""), datetime.now(UTC))
     if wait is not None and status == 403:  # how some sites, GitHub among them, say 429
         fault = Fault.BUSY
     raise (BrokenPageError if status == 500 and wait is None else PageError)(fault, reason, wait)
-
-
-def retry_after_seconds(retry_after: str, server_date: str = "") -> float | None:
-    """The wait that a Retry-After header asks for. A date counts from the server's own clock, if known."""
-    if _SECONDS.fullmatch(retry_after.strip()):
-        seconds = float(retry_after)
-    elif until := http_time(retry_after):
-        seconds = (until - (http_time(server_date) or datetime.now(UTC))).total_seconds()
-    else:
-        return None
-    return min(max(seconds, 0.0), MAX_RETRY_AFTER_SECONDS)

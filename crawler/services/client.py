@@ -5,15 +5,16 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import aiohttp
 
 from crawler.events import Listener, Notice, ignore
-from crawler.fetch.status import retry_after_seconds
 from crawler.services.quota import Quota
 from policies import urls
 from policies.errors import OutageError, ServiceError, UsageError
+from policies.politeness.http_time import retry_after_seconds
 
 TIMEOUT_SECONDS = 60.0
 RETRY_SECONDS = (0.5, 2.0)  # before the second and the third try
@@ -32,7 +33,7 @@ class Limits(NamedTuple):
     concurrent: int = 100
 
     def gap_seconds(self, tokens: int) -> float:
-        """The share of a minute that one request of this size takes up."""
+        """Return the share of a minute that one request of this size takes up."""
         return 60 * max(1 / self.requests_per_minute, tokens / self.tokens_per_minute)
 
 
@@ -98,7 +99,7 @@ class _RateError(Exception):
 
 
 class ServiceClient:
-    """Sends JSON requests on one account. No redirect is followed, and no error holds a key."""
+    """Sends JSON requests on one quota. No redirect is followed, and no error holds a key."""
 
     def __init__(self, session: aiohttp.ClientSession, quota: Quota, on_event: Listener = ignore) -> None:
         self._session, self._quota, self._on_event = session, quota, on_event
@@ -216,7 +217,7 @@ def _raise_for_service(service: Service, reply: Reply, headers: Mapping[str, str
     status, said, key = reply.status, reply.summary, service.key
     if status == 429:
         asked = headers.get("Retry-After") or str(reply.json.get("retryAfter"))
-        seconds = retry_after_seconds(asked, headers.get("Date", ""))
+        seconds = retry_after_seconds(asked, headers.get("Date", ""), datetime.now(UTC))
         raise _RateError(service.rate_window_seconds if seconds is None else seconds)
     if status in service.advice:
         raise ServiceError(f"{service} answered {said}; {service.advice[status]}")

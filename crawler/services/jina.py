@@ -4,11 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import aiohttp
-
-from crawler.events import Listener, ignore
 from crawler.services.client import Key, Limits, Reply, Service, ServiceClient
-from crawler.services.quota import Quota
 from policies import urls
 
 Api = Literal["reader", "search", "embeddings", "rerank"]
@@ -27,10 +23,8 @@ _MODEL_ADVICE = {403: "check the key in JINA_API_KEY or top up its balance, then
 class JinaClient:
     """Sends requests to Jina's APIs on one key."""
 
-    def __init__(
-        self, session: aiohttp.ClientSession, key: str | None, quota: Quota, on_event: Listener = ignore
-    ) -> None:
-        self.client = ServiceClient(session, quota, on_event)
+    def __init__(self, client: ServiceClient, key: str | None) -> None:
+        self._client = client
         self._key = Key("JINA_API_KEY", (key or "").strip())
 
     @property
@@ -51,11 +45,11 @@ class JinaClient:
             rate_window_seconds=60,
             longest_wait_seconds=math.inf,
         )
-        return await self.client.request(service, body, ceiling=ceiling, headers=headers)
+        return await self._client.request(service, body, ceiling=ceiling, headers=headers)
 
 
 def limits_for(api: Api, url: str, has_key: bool) -> Limits:
-    """The rate limits at an address. A service of one's own has none for the minute."""
+    """Return the rate limits at an address. A service of one's own has none for the minute."""
     if not urls.hostname(url).endswith(".jina.ai"):
         return Limits(concurrent=_LIMITS[api].concurrent)
     return _LIMITS[api] if has_key else _KEYLESS_LIMITS

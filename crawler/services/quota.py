@@ -30,7 +30,7 @@ class Quota(Protocol):
 
 
 class LocalQuota:
-    """An account for work outside a crawl: it paces and counts in memory."""
+    """A quota for work outside a crawl: it paces and counts in memory."""
 
     def __init__(self, max_tokens: float = math.inf) -> None:
         self._max_tokens = max_tokens

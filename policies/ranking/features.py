@@ -12,7 +12,7 @@ from policies.ranking.candidate import MAX_SOURCES, Candidate, Tier
 from policies.ranking.freshness import freshness, wants_recent, within
 from policies.ranking.score import HostParts, LinkParts, VisitStats, Weights
 from policies.text.credentials import redact
-from policies.text.query import MAX_TERMS, query_for
+from policies.text.query import MAX_TERMS, query_for, term_numbers
 from policies.urls import paths
 from policies.urls.scope import HostList
 
@@ -101,7 +101,7 @@ class Ranker:
         description = f"{link.label} {paths.words(path)} {link.context}"
         for inquiry, query in zip(inquiries, self._queries, strict=True):
             inquiry.links += 1
-            for term in _bits(query.mask(description)):
+            for term in term_numbers(query.mask(description)):
                 inquiry.links_with_term[term] += 1
 
     def tire(
@@ -110,7 +110,7 @@ class Ranker:
         """A term that has led to pages with little in them counts for less, so that the others get a turn."""
         name = f"{link.label} {paths.words(path)}"
         for inquiry, query, gain in zip(inquiries, self._queries, gains, strict=True):
-            for term in _bits(query.mask(name)):
+            for term in term_numbers(query.mask(name)):
                 inquiry.tries_with_term[term] = round(inquiry.tries_with_term[term] + 1 - gain, 2)
 
     def relevances(self, link: Candidate, path: str) -> list[float]:
@@ -122,8 +122,8 @@ class Ranker:
             nearby = query.mask(link.context) & ~in_name
             weight = 0.0
             if in_name or nearby:
-                weight = sum(rarity[term] for term in _bits(in_name))
-                weight += _CONTEXT_SHARE * sum(rarity[term] for term in _bits(nearby))
+                weight = sum(rarity[term] for term in term_numbers(in_name))
+                weight += _CONTEXT_SHARE * sum(rarity[term] for term in term_numbers(nearby))
             found.append(share * weight / (weight + _HALF_RELEVANT))
         return found
 
@@ -200,11 +200,3 @@ def bundled_gated_hosts() -> list[str]:
 
 def _opinion(score: float | None) -> float:
     return 0.0 if score is None else score
-
-
-def _bits(mask: int) -> list[int]:
-    found = []
-    while mask:
-        found.append((mask & -mask).bit_length() - 1)
-        mask &= mask - 1
-    return found

@@ -12,7 +12,7 @@ import Stemmer
 
 from policies.text.languages import LANGUAGES, UNSPACED, language_of
 
-__all__ = ["Cache", "Query", "language_of", "query_for"]
+__all__ = ["Cache", "Query", "language_of", "query_for", "term_numbers"]
 
 MAX_TERMS = 62  # so that a mask fits a database integer
 
@@ -144,6 +144,15 @@ class Query:
 def query_for(question: str) -> Query:
     """One shared `Query` for a question, so that what it learns of words lasts from page to page."""
     return Query(question)
+
+
+def term_numbers(mask: int) -> list[int]:
+    """Return the positions in `Query.terms` of the terms that a mask holds."""
+    found = []
+    while mask:
+        found.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return found
 
 
 class Cache(dict[_Key, _Value]):

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain
 
+from publicsuffixlist import PublicSuffixList
+
 from policies import urls
 from policies.errors import UsageError
 from policies.ranking.candidate import Candidate, Tier
@@ -145,6 +147,20 @@ def site(origin: str) -> str:
     return origin.partition("://")[2].removeprefix("www.").rstrip(".")
 
 
+def same_site(one: str, other: str) -> bool:
+    """Tell whether two URLs have one `site`, or one's lies under the other's and has the same owner."""
+    upper, lower = sorted((site("/".join(url.split("/", 3)[:3])) for url in (one, other)), key=len)
+    return upper == lower or (lower.endswith("." + upper) and _owner(upper) == _owner(lower) is not None)
+
+
+@lru_cache(maxsize=4096)
+def _owner(host_and_port: str) -> str | None:
+    """Return a host's registrable domain, or None for a public suffix such as `github.io`."""
+    domain: str | None = _public_suffixes().privatesuffix(host_and_port.partition(":")[0])
+    return domain
+
+
+_public_suffixes = cache(PublicSuffixList)  # the list that comes with the library, parsed when first needed
 _hostname = lru_cache(maxsize=4096)(urls.hostname)
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 
 from crawler.discovery.base import Hit
 from crawler.discovery.payloads import label
-from policies.text.query import Query, language_of, query_for
+from policies.text.query import Query, language_of, query_for, term_numbers
 
-USUAL_LEADS = 30
-MAX_LEADS = 300
+USUAL_HITS = 30
+MAX_HITS = 300
 
 # Fitted to questions with known answers; `python -m bench.site_index` checks them.
 _ODDS_OF_SAME_WORD = 1.5  # that the page with the answer uses a given word of the question
@@ -55,18 +55,18 @@ class _Rarity:
     def __init__(self, masks: Sequence[int]) -> None:
         self.pages_with: Counter[int] = Counter()
         for mask, count in Counter(masks).items():
-            self.pages_with.update(dict.fromkeys(_bits(mask), count))
+            self.pages_with.update(dict.fromkeys(term_numbers(mask), count))
         self._pages = len(masks)
 
     def __call__(self, mask: int) -> float:
-        return sum(math.log((self._pages + 1) / (self.pages_with[bit] + 0.5)) for bit in _bits(mask))
+        return sum(math.log((self._pages + 1) / (self.pages_with[term] + 0.5)) for term in term_numbers(mask))
 
     def best(self, masks: Iterable[int]) -> float:
         return max(map(self, set(masks)), default=0.0)
 
 
 def rank(question: str, entries: Sequence[Entry]) -> list[Hit]:
-    """The best pages, and for a broad question every page that comes near the best."""
+    """Return the best pages, and for a broad question every page that comes near the best."""
     query = query_for(question)
     masks = [_every_term(query, entry) for entry in entries]
     if not any(masks):
@@ -81,12 +81,12 @@ def rank(question: str, entries: Sequence[Entry]) -> list[Hit]:
     ]
     scores = _with_neighbours(scores, entries)
     strengths = _strengths(scores, _unknown_terms(query, entries, rarity))
-    order = sorted(range(len(entries)), key=scores.__getitem__, reverse=True)[:MAX_LEADS]
+    order = sorted(range(len(entries)), key=scores.__getitem__, reverse=True)[:MAX_HITS]
     good = _GOOD_SHARE_OF_BEST * scores[order[0]]
     return [
         Hit(entries[i].url, entries[i].title, _snippet(entries[i], rarity), None, strengths[i], question)
         for place, i in enumerate(order)
-        if masks[i] and (place < USUAL_LEADS or scores[i] >= good)
+        if masks[i] and (place < USUAL_HITS or scores[i] >= good)
     ]
 
 
@@ -98,18 +98,18 @@ def _every_term(query: Query, entry: Entry) -> int:
 
 
 def _surprises(entries: Sequence[Entry], masks: Sequence[int], rarity: _Rarity) -> list[float]:
-    """For each page, how much likelier its matches are if it is about the question than by chance."""
+    """Return for each page how much likelier its matches are if it is about the question than by chance."""
     bulks = [float(f"{(entry.size + 1) ** _SIZE_EXPONENT:.2g}") for entry in entries]  # rounded, to be few
     pages_by_bulk = Counter(bulks)
-    rates = {bit: _rate(count, pages_by_bulk) for bit, count in rarity.pages_with.items()}
+    rates = {term: _rate(count, pages_by_bulk) for term, count in rarity.pages_with.items()}
     return [
-        sum(math.log1p(_ODDS_OF_SAME_WORD * (1 + 1 / (rates[bit] * bulk))) for bit in _bits(mask))
+        sum(math.log1p(_ODDS_OF_SAME_WORD * (1 + 1 / (rates[term] * bulk))) for term in term_numbers(mask))
         for mask, bulk in zip(masks, bulks, strict=True)
     ]
 
 
 def _rate(pages_with_term: int, pages_by_bulk: Counter[float]) -> float:
-    """The odds of a term per unit of bulk, such that chance alone would put it in as many pages."""
+    """Return the odds of a term per unit of bulk, such that chance alone would put it in as many pages."""
     pages = pages_by_bulk.total()
     wanted_odds = pages_with_term / (pages - pages_with_term + 0.5)
     rate = pages_with_term / sum(bulk * count for bulk, count in pages_by_bulk.items())
@@ -120,7 +120,7 @@ def _rate(pages_with_term: int, pages_by_bulk: Counter[float]) -> float:
 
 
 def _with_neighbours(scores: Sequence[float], entries: Sequence[Entry]) -> list[float]:
-    """A folder gathers pages on one subject, so each gains a little from how well the others match."""
+    """Raise each score a little by how well the other pages of its folder, on the same subject, match."""
     folders = [entry.url.removesuffix("/").rpartition("/")[0] for entry in entries]
     sizes = Counter(folders)
     totals: dict[str, float] = defaultdict(float)
@@ -133,14 +133,14 @@ def _with_neighbours(scores: Sequence[float], entries: Sequence[Entry]) -> list[
 
 
 def _unknown_terms(query: Query, entries: Sequence[Entry], rarity: _Rarity) -> int:
-    """Words that a whole site lacks suggest the wrong site, unless it is in another language."""
+    """Count the words that a site in the question's language lacks, which suggest the wrong site."""
     if language_of(" ".join(entry.title for entry in entries[:_TITLES_SAMPLED])) != query.language:
         return 0
     return min(len(query.terms) - len(rarity.pages_with), _MAX_UNKNOWN_TERMS)
 
 
 def _strengths(scores: Sequence[float], unknown_terms: int) -> list[float]:
-    """From the chance that the site holds the answer, and that of each page against its rivals."""
+    """Turn scores into strengths, from the chance that the site holds the answer and each page's share."""
     best = max(scores)
     log_total = best + math.log(sum(math.exp(score - best) for score in scores))
     site_log_odds = (
@@ -157,11 +157,3 @@ def _snippet(entry: Entry, rarity: _Rarity) -> str:
     parts = {**entry.headings, **entry.names}
     best = sorted((part for part in parts if part != entry.title), key=lambda part: -rarity(parts[part]))
     return label("; ".join(best[:_SNIPPET_PARTS]))
-
-
-def _bits(mask: int) -> list[int]:
-    bits = []
-    while mask:
-        bits.append(mask & -mask)
-        mask &= mask - 1
-    return bits

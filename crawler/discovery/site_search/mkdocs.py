@@ -1,22 +1,59 @@
 """MkDocs' search_index.json, which holds the whole text of every section."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
-from crawler.discovery.base import IndexResult, own_url
-from crawler.discovery.payloads import json_value, label, objects_in, without_markup
+from crawler.discovery.base import own_url
+from crawler.discovery.payloads import (
+    json_value,
+    label,
+    objects_in,
+    without_markup,
+)
+from crawler.discovery.site_search.base import (
+    FULL_TEXT_PRIORITY,
+    IndexReply,
+    IndexRequest,
+    IndexResult,
+    Source,
+)
 from crawler.discovery.site_search.index_ranking import Entry, rank
+from crawler.page import Page
 from policies.errors import Fault, PageError
 from policies.text.query import query_for
+from policies.urls.scope import same_site
+
+KINDS, SOURCE = ["mkdocs"], Source.FULL_TEXT
+
+_ASSET = re.compile(r"/(?:assets/(?:stylesheets|javascripts)/|css/(?:theme|base)\.css|search/main\.js)")
 
 
-def read_mkdocs(url: str, body: bytes, questions: Sequence[str]) -> IndexResult:
-    pages = _sections_by_page(url, body)
-    leads = []
-    for question in questions:
-        leads += rank(
-            question, [_entry(question, page_url, sections) for page_url, sections in pages.items()]
-        )
-    return IndexResult(leads)
+def detect(page: Page, questions: Sequence[str]) -> Iterator[IndexRequest]:
+    if root := _root(page):
+        yield IndexRequest(root + "/search/search_index.json", "mkdocs", FULL_TEXT_PRIORITY)
+
+
+def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
+    pages = _sections_by_page(reply.url, reply.body).items()
+    return IndexResult([hit for it in questions for hit in rank(it, [_entry(it, *page) for page in pages])])
+
+
+def _root(page: Page) -> str | None:
+    """Return where the site begins. Material names its generator; other themes only load a script."""
+    named = page.generator.lower().startswith("mkdocs")
+    for link in page.head_links:
+        if named or link.url.endswith("/search/main.js"):
+            asset = _ASSET.search(link.url, len("https://"))
+            if asset and page.url.startswith(root := link.url[: asset.start()]):
+                return root
+    # Jina Reader passes on neither stylesheets nor scripts. The icon lies under the root, as the page does.
+    for link in page.head_links:
+        if named and "icon" in link.rel.split() and same_site(link.url, page.url):
+            root = link.url
+            while root.count("/") > 2 and not page.url.startswith(root + "/"):
+                root = root.rpartition("/")[0]
+            return root
+    return None
 
 
 def _sections_by_page(url: str, body: bytes) -> dict[str, list[tuple[str, str]]]:

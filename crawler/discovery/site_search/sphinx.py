@@ -10,39 +10,68 @@ from urllib.parse import quote
 
 import Stemmer
 
-from crawler.discovery.base import IndexResult, own_url
+from crawler.discovery.base import own_url
 from crawler.discovery.payloads import label, without_markup
+from crawler.discovery.site_search.base import (
+    FULL_TEXT_PRIORITY,
+    IndexReply,
+    IndexRequest,
+    IndexResult,
+    Source,
+)
 from crawler.discovery.site_search.index_ranking import Entry, rank
+from crawler.page import HeadLink, Page
 from policies.errors import Fault, PageError
 from policies.text.languages import LANGUAGES, UNSPACED
 from policies.text.query import Query, query_for
 
+_DIRHTML = "sphinx-dirhtml"  # a build that has `name/` where others have `name.html`
+
+KINDS, SOURCE = ["sphinx", _DIRHTML], Source.FULL_TEXT
 MAX_PAGES = 100_000
 
+_SCRIPTS = ("/_static/documentation_options.js", "/_static/doctools.js")
 _OPENING = re.compile(r"Search\.setIndex\(\s*\{")
 _OPENING_WITHIN_CHARS = 1000
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _BEGINNING_CHARS = 4
 _COUNTED_AT_ONCE = 10_000
+_MAX_DEPTH = 8
+_KEY = re.compile(r'\s*(?:,\s*)?(?:"([^"\\]*(?:\\.[^"\\]*)*)"|([\w$]+))\s*:\s*(\{)?|\s*\}')
 
 
-def read_sphinx(url: str, body: bytes, questions: Sequence[str], *, dirhtml: bool = False) -> IndexResult:
-    """The best pages for each question. A `dirhtml` build has `name/` where others have `name.html`."""
-    text = body.decode(errors="replace")
+def detect(page: Page, questions: Sequence[str]) -> Iterator[IndexRequest]:
+    root, kind = _build(page.head_links)
+    if root.count("/") > 1:
+        yield IndexRequest(root + "/searchindex.js", kind, FULL_TEXT_PRIORITY)
+
+
+def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
+    text = reply.body.decode(errors="replace")
     if not (opening := _OPENING.search(text, 0, _OPENING_WITHIN_CHARS)):
         raise PageError(Fault.UNFIT, "not a Sphinx search index")
-    tallies = {question: _Tally(query_for(question)) for question in questions}
-    index = _Index(list(tallies.values()))
+    matches = {question: _Matches(query_for(question)) for question in questions}
+    index = _Index(list(matches.values()))
     try:
         for path, key, value in members(text, opening.end()):
             index.take(path, key, value)
-        pages = index.pages(url, dirhtml)
+        pages = index.pages(reply.url, dirhtml=reply.kind == _DIRHTML)
     except (ValueError, TypeError, LookupError, RecursionError):  # some value has the wrong shape
         raise PageError(Fault.UNFIT, "a damaged Sphinx search index") from None
-    leads = []
-    for question, tally in tallies.items():
-        leads += rank(question, [tally.entry(page) for page in pages])
-    return IndexResult(leads)
+    return IndexResult([hit for it, found in matches.items() for hit in rank(it, [*map(found.entry, pages)])])
+
+
+def _build(head_links: Sequence[HeadLink]) -> tuple[str, str]:
+    """Return the root and kind of a Sphinx build. Links come first, since Jina Reader reports no scripts."""
+    for rel, url, _ in head_links:
+        if rel in ("index", "search"):
+            root, _, name = url.removesuffix("/").removesuffix(".html").rpartition("/")
+            if name == "genindex" or (
+                name == "search" and any(f"{root}/_static/" in it.url for it in head_links)
+            ):
+                return root, _DIRHTML if url.endswith("/") else "sphinx"
+    scripts = (url.partition("?")[0] for rel, url, _ in head_links if rel == "script")
+    return next((url for url in scripts if url.endswith(_SCRIPTS)), "").rpartition("/_static/")[0], "sphinx"
 
 
 class _Page(NamedTuple):
@@ -53,7 +82,7 @@ class _Page(NamedTuple):
     size: int
 
 
-class _Tally:
+class _Matches:
     """What the index has said so far about one question, by page number."""
 
     def __init__(self, query: Query) -> None:
@@ -92,8 +121,8 @@ class _Tally:
 class _Index:
     """Keeps of a passing index only its pages and their sizes: all its postings would fill the memory."""
 
-    def __init__(self, tallies: list[_Tally]) -> None:
-        self._tallies = tallies
+    def __init__(self, matches: list[_Matches]) -> None:
+        self._matches = matches
         self._lists: dict[str, Any] = {}
         self._sizes: Counter[int] = Counter()
         self._uncounted: list[int] = []
@@ -103,8 +132,8 @@ class _Index:
             case ("terms" | "titleterms",):
                 self._take_word(key, value if isinstance(value, list) else [value])
             case ("alltitles" | "indexentries" as section,):
-                for tally in self._tallies:
-                    tally.take_phrase(key, value, is_heading=section == "alltitles")
+                for found in self._matches:
+                    found.take_phrase(key, value, is_heading=section == "alltitles")
             case ("objects",):
                 for page, _, _, _, name in value:
                     self._take_object(key, str(name), page)
@@ -128,12 +157,12 @@ class _Index:
         self._uncounted += pages
         if len(self._uncounted) > _COUNTED_AT_ONCE:
             self._count()
-        for tally in self._tallies:
-            tally.take_word(word, pages)
+        for found in self._matches:
+            found.take_word(word, pages)
 
     def _take_object(self, prefix: str, name: str, page: int) -> None:
-        for tally in self._tallies:
-            tally.take_object(prefix, name, page)
+        for found in self._matches:
+            found.take_object(prefix, name, page)
 
     def _count(self) -> None:
         self._sizes.update(self._uncounted)
@@ -141,7 +170,7 @@ class _Index:
 
 
 def _spellings(query: Query) -> dict[str, int]:
-    """Each way that the index may spell words of the question, with their mask.
+    """Return each way that the index may spell words of the question, with their mask.
 
     An index does not name its stemmer: Porter's or Snowball's for English, else that of its language.
     Neighbouring words are also tried as one, so "read only" finds `readonly` and `read_only`.
@@ -164,12 +193,8 @@ def _address(name: str, dirhtml: bool) -> str:
     return path.removesuffix("/index") + "/" if dirhtml else path + ".html"
 
 
-_MAX_DEPTH = 8
-_KEY = re.compile(r'\s*(?:,\s*)?(?:"([^"\\]*(?:\\.[^"\\]*)*)"|([\w$]+))\s*:\s*(\{)?|\s*\}')
-
-
 def members(text: str, start: int) -> Iterator[tuple[tuple[str, ...], str, Any]]:
-    """The enclosing keys, key and value of each member that is not itself an object.
+    """Yield the enclosing keys, key and value of each member of a JavaScript literal, objects aside.
 
     `start` is just past the opening brace. The syntax is JSON, except that keys may go unquoted.
     Raises `ValueError` on anything else.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.page import HeadLink
+from crawler.page import FEED_TYPES, HeadLink
+from policies.text.strings import clipped_line
 from policies.urls import refresh_target, resolve, without_fragment
 
 MAX_TITLE_CHARS = 300
 _MAX_HEAD_LINKS = 200
-_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ def read_head(tree: LexborHTMLParser, url: str) -> Head:
     scripts = tree.tags("script")
     head.has_scripts = bool(scripts)
     head.links = list(_declared(tree.tags("link")[:_MAX_HEAD_LINKS] + scripts[:_MAX_HEAD_LINKS], head.base))
-    head.is_promoted = "og:title" in meta or any(link.type in _FEED_TYPES for link in head.links)
+    head.is_promoted = "og:title" in meta or any(link.type in FEED_TYPES for link in head.links)
     return head
 
 
@@ -67,7 +67,7 @@ def meta_name(attributes: Mapping[str, str | None]) -> str:
 
 def as_title(text: str) -> str:
     """One line of bounded length."""
-    return " ".join(text[: 10 * MAX_TITLE_CHARS].split())[:MAX_TITLE_CHARS]
+    return clipped_line(text, MAX_TITLE_CHARS)
 
 
 def as_language(declared: str) -> str:

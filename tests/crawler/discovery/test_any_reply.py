@@ -1,4 +1,4 @@
-"""Whatever a site sends, a probe gives leads that can be stored, or a `PageError`."""
+"""Whatever a site sends, a request gives hits that can be stored, or a `PageError`."""
 
 import json
 import re
@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.discovery.site_search.registry import read_probe
+from crawler.discovery.site_search import read_index
+from crawler.discovery.site_search.base import IndexReply
 from policies.errors import PageError
 
 SPHINX = {
@@ -62,16 +63,18 @@ EDITS = st.lists(st.tuples(st.integers(0, 200), st.sampled_from(ODDITIES) | st.t
 
 @pytest.mark.parametrize("kind", SOUND)
 @given(edits=EDITS)
-def test_a_damaged_reply_gives_sound_leads_or_a_page_error(kind, edits):
+def test_a_damaged_reply_gives_sound_hits_or_a_page_error(kind, edits):
     parts = TOKEN.split(SOUND[kind])
     for position, replacement in edits:
         parts[position % len(parts)] = replacement
     try:
-        found = read_probe(kind, "http://example.org/a/b", "".join(parts).encode(), {}, ["otter kelp"])
+        found = read_index(
+            IndexReply(kind, "http://example.org/a/b", "".join(parts).encode()), ["otter kelp"]
+        )
     except PageError:
         assert edits
         return
-    for lead in found.leads:
-        assert lead.url.startswith(("http://", "https://"))
-        assert b"\0" not in (lead.url + lead.title + lead.snippet).encode()
-        assert 0 <= lead.strength <= 1
+    for hit in found.hits:
+        assert hit.url.startswith(("http://", "https://"))
+        assert b"\0" not in (hit.url + hit.title + hit.snippet).encode()
+        assert 0 <= hit.strength <= 1

@@ -7,8 +7,9 @@ import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.discovery.site_search.index_ranking import MAX_LEADS, USUAL_LEADS
-from crawler.discovery.site_search.registry import read_probe
+from crawler.discovery.site_search import read_index
+from crawler.discovery.site_search.base import IndexReply
+from crawler.discovery.site_search.index_ranking import MAX_HITS, USUAL_HITS
 from crawler.discovery.site_search.sphinx import members
 from policies.errors import PageError
 
@@ -28,28 +29,28 @@ def sphinx_index(pages, stemmer="porter", **more):
     return f"Search.setIndex({json.dumps(index | more)})"
 
 
-def leads(index, *questions, kind="sphinx"):
-    return read_probe(kind, f"{ROOT}/searchindex.js", index.encode(), {}, questions).leads
+def hits(index, *questions, kind="sphinx"):
+    return read_index(IndexReply(kind, f"{ROOT}/searchindex.js", index.encode()), questions).hits
 
 
-def test_the_page_with_the_rare_words_leads_and_is_strong():
-    found = leads(sphinx_index({"a": "common generalization of otters"}), "Common otter generalizations?")
+def test_the_page_with_the_rare_words_hits_and_is_strong():
+    found = hits(sphinx_index({"a": "common generalization of otters"}), "Common otter generalizations?")
     assert found[0][:2] == (f"{ROOT}/a.html", "A title")
     assert found[0].strength > 0.85
     assert found[1].strength < 0.5
-    assert len(found) == USUAL_LEADS
+    assert len(found) == USUAL_HITS
 
 
 def test_a_changelog_that_has_every_word_does_not_win():
     everything = "otters crack shells " + " ".join(f"word{n}" for n in range(2000))
     index = sphinx_index({"changes": everything, "a": "otters crack things"})
-    assert leads(index, "Do otters crack shells?")[0].url == f"{ROOT}/a.html"
+    assert hits(index, "Do otters crack shells?")[0].url == f"{ROOT}/a.html"
 
 
-def test_words_that_the_site_lacks_weaken_every_lead():
+def test_words_that_the_site_lacks_weaken_every_hit():
     index = sphinx_index({"a": "otters"})
-    assert leads(index, "otters walrus narwhal")[0].strength < 0.5 < leads(index, "otters")[0].strength
-    assert leads(index, "walrus") == []
+    assert hits(index, "otters walrus narwhal")[0].strength < 0.5 < hits(index, "otters")[0].strength
+    assert hits(index, "walrus") == []
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_words_that_the_site_lacks_weaken_every_lead():
     ],
 )
 def test_a_heading_or_object_breaks_a_tie_and_is_the_snippet(more, snippet):
-    best = leads(sphinx_index({"a": "crack", "b": "crack"}, **more), "What does crack do?")[0]
+    best = hits(sphinx_index({"a": "crack", "b": "crack"}, **more), "What does crack do?")[0]
     assert (best.url, best.snippet) == (f"{ROOT}/b.html", snippet)
 
 
@@ -80,18 +81,18 @@ def test_a_heading_or_object_breaks_a_tie_and_is_the_snippet(more, snippet):
     ],
 )
 def test_words_are_found_as_the_index_spells_them(stemmer, text, question):
-    assert leads(sphinx_index({"a": text}, stemmer), question)[0].url == f"{ROOT}/a.html"
+    assert hits(sphinx_index({"a": text}, stemmer), question)[0].url == f"{ROOT}/a.html"
 
 
 def test_a_broad_question_gets_its_whole_section_within_a_bound():
-    for size in (80, MAX_LEADS + 50):
+    for size in (80, MAX_HITS + 50):
         index = sphinx_index({f"zoo/{n}": "otters" for n in range(size)})
-        assert len(leads(index, "otters")) == min(size, MAX_LEADS)
+        assert len(hits(index, "otters")) == min(size, MAX_HITS)
 
 
-def test_each_question_gets_its_own_leads():
-    found = leads(sphinx_index({"a": "otters", "b": "kelp"}), "otters", "kelp")
-    assert [(lead.question, lead.url) for lead in found] == [
+def test_each_question_gets_its_own_hits():
+    found = hits(sphinx_index({"a": "otters", "b": "kelp"}), "otters", "kelp")
+    assert [(hit.question, hit.url) for hit in found] == [
         ("otters", f"{ROOT}/a.html"),
         ("kelp", f"{ROOT}/b.html"),
     ]
@@ -100,19 +101,19 @@ def test_each_question_gets_its_own_leads():
 def test_the_old_form_with_bare_keys_reads_alike():
     index = sphinx_index({"a": "otters"})
     old = re.sub(r'"(\w+)": ', r"\1:", index).replace("docnames", "filenames")
-    assert leads(old, "common otters") == leads(index, "common otters") != []
+    assert hits(old, "common otters") == hits(index, "common otters") != []
 
 
 def test_page_names_become_addresses_under_the_root():
     index = sphinx_index(dict.fromkeys(["index", "a/index", "b c#d", "//example.net/e"], "otters"))
-    found = {lead.url for lead in leads(index, "otters", kind="sphinx-dirhtml")}
+    found = {hit.url for hit in hits(index, "otters", kind="sphinx-dirhtml")}
     assert found == {f"{ROOT}/", f"{ROOT}/a/", f"{ROOT}/b%20c%23d/", f"{ROOT}///example.net/e/"}
 
 
 @pytest.mark.parametrize("rest", ["terms: run()})", '"terms": {"a": [1', "a:{" * 50, "a:" + "[" * 5000, "})"])
 def test_an_index_that_is_not_whole_data_is_refused(rest):
     with pytest.raises(PageError, match="damaged"):
-        leads("Search.setIndex({" + rest, "otters")
+        hits("Search.setIndex({" + rest, "otters")
 
 
 def test_mkdocs_sections_add_up_to_their_page():
@@ -123,8 +124,10 @@ def test_mkdocs_sections_add_up_to_their_page():
         {"location": "about/", "title": "About", "text": "Nothing"},
     ]
     body = json.dumps({"docs": docs}).encode()
-    found = read_probe("mkdocs", f"{ROOT}/search/search_index.json", body, {}, ["Do otters crack shells?"])
-    assert [lead[:3] for lead in found.leads] == [
+    found = read_index(
+        IndexReply("mkdocs", f"{ROOT}/search/search_index.json", body), ["Do otters crack shells?"]
+    )
+    assert [hit[:3] for hit in found.hits] == [
         (f"{ROOT}/zoo/", "Zoo", "Cracking shells"),
         (f"{ROOT}/", "Home", ""),
     ]

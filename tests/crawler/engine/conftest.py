@@ -13,7 +13,7 @@ def hosted(monkeypatch):
         for name in (
             "fetch.jina_reader.HOSTED_URL",
             "models.jina.API_URL",
-            "discovery.web_search.JINA_SEARCH_URL",
+            "discovery.web_search.jina.HOSTED_URL",
         ):
             monkeypatch.setattr(f"crawler.{name}", running.url)
         yield running

@@ -10,6 +10,7 @@ from aiohttp import web
 from crawler.fetch.base import Request
 from crawler.fetch.http import environment
 from crawler.fetch.robots import fetch_robots
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import Fault, ServiceError, UsageError
@@ -23,7 +24,9 @@ HI = b'HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{"hi": 1}'
 
 def call_service(url):
     async def post(direct):
-        return await JinaClient(direct.api_session, "key", LocalQuota()).post("rerank", url, {}, ceiling=1)
+        return await JinaClient(ServiceClient(direct.api_session, LocalQuota()), "key").post(
+            "rerank", url, {}, ceiling=1
+        )
 
     return run(post)
 

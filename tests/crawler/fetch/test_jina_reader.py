@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.discovery.site_search.registry import probes_for
+from crawler.discovery.site_search import requests_for
 from crawler.fetch import jina_reader as reader_module
 from crawler.fetch.base import Request
 from crawler.fetch.jina_reader import ReaderFetcher, link_pairs, read_data
 from crawler.fetch.status import raise_for_status
 from crawler.page import HeadLink
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import BudgetError, Fault, OutageError, ServiceError
@@ -30,7 +31,7 @@ PAGE = """<html lang="en"><title>Tides</title><meta name="generator" content="Sp
 
 def through(reader_url, action, quota=None, key=None, **options):
     def scenario(direct):
-        client = JinaClient(direct.api_session, key, quota or LocalQuota())
+        client = JinaClient(ServiceClient(direct.api_session, quota or LocalQuota()), key)
         return action(ReaderFetcher(client, reader_url, direct))
 
     return run(scenario, **options)
@@ -205,7 +206,7 @@ def test_mkdocs_is_recognised_without_its_stylesheets(stand_in, site, icon):
         f'<meta name="generator" content="mkdocs-1.6.1"><link rel="icon" href="../{icon}">'
         '<link rel="stylesheet" href="../assets/stylesheets/main.css"><p>Tides'
     )
-    [probe] = probes_for(read(stand_in.url, site.url + "/docs/guide/"), ["tides"])
+    [probe] = requests_for(read(stand_in.url, site.url + "/docs/guide/"), ["tides"])
     assert probe.url == site.url + "/docs/search/search_index.json"
 
 
@@ -219,9 +220,9 @@ def test_site_headers_never_reach_reader(stand_in, site):
     request = Request(site.url + "/")
 
     def scenario(direct):
-        return ReaderFetcher(JinaClient(direct.api_session, None, LocalQuota()), stand_in.url, direct)(
-            request
-        )
+        return ReaderFetcher(
+            JinaClient(ServiceClient(direct.api_session, LocalQuota()), None), stand_in.url, direct
+        )(request)
 
     run(scenario, headers={"127.0.0.1": {"X-Token": "hunter2"}})
     assert "hunter2" not in repr(stand_in.calls)
@@ -306,7 +307,7 @@ def test_the_stand_in_writes_markdown_as_reader_does(stand_in, site):
     recorded = exchange("links-inline")["response"]["json"]["data"]["content"].splitlines()
 
     async def ask(direct):
-        client = JinaClient(direct.api_session, None, LocalQuota())
+        client = JinaClient(ServiceClient(direct.api_session, LocalQuota()), None)
         return await client.post("reader", stand_in.url, {"url": site.url + "/"}, ceiling=99)
 
     ours = run(ask).json["data"]["content"].replace(site.url, ORIGIN + "/links")

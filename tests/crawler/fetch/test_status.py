@@ -1,15 +1,16 @@
+from datetime import UTC, datetime
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.fetch.base import Response
 from crawler.fetch.status import (
-    MAX_RETRY_AFTER_SECONDS,
     raise_for_status,
     redirect_target,
-    retry_after_seconds,
 )
 from policies.errors import Fault
+from policies.politeness.http_time import MAX_RETRY_AFTER_SECONDS, retry_after_seconds
 from tests.crawler.fetch.wire import failure, fetch, raw_server
 
 URL = "https://example.org/docs/old"
@@ -107,4 +108,4 @@ def test_retry_after_is_seconds_or_a_date_on_the_servers_clock(value, seconds):
 
 @given(st.text() | st.from_regex(r"\d{1,3} Nov \d{1,12} \d{1,3}:\d\d [+-]\d{1,9}", fullmatch=True))
 def test_any_retry_after_gives_a_bounded_wait_or_none(value):
-    assert 0 <= (retry_after_seconds(value) or 0) <= MAX_RETRY_AFTER_SECONDS
+    assert 0 <= (retry_after_seconds(value, "", datetime.now(UTC)) or 0) <= MAX_RETRY_AFTER_SECONDS

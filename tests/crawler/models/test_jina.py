@@ -8,6 +8,7 @@ from crawler.config.settings import Picking
 from crawler.models import open_models
 from crawler.models.jina import rescaled
 from crawler.passages.cascade import pick_passages
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import ServiceError, UsageError
@@ -27,7 +28,7 @@ def jina(served):
 
         async def connected():
             async with aiohttp.ClientSession() as session:
-                client = JinaClient(session, key, quota or LocalQuota())
+                client = JinaClient(ServiceClient(session, quota or LocalQuota()), key)
                 models = await open_models("jina", jina=client, url=served(app), **options)
                 try:
                     return await work(models)

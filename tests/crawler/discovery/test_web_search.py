@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.discovery.keywords import queries_for, web_queries_for
-from crawler.discovery.web_search import search
+from crawler.discovery.web_search import search_web
+from crawler.discovery.web_search.base import Search
 from crawler.events import ignore
-from crawler.services.jina import JinaClient
+from crawler.services.client import ServiceClient
 from crawler.services.quota import LocalQuota
 from policies.errors import OutageError, ServiceError, UsageError
 from tests.standins.search import Document, application
@@ -33,8 +34,8 @@ def _no_waits(monkeypatch):
 def ask(engine, url, question=QUESTION, *, key="secret", quota=None, on_event=ignore, **more):
     async def run():
         async with aiohttp.ClientSession() as session:
-            jina = JinaClient(session, key, quota or LocalQuota(), on_event)
-            return await search(engine, question, jina=jina, url=url, **more)
+            client = ServiceClient(session, quota or LocalQuota(), on_event)
+            return await search_web(engine, Search(question, client, url, key, **more))
 
     return asyncio.run(run())
 
@@ -52,14 +53,14 @@ def test_results_come_ranked_with_title_snippet_and_date(served, engine):
 def test_keywords_are_loosened_until_something_is_found(served, engine):
     log = []
     url = served(application(DOCUMENTS, log=log))
-    leads = ask(engine, url, "Why do tiny wet otters like shells?")
+    hits = ask(engine, url, "Why do tiny wet otters like shells?")
     assert [asked.query for asked in log] == [
         *["Why do tiny wet otters like shells?"] * (engine != "wikipedia"),
         "tiny wet otters like shells",
         "tiny otters shells",
         "otters shells",
     ]
-    assert leads[0].strength < ask(engine, url)[0].strength
+    assert hits[0].strength < ask(engine, url)[0].strength
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -90,7 +91,7 @@ def test_jina_without_the_right_key_names_the_variable(served, key):
 
 def test_wikipedia_titles_become_addresses(served):
     url = served(application(DOCUMENTS))
-    assert [lead.url for lead in ask("wikipedia", url)] == [
+    assert [hit.url for hit in ask("wikipedia", url)] == [
         f"{url}/wiki/Sea_otter",
         f"{url}/wiki/River_otter%3F",
     ]
@@ -122,7 +123,7 @@ def wikipedia(served, monkeypatch):
         app = web.Application()
         for language, documents in editions.items():
             app.add_subapp(f"/{language}", application(documents))
-        monkeypatch.setattr("crawler.discovery.web_search.WIKIPEDIA_URL", served(app) + "/{language}")
+        monkeypatch.setattr("crawler.discovery.web_search.wikipedia.HOSTED_URL", served(app) + "/{language}")
 
     return serve
 
@@ -141,13 +142,13 @@ IN_GERMAN, IN_ENGLISH = [("", "Seeotter", "Otter, Kelp")], [("", "Sea otter", "O
 )
 def test_the_english_wikipedia_backs_up_the_guessed_one(wikipedia, editions, titles):
     wikipedia(**editions)
-    assert [lead.title for lead in ask("wikipedia", None, GERMAN)] == titles
+    assert [hit.title for hit in ask("wikipedia", None, GERMAN)] == titles
 
 
 def test_a_seed_on_wikipedia_names_the_edition(wikipedia):
     wikipedia(fi=IN_GERMAN, en=IN_ENGLISH)
-    leads = ask("wikipedia", None, GERMAN, seeds=["https://fi.m.wikipedia.org/wiki/Saukko"])
-    assert [lead.title for lead in leads] == ["Seeotter"]
+    hits = ask("wikipedia", None, GERMAN, seeds=["https://fi.m.wikipedia.org/wiki/Saukko"])
+    assert [hit.title for hit in hits] == ["Seeotter"]
 
 
 def test_a_wait_that_an_engine_asks_for_is_announced_and_kept(served):
@@ -173,8 +174,8 @@ def test_searxng_gets_the_narrowest_range_that_covers_since(served, days, expect
 
 
 def test_results_dated_after_until_go_last(served):
-    leads = ask("searxng", served(application(DOCUMENTS)), until=date(2020, 1, 1))
-    assert [lead.title for lead in leads] == ["River otter?", "Sea otter"]
+    hits = ask("searxng", served(application(DOCUMENTS)), until=date(2020, 1, 1))
+    assert [hit.title for hit in hits] == ["River otter?", "Sea otter"]
 
 
 def test_searxng_without_json_says_which_setting_to_change(served):
@@ -198,7 +199,7 @@ def test_searxng_needs_an_address():
 
 def test_results_that_are_no_web_pages_are_dropped(served):
     documents = [("javascript:alert(1)", "otters"), (None, "otters"), *[("http://127.0.0.1/a", "otters")] * 2]
-    assert [lead.url for lead in ask("searxng", served(application(documents)), "otters")] == [
+    assert [hit.url for hit in ask("searxng", served(application(documents)), "otters")] == [
         "http://127.0.0.1/a"
     ]
 

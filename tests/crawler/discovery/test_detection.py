@@ -3,12 +3,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from crawler.discovery.site_search.registry import (
-    MAX_SITEMAPS_FROM_ROBOTS,
-    probes_for,
-    probes_from_robots,
-    read_probe,
-)
+from crawler.discovery.site_search import read_index, requests_for
+from crawler.discovery.site_search.base import IndexReply
+from crawler.discovery.site_search.sitemap import MAX_FROM_ROBOTS, named_in_robots
 from crawler.extract.html.page import read_html
 from tests.standins.search import application
 
@@ -17,8 +14,8 @@ RSS = '<link rel="alternate" type="application/rss+xml" href="{}">'.format
 WORDPRESS = '<link rel="https://api.w.org/" href="{}">'.format
 
 
-def probes(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.html"):
-    return probes_for(read_html(f"<html><head>{markup}</head><body><p>Some text.</p>", url), questions)
+def requests(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.html"):
+    return requests_for(read_html(f"<html><head>{markup}</head><body><p>Some text.</p>", url), questions)
 
 
 @pytest.mark.parametrize(
@@ -51,8 +48,8 @@ def probes(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.html
         (RSS("/comments/feed/") + RSS("/feed/") + RSS("/feed/atom/"), "feed", "/feed/"),
     ],
 )
-def test_evidence_gives_one_probe(markup, kind, path):
-    assert [(probe.kind, probe.url) for probe in probes(markup)] == [(kind, SITE + path)]
+def test_evidence_gives_one_request(markup, kind, path):
+    assert [(request.kind, request.url) for request in requests(markup)] == [(kind, SITE + path)]
 
 
 @pytest.mark.parametrize(
@@ -70,41 +67,41 @@ def test_evidence_gives_one_probe(markup, kind, path):
         RSS("/?feed=comments-rss2") + RSS("/w/index.php?title=Special:RecentChanges&amp;feed=atom"),
     ],
 )
-def test_no_probe_is_made_on_a_guess(markup):
-    assert probes(markup) == []
+def test_no_request_is_made_on_a_guess(markup):
+    assert requests(markup) == []
 
 
 def test_the_feed_of_one_posts_comments_is_left():
     markup = '<meta property="article:published_time" content="2024-03-05">' + RSS("feed/")
-    assert probes(markup, url=f"{SITE}/a-post/") == []
+    assert requests(markup, url=f"{SITE}/a-post/") == []
 
 
-def test_only_the_first_sitemaps_of_robots_txt_are_probed():
+def test_only_the_first_sitemaps_of_robots_txt_are_requested():
     useless = ["ftp://a/b", "nonsense", f"{SITE}/w/rest.php/site/v1/sitemap/0"]
-    found = probes_from_robots([*useless, *(f"{SITE}/{n // 2}.xml" for n in range(99))], SITE)
-    assert [probe.url for probe in found] == [f"{SITE}/{n}.xml" for n in range(MAX_SITEMAPS_FROM_ROBOTS)]
+    found = named_in_robots([*useless, *(f"{SITE}/{n // 2}.xml" for n in range(99))], SITE)
+    assert [request.url for request in found] == [f"{SITE}/{n}.xml" for n in range(MAX_FROM_ROBOTS)]
 
 
 def test_a_wiki_is_searched_for_each_question_with_fewer_words_if_need_be(served):
     wiki = served(application([("", "Sea otter", "Otters crack shells."), ("", "Kelp", "A weed.")]))
     questions = ["Do wet otters eat shells?", "What is kelp?"]
-    queue = probes('<link rel="EditURI" href="/w/api.php?action=rsd">', questions, wiki + "/wiki/Main")
+    queue = requests('<link rel="EditURI" href="/w/api.php?action=rsd">', questions, wiki + "/wiki/Main")
     found = {}
-    for probe in queue:
-        with build_opener(ProxyHandler({})).open(probe.url) as reply:
-            findings = read_probe(probe.kind, probe.url, reply.read(), {}, questions)
-        queue.extend(findings.probes)
-        found |= {lead.question: lead.url for lead in findings.leads}
+    for request in queue:
+        with build_opener(ProxyHandler({})).open(request.url) as reply:
+            result = read_index(IndexReply(request.kind, request.url, reply.read()), questions)
+        queue.extend(result.requests)
+        found |= {hit.question: hit.url for hit in result.hits}
     assert found == {questions[0]: f"{wiki}/wiki/Sea_otter", questions[1]: f"{wiki}/wiki/Kelp"}
     assert len(queue) == 3
 
 
-def test_wordpress_results_are_leads_and_loosening_ends():
+def test_wordpress_results_are_hits_and_loosening_ends():
     questions = ["Sea otters?"]
-    (probe,) = probes(WORDPRESS("/wp-json/"), questions)
+    (request,) = requests(WORDPRESS("/wp-json/"), questions)
     hits = [{"url": "https://example.net/"}, {"url": f"{SITE}/otters/", "title": "Otters &#8211; a guide"}]
-    (lead,) = read_probe(probe.kind, probe.url, json.dumps(hits).encode(), {}, questions).leads
-    assert (lead.url, lead.title, lead.question) == (f"{SITE}/otters/", "Otters – a guide", questions[0])
-    (looser,) = read_probe(probe.kind, probe.url, b"[]", {}, questions).probes
+    (hit,) = read_index(IndexReply(request.kind, request.url, json.dumps(hits).encode()), questions).hits
+    assert (hit.url, hit.title, hit.question) == (f"{SITE}/otters/", "Otters – a guide", questions[0])
+    (looser,) = read_index(IndexReply(request.kind, request.url, b"[]"), questions).requests
     assert looser.url.endswith("&search=otters")
-    assert not read_probe(looser.kind, looser.url, b"[]", {}, questions).probes
+    assert not read_index(IndexReply(looser.kind, looser.url, b"[]"), questions).requests
