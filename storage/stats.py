@@ -2,6 +2,7 @@
 
 from sqlalchemy import func, select
 
+from policies.text.strings import counted
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, one_of, unindexed_stage
@@ -95,7 +96,7 @@ async def visits(tx: Transaction) -> list[Visit]:
 async def changes(tx: Transaction) -> tuple[list[Change], int]:
     """What the latest refresh found, and how many pages it found as they were."""
     found = [
-        Change(url, "failed" if change == "due" else change, reason or f"{count} passage{'s' * (count != 1)}")
+        Change(url, "failed" if change == "due" else change, reason or counted(count, "passage"))
         for url, change, reason, count in await tx.run(_CHANGES)
     ]
     return found, (await tx.one(_COUNT_UNCHANGED))[0]

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from policies.text.query import query_for
+from policies.text.scripts import split_sentences
 
-# A sentence with the space after it. Text with no full stop is cut too, between words if it has any.
-_SENTENCE = re.compile(r".{1,240}?(?:[.!?] +|[。！？]|$)\n?|.{1,80} |.{1,80}", re.MULTILINE)
+_PIECE = re.compile(r".{1,240}$\n?|.{1,80} |.{1,80}|\n")  # a sentence, or part of one that is too long
 _SENTENCES_A_LINE = 3  # prose has fewer; this bounds the work on text that is all full stops
 _NO_TEXT = re.compile(r"\s*(?:```\w*\s*)?")  # a blank line, or a code fence
 
@@ -19,7 +19,7 @@ def excerpt(text: str, question: str, max_lines: int, line_cells: int) -> str:
     text = "\n".join(line.rstrip() for line in text.split("\n") if not _NO_TEXT.fullmatch(line))
     if _lines(text, line_cells) <= max_lines:
         return text
-    sentences = _SENTENCE.findall(text)
+    sentences = [piece for sentence in split_sentences(text) for piece in _PIECE.findall(sentence)]
     query = query_for(question)
     masks = [query.mask(sentence) for sentence in sentences]
     # A term that the passage repeats all through does not tell one part of it from another.

@@ -12,9 +12,10 @@ import crawler
 from crawler import State, UsageError, exports
 from crawler.cli.help import examples
 from crawler.cli.reports import print_explanation, print_status, url_table
-from crawler.cli.terminal import console, counted
+from crawler.cli.terminal import console
 from crawler.exports.text import one_line, to_json
 from crawler.exports.urls import write_urls
+from policies.text.strings import counted
 
 _DB = click.argument("db", type=click.Path())
 _FORMATS: dict[str, exports.Format] = {f".{name}": name for name in get_args(exports.Format)}

@@ -13,9 +13,10 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from crawler.cli.terminal import console, counted
+from crawler.cli.terminal import console
 from crawler.events import Download, Event, Listener, Notice, Progress, ignore
 from crawler.exports.text import one_line
+from policies.text.strings import counted
 
 _REDRAWS_PER_SECOND = 4
 _RECENT_PAGES = 5

@@ -7,8 +7,9 @@ from rich.console import Console
 
 from crawler import Change, Explanation, Status, UrlRecord
 from crawler.cli.passages import print_passages
-from crawler.cli.terminal import command_line, counted, print_fields
+from crawler.cli.terminal import command_line, print_fields
 from crawler.exports.text import one_line
+from policies.text.strings import counted
 
 if TYPE_CHECKING:
     from crawler import StoredCrawl

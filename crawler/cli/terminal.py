@@ -35,10 +35,6 @@ def command_line(*words: str) -> str:
     return f"{click.get_current_context().find_root().info_name} {plain(shlex.join(words))}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def print_fields(out: "Console", fields: list[tuple[str, str]]) -> None:
     """Print labels and their values, one pair a line."""
     width = max(len(label) for label, _ in fields) + 2

@@ -17,6 +17,7 @@ from crawler.extract.html.head import as_title
 from crawler.extract.html.links import links_in
 from crawler.page import Page
 from policies.errors import Fault, PageError
+from policies.text.scripts import FULL_WIDTH, HAN, KANA
 from policies.urls import MAX_URL_CHARS
 
 MAX_PAGES = 10_000
@@ -28,7 +29,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _LIGATURE = re.compile("[ﬀ-ﬄ]")
 _BULLETS = ("•", "◦", "▪", "●", "- ")
-_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_UNSPACED = re.compile(f"[{KANA}{HAN}{FULL_WIDTH}]")
 
 
 def read_pdf(body: bytes, url: str, headers: Mapping[str, str]) -> Page:

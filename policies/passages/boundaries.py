@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from policies.passages.chunking import SENTENCE_END, Chunk, code_blocks
+from policies.passages.chunking import Chunk, code_blocks
+from policies.text.scripts import SENTENCE_END
 
 _MAX_CODE_CHARS = 800  # a longer block is cut between its lines
 _MAX_REACH_CHARS = 300  # for the rest of a sentence or line

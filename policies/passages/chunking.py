@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from policies.text.scripts import CJK, SENTENCE_END
+
 Chunking = Literal["auto", "none", "naive", "late", "long-late"]
 
 CHUNK_CHARS = 220
@@ -14,16 +16,8 @@ _MAX_HEADING_CHARS = 200
 _MAX_CONTEXT_CHARS = 80
 # A heading or a code fence. Starting at a line break is far quicker than `^`; the text is given one in front.
 _LANDMARK = re.compile(r"\n(?:(#{1,6}) +([^\n]*)| *(`{3,}|~{3,})([^\n]*))")
-_DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
+_DENSE = re.compile(f"[{CJK}]+")
 _NOT_SPACE = re.compile(r"\S")
-SENTENCE_END = re.compile(
-    r"""[.!?।؟。！？\n] (?:
-        (?<=[。！？]) [」』）”]?
-      | (?<=\n) (?=[-|] \s | \d+\.\s)                           # before a list item or a table row
-      | (?<!\n) (?<!\b\w\.) (?<!\b[DM]r\.) ["”’)]? (?=\s+[^\sa-z])  # but not after an initial or "e.g."
-    )""",
-    re.VERBOSE,
-)
 _CLAUSE_END = re.compile(r"[.!?;:,](?=\s)|[，、；]|\n")
 
 

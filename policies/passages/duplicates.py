@@ -3,7 +3,7 @@
 import re
 from zlib import crc32
 
-from policies.text.languages import UNSPACED
+from policies.text.scripts import UNSPACED
 
 BANDS = 4
 

@@ -13,7 +13,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
-from policies.text.languages import UNSPACED
+from policies.text.scripts import UNSPACED
 
 _MAX_HASHED_LINES = 4096
 _MIN_SURVIVING = 0.5  # of a passage's pairs of words, or a page's lines, for it to be the same one edited

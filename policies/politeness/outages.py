@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from zlib import crc32
 
-from policies.text.languages import UNSPACED
+from policies.text.scripts import UNSPACED
 
 NOTICE_CHARS = 2000  # a longer text is seldom a notice
 LASTING_SECONDS = 3 * 86400.0  # a lone page that says the same for this long is taken at its word

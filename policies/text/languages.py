@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from policies.text.scripts import HAN, HANGUL, KANA, THAI
+
 
 class Language(NamedTuple):
     stemmer: str | None  # Snowball's name for it
@@ -132,18 +134,16 @@ LANGUAGES = {
     "th": _language(None, "อะไร อย่างไร เมื่อใด เท่าใด ที่ไหน ใคร ของ ที่ และ เป็น คือ การ ได้ ใน"),
 }
 
-# Scripts written without spaces between words, or (Hangul) with endings that no stemmer here removes.
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
 _SCRIPTS = {
     "ru": re.compile("[\u0400-\u04ff]"),
     "el": re.compile("[\u0370-\u03ff]"),
     "ar": re.compile("[\u0600-\u06ff]"),
     "hi": re.compile("[\u0900-\u097f]"),
-    "th": re.compile("[\u0e00-\u0e7f]"),
-    "ko": re.compile("[\uac00-\ud7af]"),
-    "zh": re.compile("[\u3040-\u30ff\u3400-\u9fff]"),
+    "th": re.compile(f"[{THAI}]"),
+    "ko": re.compile(f"[{HANGUL}]"),
+    "zh": re.compile(f"[{KANA}{HAN}]"),
 }
-_KANA = re.compile("[\u3040-\u30ff]")
+_KANA = re.compile(f"[{KANA}]")
 _LATIN_WORD = re.compile("[a-z\u00df-\u024f\u1e00-\u1eff]+")
 _SAMPLE_CHARS = 400
 

@@ -10,16 +10,16 @@ from urllib.parse import unquote
 
 import Stemmer
 
-from policies.text.languages import LANGUAGES, UNSPACED, language_of
+from policies.text.languages import LANGUAGES, language_of
+from policies.text.scripts import MARKS, UNSPACED
 
 __all__ = ["Cache", "Query", "language_of", "query_for", "term_numbers"]
 
 MAX_TERMS = 62  # so that a mask fits a database integer
 
-_MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0980-\u0dff"  # parts of words that `\w` leaves out
 _WORD = re.compile(
     rf"""\d+(?:\.\d+)+                                      # a version or a decimal
-    | (?:[^\W{UNSPACED}]|[{_MARKS}])+ (?:\+\+|\#(?!\w))?   # a word, "C++" or "C#"
+    | (?:[^\W{UNSPACED}]|[{MARKS}])+ (?:\+\+|\#(?!\w))?   # a word, "C++" or "C#"
     | (?<![\w-]) -[A-Za-z] (?![A-Za-z\d])                  # a command's option
     """,
     re.VERBOSE,
@@ -71,7 +71,7 @@ class Query:
         self._beginnings = _beginnings([self._beginning(form) for form in forms])
 
     def mask(self, text: str) -> int:
-        """Bit `i` is set if `terms[i]` occurs in `text`, which may be prose, code or a URL."""
+        """Return a number with bit `i` set if `terms[i]` occurs in `text`: prose, code or a URL."""
         found = 0
         masks = self._masks
         for token in text.split():
@@ -79,7 +79,7 @@ class Query:
         return found
 
     def hits(self, text: str) -> list[tuple[int, int]]:
-        """The position and mask of each word that holds a term, in order.
+        """Return the position and mask of each word that holds a term, in order.
 
         Searching for how terms begin is many times faster than splitting a page into words.
         """
@@ -142,7 +142,7 @@ class Query:
 
 @lru_cache(maxsize=32)
 def query_for(question: str) -> Query:
-    """One shared `Query` for a question, so that what it learns of words lasts from page to page."""
+    """Return the one shared `Query` for a question, whose memo of words lasts from page to page."""
     return Query(question)
 
 

@@ -22,8 +22,9 @@ from crawler.discovery.site_search.base import (
 from crawler.discovery.site_search.index_ranking import Entry, rank
 from crawler.page import HeadLink, Page
 from policies.errors import Fault, PageError
-from policies.text.languages import LANGUAGES, UNSPACED
+from policies.text.languages import LANGUAGES
 from policies.text.query import Query, query_for
+from policies.text.scripts import UNSPACED
 
 _DIRHTML = "sphinx-dirhtml"  # a build that has `name/` where others have `name.html`
 

@@ -14,6 +14,7 @@ from crawler.exports.report.figures import link_tree, plot
 from crawler.exports.report.matches import highlighter
 from crawler.exports.text import one_line, plain
 from policies.text.markdown import blocks
+from policies.text.strings import counted
 from storage.records import CitedPassage
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def _environment() -> Environment:
     environment.filters.update(
         address=lambda url: one_line(unquote(url.partition("://")[2])),
         blocks=lambda text: blocks(plain(text)),
-        counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+        counted=counted,
         digest=_digest,
         duration=lambda minutes: f"{minutes * 60:.1f} s" if minutes < 1 else f"{minutes:,.1f} min",
         line=one_line,

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 
 from markupsafe import Markup, escape
 
-from policies.text.languages import UNSPACED
 from policies.text.query import Query
+from policies.text.scripts import MARKS, UNSPACED
 
-_VOWEL_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"  # not in `\w`
-_TOKEN = re.compile(f"(?P<unspaced>[{UNSPACED}]+)|(?:[^\\W{UNSPACED}]|[{_VOWEL_MARKS}])+")
+_TOKEN = re.compile(f"(?P<unspaced>[{UNSPACED}]+)|(?:[^\\W{UNSPACED}]|[{MARKS}])+")
 
 
 def highlighter(question: str) -> Callable[[str], Markup]:

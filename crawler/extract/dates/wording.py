@@ -5,6 +5,7 @@ from typing import Literal
 
 from policies.dates.evidence import Evidence, Role
 from policies.dates.parsing import is_day_first, mentions
+from policies.text.scripts import HAN, KANA
 
 LINE_CHARS = 110  # more than this around a date is prose
 
@@ -53,7 +54,7 @@ _THIS_PAGE = re.compile(
     r"(?:page|entry|post|article|story|doc|seite|beitrag|eintrag|artikel|p[aá]gina|entrada|art[ií]c|стра)"
 )
 # After a label: a year, or so many more Chinese or Japanese characters that the label only began a phrase.
-_OTHER_SUBJECT = re.compile(r"\d{4}|^[\u3040-\u30ff\u4e00-\u9fff]{5}")
+_OTHER_SUBJECT = re.compile(rf"\d{{4}}|^[{KANA}{HAN}]{{5}}")
 _AUXILIARY = re.compile(r"\b(?:was|were|been|is|are|be|wurden?|été|fue|foi)\b")
 _RANGE_GOES_ON = re.compile(r" ?[~～]|[-–]\d\d?(?![\d:.])| (?:bis|to|until|au) \d")
 _DATELINE_PLACE = re.compile(r"(?:[A-ZÄÖÜÉ][\w./-]+ ?){1,3}(?:, (?:den |le )?|\()")  # "Berlin, "

@@ -13,6 +13,7 @@ import numpy as np
 from crawler.config.cores import usable_cores
 from crawler.models.base import Vector
 from crawler.models.local.files import DETAILS_FILE, HEAD_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
+from policies.text.strings import storable
 
 _CORES = usable_cores()
 THREADS = min(_CORES, 8)  # each takes about 15 MB, and eight keep up with one event loop
@@ -50,7 +51,7 @@ class Encoder:
 
     def tokens(self, text: str) -> list[int]:
         """As much of a text as the model can read."""
-        readable = text[: self._max_tokens * _MAX_CHARS_PER_TOKEN].encode(errors="replace").decode()
+        readable = storable(text[: self._max_tokens * _MAX_CHARS_PER_TOKEN])
         return self._tokenizer.encode(readable)[: self._max_tokens - 2]
 
     def logits(self, question: str, texts: Sequence[str]) -> list[float]:

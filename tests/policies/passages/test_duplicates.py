@@ -67,6 +67,6 @@ def test_bands_are_four_database_integers(text):
 
 
 def test_bands_are_the_same_in_every_process():
-    code = f"from policies.duplicates import bands; print(bands({TEXT!r}))"
+    code = f"from policies.passages.duplicates import bands; print(bands({TEXT!r}))"
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert printed.decode().strip() == str(bands(TEXT))
