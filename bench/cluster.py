@@ -16,7 +16,7 @@ from typing import NamedTuple
 import asyncpg
 import psutil
 
-from bench.corpus import DEAD_HOSTS, Docweb, Place, serve
+from bench.webs import DEAD_HOSTS, Place, Server, serve
 from tests import postgres
 from tests.crawler.cluster import faults, harness
 
@@ -35,6 +35,7 @@ SAMPLE = """
 
 class Run(NamedTuple):
     workers: int
+    concurrency: int  # of each
     pages_per_second: float
     lock_wait_share: float  # of the workers' time
     merging_share: float  # of the time, during which some worker held the frontier's lock
@@ -53,8 +54,11 @@ def cpu_seconds(pid: int, but: int = 0) -> float:
     return total
 
 
-async def watch(db: str, docweb: Docweb, server_pid: int, starter_pid: int, workers: int, pages: int) -> Run:
-    """Measure the same stretch of the crawl however many work on it, since early pages cost more."""
+async def watch(db: str, docweb: Server, server_pid: int, starter_pid: int, pages: int) -> list[float]:
+    """Return the pages a second, the workers waiting, and the three shares of `Run`.
+
+    The same stretch of the crawl is measured however many work on it, since early pages cost more.
+    """
     connection = await asyncpg.connect(db)
 
     def totals() -> list[float]:
@@ -71,10 +75,10 @@ async def watch(db: str, docweb: Docweb, server_pid: int, starter_pid: int, work
     elapsed, fetched, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
     await connection.close()
     waiting, merging = (sum(column) / len(samples) for column in zip(*samples, strict=True))
-    return Run(workers, fetched / elapsed, waiting / workers, merging, server / elapsed, crawler / elapsed)
+    return [fetched / elapsed, waiting, merging, server / elapsed, crawler / elapsed]
 
 
-def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: int, pages: int) -> Run:
+def crawl(server: postgres.Server, docweb: Server, workers: int, concurrency: int, pages: int) -> Run:
     options = [
         f"--workers={workers}",
         f"--concurrency={concurrency}",
@@ -87,32 +91,35 @@ def crawl(server: postgres.Server, docweb: Docweb, workers: int, concurrency: in
         "--quiet",
     ]
     seed = Place("portal", "/").url(docweb.port)
-    docweb.forget()
+    mark = docweb.mark()
     with postgres.new_database(server.url) as db:
         command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={db}", *options]
         keyless = os.environ | {"JINA_API_KEY": ""}
         with subprocess.Popen(command, env=keyless, stdout=subprocess.DEVNULL) as starter:
             try:
-                harness.wait_until(lambda: len(docweb.requests()) >= WARM_UP_PAGES, "the first pages")
-                return asyncio.run(watch(db, docweb, server.pid, starter.pid, workers, pages))
+                harness.wait_until(lambda: len(docweb.requests(mark)) >= WARM_UP_PAGES, "the first pages")
+                rate, waiting, *shares = asyncio.run(watch(db, docweb, server.pid, starter.pid, pages))
+                return Run(workers, concurrency, rate, waiting / workers, *shares)
             finally:
                 starter.terminate()
 
 
 def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None:
-    with serve(LATENCY_MS) as docweb:
-        one, four = (crawl(server, docweb, workers, concurrency, pages) for workers in (1, 4))
+    with serve("docweb", LATENCY_MS) as docweb:
+        # The second shape has as many requests under way as the third, which is what latency limits.
+        shapes = (1, concurrency), (1, 4 * concurrency), (4, concurrency)
+        one, busy_one, four = (crawl(server, docweb, *shape, pages) for shape in shapes)
     print(
-        "| Workers | Pages a second | Against one | Lock waits "
+        "| Workers | Requests under way, each | Pages a second | Against row 1 | Lock waits "
         "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Frontier locked, ms a page |"
     )
-    print("|--:|--:|--:|--:|--:|--:|--:|")
-    for run in (one, four):
+    print("|--:" * 8 + "|")
+    for run in (one, busy_one, four):
         shares = (run.worker_cpu_share, run.server_cpu_share, run.merging_share)
         costs = " | ".join(f"{run.ms_per_page(share):.1f}" for share in shares)
         gain = run.pages_per_second / one.pages_per_second
         print(
-            f"| {run.workers} | {run.pages_per_second:.1f} | {gain:.2f} "
+            f"| {run.workers} | {run.concurrency} | {run.pages_per_second:.1f} | {gain:.2f} "
             f"| {run.lock_wait_share:.1%} | {costs} |"
         )
 
@@ -147,7 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.cluster", description=__doc__)
     parser.add_argument("--only", choices=["scaling", "faults"])
     parser.add_argument("--concurrency", type=int, default=2, help="of each worker")
-    parser.add_argument("--pages", type=int, default=400, help="how many of each crawl are measured")
+    parser.add_argument("--pages", type=int, default=200, help="how many of each crawl are measured")
     arguments = parser.parse_args()
     with postgres.Server() as server:
         if arguments.only != "faults":

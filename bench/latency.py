@@ -6,16 +6,15 @@ server's log once it is under way. Run this on an idle machine.
 
 import argparse
 import asyncio
-import json
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
 import crawler
-from bench.corpus import DEAD_HOSTS, Place, serve
 from bench.docweb.server import SITES
 from bench.speed import QUESTION
+from bench.webs import DEAD_HOSTS, Place, serve
 from crawler.engine import parser_pool
 
 LATENCY_SECONDS = 0.2
@@ -61,12 +60,12 @@ def main() -> None:
         "| Settings | Allowed, pages a second | Reached | Share | Cores busy "
         "| Event loop's lag, 99th percentile and worst, ms |\n|---|--:|--:|--:|--:|--:|"
     )
-    with serve(LATENCY_SECONDS * 1000) as web:
+    with serve("docweb", LATENCY_SECONDS * 1000) as web:
         for settings in SETTINGS:
-            web.forget()
+            mark = web.mark()
             seconds = MEASURED_SECONDS + WARM_UP_SECONDS * (4 if settings["models"] == "local" else 1)
             lags, cores = asyncio.run(crawl_for(seconds, web.port, settings))
-            times = [json.loads(line)["time"] for line in web.log.read_text().splitlines()]
+            times = [request.time for request in web.requests(mark)]
             rate = sum(moment > times[-1] - MEASURED_SECONDS for moment in times) / MEASURED_SECONDS
             allowed, late = allowed_rate(**settings), statistics.quantiles(lags, n=100)[-1]
             named = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in settings.items())

@@ -1,6 +1,6 @@
 """Crawl liveweb's wiki as its administrator and its blog as a user, and check that neither is changed.
 
-    python bench/logged_in.py --liveweb ../shared/liveweb --forage venv/bin/forage
+    python -m bench.logged_in --liveweb ../shared/liveweb --forage venv/bin/forage
 
 liveweb must be built and served. The cookies come from the sites' own PHP, and their databases are
 compared before and after. The exit status is 1 if a check fails.

@@ -6,8 +6,8 @@ import tempfile
 from typing import NamedTuple
 
 import crawler
-from bench.corpus import Place, serve
 from bench.meter import Cost, measure
+from bench.webs import Place, serve
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 TO_THE_END = 1_000_000

@@ -1,6 +1,6 @@
 """How often the answer is among the passages that are saved from the right page, and at what cost.
 
-python -m bench.passages [docweb] [public] [unrelated] [chunking] [large] [--shared DIR]
+python -m bench.passages [docweb] [public] [unrelated] [chunking] [large] [--seen]
 """
 
 import argparse
@@ -11,17 +11,19 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import aiohttp
 from w3lib.encoding import html_to_unicode
 
-from bench import meter, passage_sets, peers
-from bench.baselines.cherry_pick import cherry_pick
-from bench.corpus import ROOT, Question, answers, questions
-from bench.passage_sets import Case
+from bench import meter, peers
+from bench.contenders.cherry_pick import cherry_pick
+from bench.labels import Question, answers, questions
+from bench.webs import ROOT, SHARED
 from crawler.config.settings import Picking
+from crawler.extract.documents import read_document
 from crawler.models import Models, open_models
 from crawler.passages.cascade import pick_passages
 from crawler.services.client import ServiceClient
@@ -30,10 +32,12 @@ from crawler.services.quota import LocalQuota
 from policies.passages.chunking import Chunking
 from policies.passages.fusion import MIN_SCORE
 from policies.passages.selection import Passage
+from tests.labelled import passages as passage_sets
+from tests.labelled.passages import Case
 from tests.loopback import serve
 from tests.standins import models as standin
 
-PARTS = ("shared", "test")
+SEEN, UNSEEN = SHARED / "passages", SHARED / "passages" / "more"
 TIMED_CASES = 6  # of each public set; all of docweb's are timed
 NEEDLE = "The lighthouse keeper of Skerry Point was paid eleven guineas a year."
 NEEDLE_QUESTION = "How much was the Skerry Point lighthouse keeper paid?"
@@ -47,7 +51,7 @@ class Forage:
 
     use_models: bool = True
     thorough: bool = True
-    min_score: float = 0
+    min_score: float = MIN_SCORE
     chunking: Chunking = "auto"
     chars: int | None = None  # in place of the case's own
 
@@ -65,28 +69,20 @@ class Forage:
         )
 
 
-async def cherry(case: Case, models: Models) -> list[Passage]:
-    return await cherry_pick(case.question, case.text, models, case.chars)
+async def cherry(case: Case, models: Models, chunking: Chunking) -> list[Passage]:
+    return await cherry_pick(case.question, case.text, models, case.chars, chunking)
 
 
 METHODS: dict[str, Method] = {
     "Forage": Forage(),
-    "Forage, default `min_score`": Forage(min_score=MIN_SCORE),
+    "Forage, `min_score=0`": Forage(min_score=0),
     "Forage, skimming": Forage(thorough=False),
     "Forage, `--models none`": Forage(use_models=False),
-    "Jina's cherry-pick, local embedder": cherry,
+    "DeepResearch's cherry-pick, local embedder, naive chunks": partial(cherry, chunking="naive"),
+    "The same with its own late chunking": partial(cherry, chunking="late"),
 }
 PAGE_CHARS = Picking().page_chars
-AT_THE_DEFAULT_CAP: dict[str, Method] = {
-    "Forage at 3,000": Forage(chars=PAGE_CHARS),
-    "Forage at 3,000, default options": Forage(min_score=MIN_SCORE, chars=PAGE_CHARS),
-    "Forage at 3,000, default options, skimming": Forage(
-        min_score=MIN_SCORE, chars=PAGE_CHARS, thorough=False
-    ),
-    "Forage at 3,000, default options, `--models none`": Forage(
-        min_score=MIN_SCORE, chars=PAGE_CHARS, use_models=False
-    ),
-}
+AT_THE_DEFAULT_CAP: dict[str, Method] = {f"Forage at its default of {PAGE_CHARS:,}": Forage(chars=PAGE_CHARS)}
 
 
 @asynccontextmanager
@@ -123,20 +119,22 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-async def on_docweb(_: Path) -> None:
-    cases = [case for part in PARTS for case in passage_sets.docweb(part)]
-    asked = [question for part in PARTS for question in questions(part)]
+def gold_page(asked: Question) -> Case:
+    reply = asked.gold[0].reply()
+    page = read_document(reply.body, asked.gold[0].url(), reply.headers)
+    return Case(asked.question, page.text, page.title, link_texts=[link.text for link in page.links])
+
+
+async def on_docweb(folder: Path) -> None:
+    asked = [it for it in questions("docweb") if it.unseen == (folder == UNSEEN)]
+    cases = list(map(gold_page, asked))
 
     def report(name: str, kept: Sequence[Sequence[str]], cpu: str) -> None:
-        found = [
-            any(answers(text, it.answer) for text in texts) for it, texts in zip(asked, kept, strict=True)
-        ]
-        by_part = (
-            fmean(hit for hit, it in zip(found, asked, strict=True) if it.part == part) for part in PARTS
-        )
-        row(name, *(f"{it:.0%}" for it in by_part), f"{fmean(len(''.join(it)) for it in kept):,.0f}", cpu)
+        pairs = zip(asked, kept, strict=True)
+        found = fmean(any(answers(text, it.answers[0]) for text in texts) for it, texts in pairs)
+        row(name, f"{found:.0%}", f"{fmean(len(''.join(it)) for it in kept):,.0f}", cpu)
 
-    table("docweb gold pages, at 1,500", *(f"Answer saved, {it}" for it in PARTS), "Characters", "CPU ms")
+    table(f"{len(asked)} gold pages of docweb, at 1,500", "Answer saved", "Characters", "CPU ms")
     for name, method in (METHODS | AT_THE_DEFAULT_CAP).items():
         picked, cpu_ms = await timed(method, cases)
         report(name, [[passage.text for passage in passages] for passages in picked], f"{cpu_ms:.1f}")
@@ -145,7 +143,7 @@ async def on_docweb(_: Path) -> None:
     report(f"Forage, Jina stand-in ({tokens / len(cases):,.0f} tokens a page)", kept, "")
     pages = [as_html(question) for question in asked]
     for name, peer, script, request in (
-        ("trafilatura + BM25", "scrapy", "trafilatura_bm25.py", {"chars": 1500, "pages": pages}),
+        ("trafilatura + BM25 on stems", "scrapy", "trafilatura_bm25.py", {"chars": 1500, "pages": pages}),
         ("crawl4ai's BM25 filter, no limit", "crawl4ai", "crawl4ai_filter.py", pages),
     ):
         reply = peers.run(peer, peers.SCRIPTS / script, request)
@@ -154,7 +152,11 @@ async def on_docweb(_: Path) -> None:
 
 def as_html(asked: Question) -> dict[str, str]:
     page = asked.gold[0]
-    return {"question": asked.question, "url": page.url(), "html": html_to_unicode(None, page.body())[1]}
+    return {
+        "question": asked.question,
+        "url": page.url(),
+        "html": html_to_unicode(None, page.reply().body)[1],
+    }
 
 
 async def through_standin(cases: Sequence[Case]) -> tuple[list[list[Passage]], int]:
@@ -184,7 +186,10 @@ async def on_public_sets(folder: Path) -> None:
 async def on_unrelated(folder: Path) -> None:
     own, other = zip(*passage_sets.unrelated(folder), strict=True)
     table("Documents that save anything", "Relevant", "Unrelated", "Unrelated, if 95% of relevant do")
-    for name, method in (("Forage", Forage()), ("Forage, `--models none`", Forage(use_models=False))):
+    for name, method in (
+        ("Forage", Forage(min_score=0)),
+        ("Forage, `--models none`", Forage(use_models=False, min_score=0)),
+    ):
         relevant, irrelevant = [
             sorted([max((it.score for it in passages), default=0) for passages in await run(method, cases)])
             for cases in (own, other)
@@ -194,8 +199,7 @@ async def on_unrelated(folder: Path) -> None:
 
 
 async def by_chunking(folder: Path) -> None:
-    sets = {"docweb, test": passage_sets.docweb("test")}
-    sets |= {title: cases[::3] for title, cases in passage_sets.public(folder).items()}
+    sets = {title: cases[::3] for title, cases in passage_sets.public(folder).items()}
     table("`--chunking`", *sets)
     for chunking in ("none", "naive", "late", "long-late"):
         row(chunking, *[share(cases, await run(Forage(chunking=chunking), cases)) for cases in sets.values()])
@@ -229,13 +233,13 @@ TABLES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
-    parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared")
+    parser.add_argument("--seen", action="store_true", help="use the data that Forage is tuned on")
     options = parser.parse_args()
     if unknown := set(options.tables) - TABLES.keys():
         parser.error(f"no table named {', '.join(sorted(unknown))}")
     for name, measure in TABLES.items():
         if name in options.tables or not options.tables:
-            asyncio.run(measure(options.shared / "passages"))
+            asyncio.run(measure(SEEN if options.seen else UNSEEN))
 
 
 if __name__ == "__main__":

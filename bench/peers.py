@@ -4,6 +4,7 @@
 """
 
 import fcntl
+import functools
 import json
 import os
 import subprocess
@@ -12,13 +13,13 @@ import venv
 from pathlib import Path
 from typing import Any
 
-from bench.corpus import CACHE, ROOT
+from bench.webs import CACHE, ROOT
 
-SCRIPTS = ROOT / "bench" / "peer_scripts"
+SCRIPTS = ROOT / "bench" / "contenders"
 # crawl4ai's extras would bring PyTorch, and its setup command a browser. HTTP mode needs neither.
 REQUIREMENTS = {
-    "scrapy": ("scrapy", "trafilatura", "rank-bm25"),
-    "crawl4ai": ("crawl4ai",),
+    "scrapy": ("scrapy", "trafilatura", "rank-bm25", "pystemmer"),
+    "crawl4ai": ("crawl4ai", "pystemmer"),
     "htmldate": ("htmldate",),
 }
 # Keep peers from calling home, and from writing outside the cache.
@@ -27,6 +28,7 @@ QUIET = {
     "CRAWL4AI_NO_CLOUD_NOTICE": "1",
     "CRAWL4_AI_BASE_DIRECTORY": str(CACHE),
     "DO_NOT_TRACK": "1",
+    "HOME": str(CACHE / "peers"),
     "HF_HUB_OFFLINE": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
@@ -42,7 +44,7 @@ def python_of(peer: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not stamp.exists() or stamp.read_text() != wanted:
             print(f"Installing {wanted} into {folder}", file=sys.stderr)
-            venv.create(folder, clear=True, with_pip=True)
+            venv.create(folder, with_pip=True)
             install = [str(python), "-m", "pip", "install", "-qq", *REQUIREMENTS[peer]]
             subprocess.run(install, stdout=sys.stderr, check=True)
             stamp.write_text(wanted)
@@ -50,8 +52,8 @@ def python_of(peer: str) -> Path:
 
 
 def command(peer: str, script: Path) -> list[str]:
-    """The command that runs a script in a peer's environment, isolated from our modules."""
-    return [str(python_of(peer)), "-I", str(script)]
+    """The command that runs a script in a peer's environment, which does not see our packages."""
+    return [str(python_of(peer)), "-E", str(script)]
 
 
 def environment() -> dict[str, str]:
@@ -72,6 +74,7 @@ def run(peer: str, script: Path, request: Any = None) -> Any:
     return json.loads(done.stdout.rstrip().rpartition("\n")[2])
 
 
+@functools.cache
 def versions(peer: str) -> str:
     """What is installed for a peer, as in "scrapy 2.20.0, trafilatura 2.0.0"."""
     code = (

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import crawler
-from bench.corpus import Docweb, Place, serve
+from bench.webs import Place, Server, serve
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 
@@ -22,11 +22,10 @@ class CountingScorer:
         return [0.9 if "savepoint" in text.lower() else 0.0 for text in texts]
 
 
-def row(title: str, run: Callable[[], crawler.Result], docweb: Docweb, scorer: CountingScorer) -> str:
-    docweb.forget()
-    scorer.texts, began = 0, time.process_time()
+def row(title: str, run: Callable[[], crawler.Result], docweb: Server, scorer: CountingScorer) -> str:
+    scorer.texts, mark, began = 0, docweb.mark(), time.process_time()
     passages = run().status.passages
-    cpu_seconds, requests = time.process_time() - began, docweb.requests()
+    cpu_seconds, requests = time.process_time() - began, docweb.requests(mark)
     not_modified = sum(request.status == 304 for request in requests)
     body_bytes = sum(request.size_bytes for request in requests)
     counts = (len(requests), not_modified, body_bytes, scorer.texts, passages)

@@ -1,54 +1,48 @@
 """The full job (fetch, links, main text, passages) on docweb: Forage beside Scrapy and crawl4ai.
 
-Every crawler starts at the portal, follows only the .html pages of the same sites, and has 16 requests
-under way with no delay. Only Forage also reads dates and commits each page to a database.
-Run this on an idle machine.
+Every crawler starts at the portal, follows only the .html pages of the same sites, and has no delay. The
+peers have 16 requests under way. Forage has its default concurrency unless its row says otherwise, and only
+Forage also reads dates and commits each page to a database. Run this on an idle machine.
 """
 
 import argparse
 import json
 import re
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
+from urllib.request import ProxyHandler, build_opener
 
 from bench import peers
-from bench.baselines import best_first
-from bench.baselines.links import OPENER
-from bench.corpus import HOST_OF, Docweb, Place, serve
+from bench.answers.tables import markdown
 from bench.docweb import graph
 from bench.docweb.server import SITES
 from bench.meter import Cost, measure
+from bench.webs import Place, Server, hosts, serve
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 PORTAL = Place("portal", "/")
 CONCURRENCY = 16
 TO_THE_END = 100_000
-WITHOUT_MODELS = ("scrapy", "scrapy-fast", "crawl4ai", "forage")
-MIX = ("postgresql", "sqlite", "django")
 
 
 class Work(NamedTuple):
     title: str
     sites: tuple[str, ...]
     fetches: int = TO_THE_END
-    crawlers: tuple[str, ...] = WITHOUT_MODELS
 
     def scope(self, port: int) -> str:
-        hosts = "|".join(re.escape(HOST_OF[site]) for site in self.sites)
-        return rf"http://(?:{hosts}):{port}/.*\.html"
+        names = "|".join(re.escape(hosts("docweb")[site]) for site in self.sites)
+        return rf"http://(?:{names}):{port}/.*\.html"
 
 
 # Crawlers that stop at a limit have chosen different pages. Those that finish a site have read the same ones.
 WORKS = {
     "small": Work("Small pages: postgresql", ("postgresql",)),
     "large": Work("Large pages: sqlalchemy and nodejs", ("sqlalchemy", "nodejs")),
-    "mix": Work("The mix: postgresql, sqlite and django", MIX),
-    "models": Work("The mix, with Forage's models", MIX, 1100, ("crawl4ai", "forage", "forage-models")),
+    "mix": Work("The mix: postgresql, sqlite and django", ("postgresql", "sqlite", "django")),
 }
 
 
@@ -59,32 +53,32 @@ def run_scrapy(work: Work, port: int, *, fast: bool) -> Cost:
 
 
 def run_crawl4ai(work: Work, port: int) -> Cost:
-    keywords = best_first.keywords(QUESTION)
-    crawl = {"seed": PORTAL.url(port), "question": QUESTION, "keywords": keywords, "fetches": work.fetches}
-    request = {
-        "scope": work.scope(port),
-        "batch_size": CONCURRENCY,
-        "concurrency": CONCURRENCY,
-        "crawls": [crawl],
+    task = {
+        "question": QUESTION,
+        "seeds": [PORTAL.url(port)],
+        "fetches": work.fetches,
+        "user_agent": "crawl4ai",
+        "live_hosts": [],
+        "options": {"scope": work.scope(port), "concurrency": CONCURRENCY, "keep_text": True},
     }
-    return measure(peers.command("crawl4ai", best_first.SCRIPT), json.dumps(request), peers.environment())
+    command = peers.command("crawl4ai", peers.SCRIPTS / "crawl4ai_best_first.py")
+    return measure(command, json.dumps(task), peers.environment())
 
 
-def run_forage(work: Work, port: int, *, models: str) -> Cost:
+def run_forage(work: Work, port: int, *, more: tuple[str, ...] = ()) -> Cost:
     globs = [PORTAL.url(port), *(Place(site, "/").url(port) + "*.html" for site in work.sites)]
     options = [
         *(f"--include={glob}" for glob in globs),
         f"--max-pages={work.fetches}",
-        f"--models={models}",
-        f"--concurrency={CONCURRENCY}",
-        f"--host-concurrency={CONCURRENCY}",
         "--delay=0",
         "--patience=0",
         "--no-site-index",
+        "--reader=direct",
+        *more,
     ]
-    forage = str(Path(sys.executable).with_name("forage"))
+    forage = [sys.executable, "-m", "crawler"]
     with tempfile.TemporaryDirectory() as folder:
-        return measure([forage, "crawl", QUESTION, PORTAL.url(port), f"--db={folder}/speed.db", *options])
+        return measure([*forage, "crawl", QUESTION, PORTAL.url(port), f"--db={folder}/speed.db", *options])
 
 
 class Crawler(NamedTuple):
@@ -93,18 +87,21 @@ class Crawler(NamedTuple):
 
 
 CRAWLERS = {
-    "scrapy": Crawler("Scrapy + trafilatura + BM25", partial(run_scrapy, fast=False)),
+    "scrapy": Crawler("Scrapy + trafilatura + BM25 on stems", partial(run_scrapy, fast=False)),
     "scrapy-fast": Crawler("The same, trafilatura in fast mode", partial(run_scrapy, fast=True)),
     "crawl4ai": Crawler("crawl4ai, HTTP mode, BM25 filter", run_crawl4ai),
-    "forage": Crawler("Forage, `--models none`", partial(run_forage, models="none")),
-    "forage-models": Crawler("Forage, local models", partial(run_forage, models="local")),
+    "forage": Crawler("Forage, default models", partial(run_forage, more=("--models=local",))),
+    "forage-lexical": Crawler("Forage, `--models none`", partial(run_forage, more=("--models=none",))),
+    "forage-lexical-16": Crawler(
+        "Forage, `--models none --host-concurrency 16`",
+        partial(run_forage, more=("--models=none", f"--host-concurrency={CONCURRENCY}")),
+    ),
 }
 
 
 class Run(NamedTuple):
     title: str
     cost: Cost
-    startup_cpu_seconds: float
     pages: dict[Place, int]  # the size of each distinct page that was served
 
     @property
@@ -115,37 +112,31 @@ class Run(NamedTuple):
     def rate(self) -> float:
         return len(self.pages) / self.cost.cpu_seconds
 
-    def running_rate(self, amount: float) -> float:
-        """Per CPU-second with start-up left out. Not a number, if the run was too short to tell."""
-        seconds = self.cost.cpu_seconds - self.startup_cpu_seconds
-        return amount / seconds if seconds > 0 else float("nan")
 
-
-def run(crawler: Crawler, work: Work, web: Docweb, repeats: int) -> Run:
-    crawler.run(work._replace(fetches=5), web.port)  # installs, compiles and converts what it must
-    startup = statistics.median(crawler.run(work._replace(fetches=1), web.port).cpu_seconds for _ in range(3))
+def run(crawler: Crawler, work: Work, web: Server, repeats: int) -> Run:
+    crawler.run(work._replace(fetches=2), web.port)  # installs, compiles and converts what it must
     runs = []
     for _ in range(repeats):
-        web.forget()
+        mark = web.mark()
         cost = crawler.run(work, web.port)
-        pages = {request.place: request.size_bytes for request in web.requests() if request.status == 200}
-        runs.append(Run(crawler.title, cost, startup, pages))
+        pages = {it.place: it.size_bytes for it in web.requests(mark) if it.status == 200}
+        runs.append(Run(crawler.title, cost, pages))
     return sorted(runs, key=lambda run: run.rate)[repeats // 2]
 
 
 def warm(work: Work, port: int) -> None:
     """Have the server prepare each page, so that the first crawler does not wait for that."""
+    opener = build_opener(ProxyHandler({}))
     for site in SITES:
         for place in graph.files(site) if site.name in work.sites else ():
-            with OPENER.open(place.url(port)) as reply:
+            with opener.open(place.url(port)) as reply:
                 reply.read()
 
 
 # Each measure, and its digits after the point.
 MEASURES: dict[str, tuple[Callable[[Run], float], int]] = {
     "Pages per CPU-s": (lambda run: run.rate, 0),
-    "The same, less start-up": (lambda run: run.running_rate(len(run.pages)), 0),
-    "MB per CPU-s, less start-up": (lambda run: run.running_rate(run.megabytes), 2),
+    "MB per CPU-s": (lambda run: run.megabytes / run.cost.cpu_seconds, 2),
     "Wall s": (lambda run: run.cost.wall_seconds, 1),
     "Peak MB": (lambda run: run.cost.peak_bytes / 1e6, 0),
 }
@@ -155,18 +146,20 @@ def table(runs: list[Run]) -> str:
     """A row for each run, with each measure's ratio to the first row in brackets."""
     first = runs[0]
     head = ["Crawler", "Pages", "Shared with row 1", "MB read", "CPU s", *MEASURES]
-    rows = [head, ["---", *["--:"] * (len(head) - 1)]]
+    rows = []
     for run in runs:
         counts = [str(len(run.pages)), str(len(run.pages.keys() & first.pages.keys()))]
         measures = [f"{of(run):.{digits}f} ({of(run) / of(first):.2f}×)" for of, digits in MEASURES.values()]
         rows.append([run.title, *counts, f"{run.megabytes:.1f}", f"{run.cost.cpu_seconds:.1f}", *measures])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(head, rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", nargs="+", choices=WORKS, default=list(WORKS))
-    parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, help="ratios are to the first")
+    parser.add_argument("--work", nargs="+", choices=WORKS, default=["small"])
+    parser.add_argument(
+        "--crawlers", nargs="+", choices=CRAWLERS, default=list(CRAWLERS), help="ratios are to the first"
+    )
     parser.add_argument("--max-pages", type=int, default=TO_THE_END, help="cut every crawl short, as a check")
     parser.add_argument("--repeats", type=int, default=1, help="report the median of this many runs")
     args = parser.parse_args()
@@ -174,7 +167,7 @@ def main() -> None:
         for work in map(WORKS.__getitem__, args.work):
             work = work._replace(fetches=min(work.fetches, args.max_pages))
             warm(work, web.port)
-            runs = [run(CRAWLERS[name], work, web, args.repeats) for name in args.crawlers or work.crawlers]
+            runs = [run(CRAWLERS[name], work, web, args.repeats) for name in args.crawlers]
             extent = "to the end" if work.fetches == TO_THE_END else f"{work.fetches:,} fetches"
             print(f"### {work.title}, {extent}\n\n{table(runs)}\n", flush=True)
     print(f"Peers: {peers.versions('scrapy')}; {peers.versions('crawl4ai')}.")

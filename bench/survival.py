@@ -1,11 +1,10 @@
-"""Whether each docweb question's answer is still in the text after its gold pages are read.
+"""Whether each docweb question's answer is still in the text after its gold pages are read."""
 
-python -m bench.survival
-"""
-
+import argparse
 import sys
 
-from bench.corpus import PARTS, Place, answers, questions
+from bench.labels import answers, questions
+from bench.webs import Place
 from crawler.extract.documents import read_document
 
 
@@ -15,17 +14,18 @@ def survives(place: Place, answer: str) -> bool:
 
 
 def main() -> None:
-    print("| Questions | Answer survives on the sampled page | On every gold page |\n|---|--:|--:|")
-    for part in PARTS:
-        asked = questions(part)
-        sampled = everywhere = 0
-        for question in asked:
-            lost = [place for place in question.gold if not survives(place, question.answer)]
-            sampled += question.gold[0] not in lost
-            everywhere += not lost
-            for place in lost:
-                print(f"{question.id}: lost on {place.site} {place.path}", file=sys.stderr)
-        print(f"| {part} | {sampled} of {len(asked)} | {everywhere} of {len(asked)} |")
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    asked = questions("docweb")
+    sampled = everywhere = 0
+    for question in asked:
+        lost = [place for place in question.gold if not survives(place, question.answers[0])]
+        sampled += question.gold[0] not in lost
+        everywhere += not lost
+        for place in lost:
+            print(f"{question.id}: lost on {place.site} {place.path}", file=sys.stderr)
+    print(
+        f"Of {len(asked)} answers, {sampled} survive on the sampled page and {everywhere} on every gold page."
+    )
 
 
 if __name__ == "__main__":

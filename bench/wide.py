@@ -27,7 +27,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import crawler
-from bench import corpus, wide_site
+from bench import labels, webs, wide_site
 from bench.meter import measure
 from bench.wide_site import CJK_QUESTION, GAP, PASSAGES_A_PAGE, QUESTION, words
 from crawler.cli import forage
@@ -282,12 +282,12 @@ def print_growth(only: str, profiled: bool) -> None:
                 pstats.Stats(profile).sort_stats("tottime").print_stats(15)
 
 
-def first_passage_seconds(question: corpus.Question, port: int) -> float:
+def first_passage_seconds(question: labels.Question, port: int) -> float:
     """From starting the command until a passage can be read from its database."""
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "crawl.db")
         seeds = [seed.url(port) for seed in question.seeds]
-        options = ["--delay=0", "--models=local", "--reader=direct", f"--exclude={corpus.DEAD_HOSTS}", "-q"]
+        options = ["--delay=0", "--models=local", "--reader=direct", f"--exclude={webs.DEAD_HOSTS}", "-q"]
         started = time.perf_counter()
         arguments = [*FORAGE, "crawl", question.question, *seeds, f"--db={db}", *options]
         with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -308,8 +308,8 @@ def print_starts() -> None:
     with tempfile.TemporaryDirectory() as folder:
         demo = measure([*FORAGE, "demo", "--models=local", f"--db={folder}/demo.db"])
     print(f"| `forage demo` | {demo.wall_seconds:.1f} |", flush=True)
-    with corpus.serve() as web:
-        times = [first_passage_seconds(question, web.port) for question in corpus.questions("test")[::18]]
+    with webs.serve() as web:
+        times = [first_passage_seconds(question, web.port) for question in labels.questions("docweb")[::50]]
     spread = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
     print(f"| `forage crawl` to its first passage, median of {len(times)} questions | {spread} |\n")
 

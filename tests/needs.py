@@ -1,4 +1,4 @@
-"""What some tests need beyond Python. Without it they skip, except in CI, where they fail."""
+"""What some tests need beyond Python. Without it they skip, but in CI only data may be missing."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
 
 
 def require(found, what):
@@ -16,7 +17,9 @@ def require(found, what):
 
 
 def shared(name):
-    """A file of other people's test data, which is kept beside the checkout."""
-    path = ROOT.parent / "shared" / name
+    """Return a file of other people's test data. It is kept beside the checkout, so a clone has none."""
+    path = SHARED / name
+    if not SHARED.exists():
+        pytest.skip("needs the labelled data in ../shared")
     require(path.exists(), f"../shared/{name}")
     return path

@@ -12,9 +12,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bench.corpus import Place, questions, topics
 from bench.docweb import graph
 from bench.docweb.server import SITES, Site
+from bench.labels import DOCWEB, records, topics
+from bench.webs import Place
 
 SEED = 2
 DRAWS_PER_SITE = 16
@@ -33,7 +34,7 @@ ENGLISH = re.compile(r"\b(?:the|and|of|is|to|that|with)\b")
 
 def paragraphs(place: Place, english: bool) -> list[str]:
     """A page's paragraphs of prose. Translated folders hold much that is still in English."""
-    texts = (" ".join(node.text().split()) for node in graph.parse(place.body()).css("p, div.para"))
+    texts = (" ".join(node.text().split()) for node in graph.parse(place.reply().body).css("p, div.para"))
     return [text for text in texts if len(text) in PARAGRAPH_CHARS and bool(ENGLISH.search(text)) == english]
 
 
@@ -71,16 +72,16 @@ def gold_and_depth(page: Place, answer: str, seeds: tuple[Place, ...]) -> tuple[
 
 
 def faults() -> Iterator[str]:
-    for question in questions("tune", "test"):
+    for question in records(DOCWEB / "more-questions.jsonl"):
         try:
-            found = gold_and_depth(question.gold[0], question.answer, question.seeds)
+            found = gold_and_depth(question["gold"][0], question["answer"], question["seeds"])
         except ValueError as error:
-            yield f"{question.id}: {error}"
+            yield f"{question['id']}: {error}"
         else:
-            if found != (question.gold, question.depth):
-                yield f"{question.id}: the gold pages and depth are now {found}"
-    for topic in topics("tune") + topics("test"):
-        for page in set(topic.pages) - (graph.depths(topic.seeds).keys() & graph.nodes().keys()):
+            if found != (question["gold"], question["depth"]):
+                yield f"{question['id']}: the gold pages and depth are now {found}"
+    for topic in topics():
+        for page in set(topic.gold) - (graph.depths(topic.seeds).keys() & graph.nodes().keys()):
             yield f"{topic.id}: no link leads to {page.url()}"
 
 

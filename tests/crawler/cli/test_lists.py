@@ -169,3 +169,8 @@ def test_any_text_gives_entries_from_the_file_or_a_usage_error(text):
     for read in (read_seeds, read_patterns):
         with suppress(UsageError):
             assert all(entry.replace('"', "") in text.replace('"', "") for entry in read(saved(text)))
+
+
+@given(st.lists(st.sampled_from([A, B, "", "  ", "# a note"]), max_size=8).filter(lambda lines: A in lines))
+def test_a_list_of_valid_lines_is_never_refused(lines):
+    assert set(read_seeds(saved("\n".join(lines)))) == {A, B} & set(lines)

@@ -44,7 +44,7 @@ def test_a_redirect_into_a_disallowed_place_is_never_quoted(file, site, route):
         "/robots.txt": reply(body=RULES),
     }
     assert sources(crawl(file, site, **route)) == ["/p0"]
-    assert route or "/p1" not in site.fetched  # Reader follows redirects before we can look
+    assert site.fetched.count("/p1") == (1 if route else 0)  # Reader follows a redirect before we can look
 
 
 @pytest.mark.parametrize("robots, delay", [("", 0.2), ("User-agent: *\nCrawl-delay: 0.2", 0)])

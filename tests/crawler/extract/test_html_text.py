@@ -2,8 +2,8 @@
 
 import pytest
 
-from bench import maintext
 from crawler.extract.html.page import read_html
+from tests.labelled import pages
 from tests.needs import shared
 
 URL = "https://example.org/page"
@@ -132,11 +132,12 @@ def test_an_index_keeps_its_links_and_loses_a_wordy_footer():
     assert "ferry" not in text
 
 
-def test_main_text_quality_holds_on_real_pages():
-    samples = maintext.load(shared("maintext/pages.jsonl.xz"))
-    score = maintext.score(samples, maintext.extract(samples)[0])
-    assert score.f1 >= 0.91
-    assert score.recall >= 0.96
+@pytest.mark.parametrize(("part", "f1", "recall"), [("seen", 0.91, 0.96), ("unseen", 0.9, 0.94)])
+def test_main_text_quality_holds_on_real_pages(part, f1, recall):
+    samples = pages.load(shared("maintext") / pages.PARTS[part])
+    score = pages.score_text(samples, [pages.extract(sample).text for sample in samples])
+    assert score.f1 >= f1
+    assert score.recall >= recall
 
 
 def test_a_manual_loses_the_motto_above_its_menu_and_its_list_of_languages():

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench import passage_sets
 from crawler.config.settings import Picking
 from crawler.models.local.backend import LocalBackend
 from crawler.passages.cascade import pick_passages
 from policies.errors import ModelError
 from policies.passages.fusion import ANSWER_SCORE, MIN_SCORE
 from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, page, with_models
+from tests.labelled import passages as passage_sets
 from tests.needs import shared
 
 EVERY_SCORER = pytest.mark.parametrize(

@@ -4,10 +4,10 @@ from datetime import date
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from bench import dates as bench
 from crawler.extract.dates import html_evidence
 from policies.dates.evidence import weigh
 from policies.ranking.freshness import last_updated
+from tests.labelled import pages
 from tests.needs import shared
 
 PROSE = "<p>Bees visit many flowers on one trip, and carry the pollen home on their hind legs.</p>" * 8
@@ -153,12 +153,13 @@ def test_an_evening_article_keeps_its_own_day_though_utc_has_moved_on():
     assert dates(head=head)[0] == ("2021-04-04", "utc-time", "medium")
 
 
-def test_quality_on_real_pages_stays_above_its_floor():
-    records = bench.labelled(shared("dates/pages.jsonl.xz"))
-    found = [bench.read(record).published for record in records]
-    right, given, pages = bench.score([dated and dated.value for dated in found], records)
-    assert right / pages >= 0.89
-    assert right / given >= 0.93
+@pytest.mark.parametrize("part", pages.PARTS)
+def test_quality_on_real_pages_stays_above_its_floor(part):
+    samples = pages.load(shared("dates") / pages.PARTS[part])
+    found = [pages.extract(sample).published for sample in samples]
+    score = pages.score_dates(samples, [dated and dated.value for dated in found])
+    assert score.accuracy >= 0.89
+    assert score.precision >= 0.93
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,19 @@
 """Runs in Scrapy's environment: reads {chars, pages: [{question, url, html}]} and prints what BM25 keeps.
 
-trafilatura takes no question, so its paragraphs are ranked with rank-bm25, as its users do.
+trafilatura takes no question, so its paragraphs are ranked with rank-bm25, on stems.
 """
 
 import json
-import re
 import sys
 import time
 
 import trafilatura
 from rank_bm25 import BM25Okapi
+from stems import stems
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower()) or [""]
+    return stems(text) or [""]
 
 
 def kept(question: str, url: str, html: str, room: int) -> list[str]:

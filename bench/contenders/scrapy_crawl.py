@@ -5,7 +5,6 @@ It stores nothing and reads no dates.
 """
 
 import json
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -16,9 +15,9 @@ from rank_bm25 import BM25Okapi
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
+from stems import stems
 
 PASSAGES_PER_PAGE = 5
-WORD = re.compile(r"\w+")
 # From Scrapy's page on broad crawls, and with the consoles that listen on a port switched off.
 SETTINGS = {
     "COOKIES_ENABLED": False,
@@ -34,11 +33,11 @@ SETTINGS = {
 
 
 def best_paragraphs(question: str, text: str) -> list[str]:
-    paragraphs = [line for line in text.splitlines() if WORD.search(line)]
+    paragraphs = {line: words for line in text.splitlines() if (words := stems(line))}
     if not paragraphs:
         return []
-    index = BM25Okapi([WORD.findall(paragraph.lower()) for paragraph in paragraphs])
-    return index.get_top_n(WORD.findall(question.lower()), paragraphs, PASSAGES_PER_PAGE)
+    index = BM25Okapi(list(paragraphs.values()))
+    return index.get_top_n(stems(question), list(paragraphs), PASSAGES_PER_PAGE)
 
 
 class Passages(scrapy.Spider):

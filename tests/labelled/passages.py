@@ -1,4 +1,4 @@
-"""Questions with the text to pick from: docweb's gold pages, and seeded samples of three public sets."""
+"""Questions with the text to pick from: seeded samples of SQuAD, XQuAD and QMSum."""
 
 import gzip
 import json
@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bench.corpus import answers, questions
-from crawler.extract.documents import read_document
 from policies.passages.selection import Passage
 
 SEED = 1
@@ -21,29 +19,16 @@ class Case:
     question: str
     text: str
     title: str = ""
-    answer: str = ""  # a phrase to save, or else
     spans: Sequence[Sequence[int]] = ()  # places, of which one must be saved whole, or
     broad: bool = False  # of which as much as possible must be
     chars: int = 1500
     link_texts: Sequence[str] = ()
 
     def credit(self, passages: Sequence[Passage]) -> float:
-        if self.answer:
-            return any(answers(passage.text, self.answer) for passage in passages)
         if not self.broad:
             return any(it.start <= start and end <= it.end for start, end in self.spans for it in passages)
         labelled = {at for start, end in self.spans for at in range(start, end)}
         return sum(at in labelled for it in passages for at in range(it.start, it.end)) / len(labelled)
-
-
-def docweb(part: str) -> list[Case]:
-    cases = []
-    for asked in questions(part):
-        reply = asked.gold[0].reply()
-        page = read_document(reply.body, asked.gold[0].url(), reply.headers)
-        link_texts = [link.text for link in page.links]
-        cases.append(Case(asked.question, page.text, page.title, asked.answer, link_texts=link_texts))
-    return cases
 
 
 def public(folder: Path) -> dict[str, list[Case]]:

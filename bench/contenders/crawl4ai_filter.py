@@ -1,19 +1,17 @@
 """Runs in crawl4ai's environment: reads [{question, url, html}] and prints what its BM25 filter keeps."""
 
 import json
-import re
 import sys
 import time
 
 from crawl4ai.content_filter_strategy import BM25ContentFilter
 from crawl4ai.content_scraping_strategy import LXMLWebScrapingStrategy
 from crawl4ai.markdown_generation_strategy import DefaultMarkdownGenerator
-
-XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")  # it finds no text after one
+from crawl4ai_http import without_declaration
 
 
 def kept(question: str, url: str, html: str) -> str:
-    cleaned = LXMLWebScrapingStrategy().scrap(url, XML_DECLARATION.sub("", html)).cleaned_html
+    cleaned = LXMLWebScrapingStrategy().scrap(url, without_declaration(html)).cleaned_html
     generator = DefaultMarkdownGenerator(BM25ContentFilter(user_query=question), {"ignore_links": True})
     return generator.generate_markdown(cleaned, url).fit_markdown or ""
 

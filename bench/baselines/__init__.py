@@ -1,1 +1,0 @@
-"""The crawlers that Forage is compared with. `bench.baselines.trails` runs them and keeps the results."""
