@@ -42,16 +42,21 @@ def first_passage(db):
         return next(stored.passages()).text
 
 
-def test_a_first_crawl(home, capsys):
-    serving, *lines = commands("docs/first-crawl.md", "sh")
+def test_the_tutorial(home, capsys):
+    serving, *lines = commands("docs/tutorial.md", "sh")
     assert serving == "forage demo --serve"
     for line in lines:
         assert home in _SITE.sub(home, line) or not line.startswith("forage crawl")  # or it would search
         run(_SITE.sub(home, line))
         assert "No passage" not in capsys.readouterr().out, line
     assert "calcium" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_harvesting(home):
+    for line in commands("docs/how-to/harvest.md", "sh"):
+        run(_SITE.sub(home, line))
     assert len({json.loads(line)["url"] for line in Path("corpus.jsonl").read_bytes().splitlines()}) > 1
-    run_python("docs/first-crawl.md")
+    run_python("docs/how-to/harvest.md")
 
 
 def test_the_readme_in_python(home, capsys):
@@ -66,36 +71,35 @@ def test_the_readme_in_python(home, capsys):
 
 def test_exports(home):
     crawler.crawl(demo.QUESTION, [home], db="crawl.db")
-    for line in commands("docs/exports.md", "sh"):
+    for line in commands("docs/how-to/export.md", "sh"):
         run(line)
-    run_python("docs/exports.md")
+    run_python("docs/how-to/export.md")
     for name in ("report.html", "passages.csv", "passages.jsonl", "context.md"):
         assert "calcium" in Path(name).read_text(encoding="utf-8")
 
 
-def test_long_jobs(home):
-    crawler.crawl(demo.QUESTION, [home], db="git.db", max_pages=1)
-    for line in commands("docs/long-jobs.md", "sh"):
-        if "git.db" in line:
-            run(line)
-    assert "calcium" in first_passage("git.db")
+def test_long_crawls(home):
+    crawler.crawl(demo.QUESTION, [home], db="crawl.db", max_pages=1)
+    for line in commands("docs/how-to/long-crawls.md", "sh"):
+        run(line)
+    assert "calcium" in first_passage("crawl.db")
 
 
 def test_to_postgresql_and_home_again(home, postgres_db):
     crawler.crawl(demo.QUESTION, [home], db="pumps.db", max_pages=1)
-    for line in commands("docs/cluster.md", "sh"):
+    for line in commands("docs/how-to/cluster.md", "sh"):
         if _DATABASE.search(line):
             run(_DATABASE.sub(shlex.quote(postgres_db), line))
     assert "calcium" in first_passage("pumps-all.db")
 
 
-@pytest.mark.parametrize("page", ["docs/reading.md", "docs/picking.md", "docs/dates.md"])
+@pytest.mark.parametrize("page", ["extraction", "passages", "dates"])
 def test_examples_that_fetch_nothing(page):
-    run_python(page)
+    run_python(f"docs/explanation/{page}.md")
 
 
 def test_every_command_in_the_manual_has_only_real_options():
-    (client,) = blocks("docs/agents.md", "json")
+    (client,) = blocks("docs/how-to/agents.md", "json")
     calls = [shlex.split(line, comments=True)[1:] for page in PAGES for line in commands(page, "sh|console")]
     for name, *arguments in [*calls, json.loads(client)["mcpServers"]["forage"]["args"]]:
         command = cli.forage.commands[name]

@@ -26,3 +26,8 @@ def test_every_relative_link_leads_to_a_file_and_a_heading(page):
         return target.exists() and (not link.fragment or link.fragment in anchors(target))
 
     assert [link.geturl() for link in links(page) if not link.scheme and not resolves(link)] == []
+
+
+def test_the_readme_links_to_every_page_of_the_manual():
+    linked = {link.path for link in links("README.md")}
+    assert [page for page in PAGES if page.startswith("docs/") and page not in linked] == []

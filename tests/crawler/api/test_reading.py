@@ -77,7 +77,7 @@ def test_wrong_questions_to_a_stored_crawl_are_usage_errors(tmp_path, site):
 
 
 def test_the_examples_in_the_manual_run(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs" / "python.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/how-to/python.md").read_text()
     script = "\n".join(re.findall(r"^```python\n(.*?)^```", manual, re.M | re.S))
     run = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, timeout=120
