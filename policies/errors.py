@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from policies.reasons import Code
 from policies.text.credentials import redact
 
 
@@ -53,14 +54,20 @@ class Fault(StrEnum):
     FORBIDDEN = "forbidden"  # our own rules kept the request from being sent
 
 
+_USUAL_CODES = {Fault.WALL: Code.WALL, Fault.INSECURE: Code.HOST_CLOSED, Fault.HOST_CLOSED: Code.HOST_CLOSED}
+
+
 class PageError(ForageError):
     """One page could not be fetched or read. A crawl stores the reason and goes on."""
 
-    def __init__(self, fault: Fault, reason: str, retry_after_seconds: float | None = None) -> None:
-        super().__init__(fault, reason, retry_after_seconds)
+    def __init__(
+        self, fault: Fault, reason: str, retry_after_seconds: float | None = None, code: Code | None = None
+    ) -> None:
+        super().__init__(fault, reason, retry_after_seconds, code)
         self.fault = fault
         self.reason = redact(reason)
         self.retry_after_seconds = retry_after_seconds
+        self.code = code or _USUAL_CODES.get(fault, Code.OTHER)
 
     def __str__(self) -> str:
         return self.reason

@@ -1,17 +1,14 @@
 """When a crawl has done its job."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
-from policies.politeness.obstacles import Obstacle
+StopReason = Literal[
+    "answered", "exhausted", "max_pages", "max_tokens", "max_minutes", "interrupted", "error"
+]
 
-INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
 LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more
 _AS_GOOD = 0.02
-_REFRESH_ENDINGS = {
-    "exhausted": ("The refresh is complete.", ""),
-    "max_pages": ("The refresh has spent its pages.", "Refresh again to check any that are left."),
-    "max_minutes": ("The refresh has used its time.", "Refresh again to check any pages that are left."),
-}
 
 
 @dataclass(frozen=True)
@@ -28,48 +25,27 @@ def adds_to_answer(score: float, best_so_far: float) -> bool:
     return score >= max(LIKELY_ANSWER, best_so_far - _AS_GOOD)
 
 
-def out_of_patience(pages_since_answer: int | None, patience: int) -> bool:
-    """`pages_since_answer` is the least over all questions, and None while one of them has no answer."""
-    return patience > 0 and pages_since_answer is not None and pages_since_answer >= patience
+class Standing(NamedTuple):
+    """What the decision to stop rests on."""
+
+    pages_left: int
+    seconds: float
+    pages_since_answer: int | None  # the least over all questions; None while one of them has no answer
+    has_queued: bool
+    has_requested: bool  # a queued URL was named by the user, or is due in a refresh
+    is_idle: bool  # no fetch is under way, which might yet add links or give its page back
+    refreshing: bool
 
 
-def describe(
-    reason: str, budget: Budget, obstacle: Obstacle | None = None, *, found_any: bool, refresh: bool
-) -> str:
-    """Why a crawl stopped, what stood in its way, and what to do next."""
-    why, advice = _ending(reason, budget, refresh=refresh)
-    if obstacle is None:
-        sentences = [why, advice]
-    elif obstacle.kind == "delay":
-        sentences = [obstacle.description, obstacle.advice]
-    else:
-        why = "No other page can be read." if reason == "exhausted" else why
-        is_futile = obstacle.decisive and reason == "max_pages"
-        sentences = [obstacle.description, why, obstacle.advice, "" if is_futile else advice]
-    if not (found_any or refresh or (budget.named_only and reason == "max_pages")):
-        sentences.insert(bool(obstacle), "Nothing that was read bears on the question.")
-    return " ".join(filter(None, sentences))
-
-
-def _ending(reason: str, budget: Budget, *, refresh: bool) -> tuple[str, str]:
-    if refresh and reason in _REFRESH_ENDINGS:
-        return _REFRESH_ENDINGS[reason]
-    more_pages = "Resume with a higher --max-pages to go on."
-    if budget.named_only and reason == "max_pages":
-        return "Only the chosen URLs were asked for.", more_pages
-    return {
-        "answered": (
-            f"The question seems answered, and {budget.patience:,} more pages added nothing.",
-            "Resume with --patience 0 to read on.",
-        ),
-        "exhausted": ("Every page within reach has been read.", ""),
-        "max_pages": (
-            f"The budget of {budget.max_pages:,} page{'s' * (budget.max_pages != 1)} is spent.",
-            more_pages,
-        ),
-        "max_tokens": (
-            f"Too little is left of {budget.max_tokens:,} tokens for the next request.",
-            "Resume with a higher --max-tokens to go on.",
-        ),
-        "max_minutes": ("The time allowed is up.", "Resume with a higher --max-minutes to go on."),
-    }[reason]
+def decide(standing: Standing, budget: Budget) -> tuple[StopReason | None, bool]:
+    """Return why the crawl is over, if it is, and whether only requested URLs are still wanted."""
+    requested_only = standing.refreshing or budget.named_only
+    if standing.is_idle and not (standing.has_requested if requested_only else standing.has_queued):
+        return "max_pages" if budget.named_only else "exhausted", requested_only
+    if standing.is_idle and standing.pages_left <= 0:
+        return "max_pages", requested_only
+    if budget.max_minutes is not None and standing.seconds >= budget.max_minutes * 60:
+        return "max_minutes", requested_only
+    if not standing.refreshing and 0 < budget.patience <= (standing.pages_since_answer or 0):
+        return None if standing.has_requested else "answered", True
+    return None, requested_only

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from policies.politeness.obstacles import Obstacle
+from policies.stopping import StopReason as StopReason
 from policies.text.credentials import redact_fields, without_echoes
 
 State = Literal["queued", "fetching", "read", "failed", "skipped"]
-StopReason = Literal[
-    "answered", "exhausted", "max_pages", "max_tokens", "max_minutes", "interrupted", "error"
-]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ metadata = MetaData()
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 Key = Text().with_variant(Text(collation="C"), "postgresql")  # sorts by bytes, for ranges of paths
+REASON = ("reason_code", "reason")
 
 
 class Stage(IntEnum):
@@ -32,12 +33,18 @@ def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
     return Column(name, kind, nullable=False, server_default=None if default is None else sql(default))
 
 
-def _tally() -> list[Column[Any]]:
+def _stats() -> list[Column[Any]]:
     """The columns of a `policies.ranking.score.VisitStats`."""
     counts = [
-        _required(name, Integer, "0") for name in ("links", "visits", "losses", "walls", "husks_in_a_row")
+        _required(name, Integer, "0")
+        for name in ("links", "visits", "losses", "walls", "duplicates_in_a_row")
     ]
-    return [*counts, _required("gain", Double, "0"), _required("promise", Double, "0")]
+    return [*counts, _required("gain", Double, "0"), _required("prior", Double, "0")]
+
+
+def _reason() -> list[Column[Any]]:
+    """The columns of a `policies.reasons.Reason`."""
+    return [Column(name, Text) for name in REASON]
 
 
 def _where(condition: str) -> dict[str, Any]:
@@ -58,6 +65,7 @@ crawl = Table(
     Column("refresh_max_pages", BigInteger),  # set while a refresh is unfinished
     _required("refresh_pages", BigInteger, "0"),
     _required("refreshes", Integer, "0"),  # begun so far, and so the number of the latest
+    _required("score_parts", Text, "'[]'"),  # JSON: the names of the values in `urls.parts`
     _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
     Column("stop_reason", Text),
     Column("stop_detail", Text),
@@ -82,13 +90,13 @@ hosts = Table(
     Column("id", Id, primary_key=True),
     Column("origin", Key, nullable=False, unique=True),
     _required("home", Boolean, "false"),  # a seed is here
-    _required("bonus", Integer, "0"),
-    Column("priority", Integer),  # bonus plus the best queued score; null when nothing is queued
-    *_tally(),
+    _required("score", Integer, "0"),
+    Column("priority", Integer),  # its score plus the best queued score; null when nothing is queued
+    *_stats(),
     _required("ready_at", Double, "0"),
     _required("failures", Integer, "0"),  # in a row
     _required("answered", Boolean, "false"),
-    Column("closed", Text),  # why we gave the host up
+    *_reason(),  # why the host was given up, if it was
     Column("robots", Text),
     _required("robots_at", Double, "0"),
     _required("crawl_delay", Double, "0"),
@@ -96,11 +104,11 @@ hosts = Table(
 Index("hosts_at_home", hosts.c.id, **_where("home"))
 Index("hosts_by_priority", hosts.c.priority, **_where("priority IS NOT NULL"))
 
-clusters = Table(
-    "clusters",
+directories = Table(
+    "directories",
     metadata,
     Column("key", Key, primary_key=True),  # the host's id, then a directory or " " and a path's shape
-    *_tally(),
+    *_stats(),
 )
 
 urls = Table(
@@ -110,8 +118,8 @@ urls = Table(
     Column("key", Key, nullable=False, unique=True),  # the host's id, then the path
     _required("host_id", BigInteger),
     _required("stage", Integer),
-    Column("reason", Text),
-    _required("score", Integer),  # without the host's bonus
+    *_reason(),
+    _required("score", Integer),  # without the host's score
     _required("parts", LargeBinary),
     _required("crashes", Integer, "0"),  # workers that died while they held it
     # The rest is a `policies.ranking.candidate.Candidate`.
@@ -122,16 +130,16 @@ urls = Table(
     _required("tier", Integer),
     _required("depth", Integer),
     Column("parent_id", BigInteger),
-    Column("realm", Text),
+    Column("address_space", Text),
     _required("sources", Integer),
     _required("searched", Double),
     _required("referred", Double),
     _required("share", Double),
-    Column("similar", Double),
-    Column("judged", Double),
+    Column("similarity", Double),
+    Column("reranker", Double),
     _required("date", Text),
     _required("date_source", Text),
-    _required("from_husk", Boolean),
+    _required("from_duplicate", Boolean),
     _required("hops", Integer),
     _required("attempts", Integer),
     _required("action", Text, "''"),
@@ -182,12 +190,12 @@ passages = Table(
     Column("id", Id, primary_key=True),
     *_passage(),
     Column("added_in", Integer),  # the refresh that added it, if one did
-    _required("family", BigInteger),  # shared by passages that are the same or nearly so
+    _required("cluster", BigInteger),  # shared by passages that are the same or nearly so
     sqlite_autoincrement=True,  # an id that has been cited is never given to another passage
 )
 Index("passages_by_page", passages.c.url_id, passages.c.question_id, passages.c.start)
 Index("passages_by_score", passages.c.score.desc(), passages.c.id)
-Index("passages_by_family", passages.c.family, passages.c.score.desc(), passages.c.id)
+Index("passages_by_cluster", passages.c.cluster, passages.c.score.desc(), passages.c.id)
 
 # Passages that a later read replaced, each with its page's title and dates as they then were.
 history = Table(
@@ -214,12 +222,12 @@ rewrites = Table(
     _required("reading", Text),  # JSON: what to store if it proves real
 )
 
-# The gists of pages, and the fingerprints of passages with the family that first had each.
+# The gists of pages, and the fingerprints of passages with the cluster that first had each.
 fingerprints = Table(
     "fingerprints",
     metadata,
     Column("fingerprint", Id, primary_key=True, autoincrement=False),
-    Column("family", BigInteger),
+    Column("cluster", BigInteger),
 )
 
 workers = Table(

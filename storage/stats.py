@@ -15,7 +15,7 @@ _LEDGER = Statement(
 )
 _COUNT_URLS = Statement(select(func.coalesce(func.sum(hosts.c.links), 0)))
 _COUNT_STAGE = {stage: Statement(select(func.count()).where(at_stage(stage))) for stage in Stage if stage}
-_COUNT_PASSAGES = Statement(select(func.count(passages.c.family.distinct())))
+_COUNT_PASSAGES = Statement(select(func.count(passages.c.cluster.distinct())))
 _has_passages = select(passages.c.id).where(passages.c.url_id == pages.c.url_id).exists()
 _COUNT_UNDATED = Statement(
     select(func.count()).where(pages.c.published.is_(None), pages.c.modified.is_(None), _has_passages)
@@ -27,10 +27,10 @@ _REASONS = {
 _SPENDING = Statement(
     select(services.c.name, services.c.tokens).where(services.c.tokens > 0).order_by(services.c.name)
 )
-_first_of_each_family = select(func.min(passages.c.id)).group_by(passages.c.family).correlate(None)
+_first_of_each_cluster = select(func.min(passages.c.id)).group_by(passages.c.cluster).correlate(None)
 _NEW_BY_PAGE = Statement(
     select(passages.c.url_id, func.count())
-    .where(one_of(passages.c.id, _first_of_each_family.scalar_subquery()))
+    .where(one_of(passages.c.id, _first_of_each_cluster.scalar_subquery()))
     .group_by(passages.c.url_id)
 )
 _on_page = passages.c.url_id == pages.c.url_id

@@ -14,6 +14,7 @@ from policies.errors import ForageError
 from policies.text import credentials
 from storage import state
 from storage.db.database import connect
+from storage.frontier import inspection
 
 _NAME_CHARS = 48
 
@@ -45,7 +46,7 @@ async def _began_from(path: Path, seeds: Collection[str], in_question: Collectio
                 return True
             if "start" in crawl_state.settings:
                 return bool(crawl_state.settings["start"] == fingerprint(seeds))
-            stored = _keys(await database.read(state.seeds))
+            stored = _keys(await database.read(inspection.seeds))
     except ForageError:  # opening it for the crawl will say what is wrong
         return True
     # 0.1.0 did not note which of a crawl's seeds it began from.

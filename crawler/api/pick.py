@@ -10,6 +10,7 @@ from typing import Any, Unpack
 from crawler.api.crawl import Keywords
 from crawler.api.portal import run_awaited, run_blocking
 from crawler.config.settings import Settings
+from crawler.engine import endings
 from crawler.engine.collector import page_facts
 from crawler.engine.job import Job
 from crawler.engine.resources import Resources, open_resources
@@ -23,7 +24,6 @@ from crawler.services.quota import LocalQuota
 from policies import urls
 from policies.errors import Fault, PageError, UsageError
 from policies.passages.selection import Passage
-from policies.politeness import obstacles
 from policies.politeness.delays import MAX_REDIRECTS
 from policies.ranking.candidate import Candidate, Tier
 from policies.text.fragments import passage_link
@@ -75,7 +75,7 @@ async def _pick_from(
                 else _download(job.seeds[0], settings, resources)
             )
             if page.needs_javascript:
-                raise PageError(Fault.UNFIT, obstacles.NEEDS_JAVASCRIPT)
+                raise PageError(Fault.UNFIT, endings.NEEDS_JAVASCRIPT)
         except PageError as error:
             raise PageError(error.fault, f"cannot read {fspath(source)}: {error}") from None
         passages = await pick_passages(

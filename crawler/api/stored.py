@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar
 from crawler.api.portal import Portal, run_blocking
 from crawler.config.checks import checked_question
 from crawler.config.settings import Settings
-from policies import stopping, urls
+from crawler.engine import endings
+from policies import urls
 from policies.errors import UsageError
 from policies.ranking.features import Ranker
 from storage import state as stored_state
@@ -180,7 +181,7 @@ async def status(tx: Transaction, name: str) -> Status:
     if running:
         reason, detail = None, "The crawl is running."
     elif reason is None:  # it was killed
-        reason, detail = "interrupted", stopping.INTERRUPTED
+        reason, detail = "interrupted", endings.INTERRUPTED
     is_filtered = settings.preferences.since or settings.preferences.until
     return Status(
         db=name,

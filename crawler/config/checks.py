@@ -10,8 +10,8 @@ from crawler.config.options import OPTIONS, Option, Options, flag
 from crawler.config.settings import Settings
 from policies import urls
 from policies.errors import UsageError
+from policies.ranking import score
 from policies.ranking.freshness import typed_date
-from policies.ranking.score import Weights
 from policies.text import credentials
 from policies.urls.scope import HostList
 
@@ -33,7 +33,7 @@ def checked(given: Mapping[str, Any]) -> Options:
             options[name] = None
     settings = Settings.of(options)
     _ = settings.scope.lists, HostList(options.get("gated") or ())
-    Weights.of(settings.preferences.weights, recent=False)
+    score.weights(settings.preferences.weights, recent=False)
     return cast(Options, options)
 
 

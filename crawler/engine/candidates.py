@@ -14,7 +14,7 @@ from storage.frontier.outcomes import Claim
 
 
 def from_links(
-    page: Page, claim: Claim, realm: AddressSpace, relevance: float, mask: Callable[[str], int]
+    page: Page, claim: Claim, address_space: AddressSpace, relevance: float, mask: Callable[[str], int]
 ) -> list[Candidate]:
     """One candidate for each page linked to. `relevance` is the score of the linking page's best passage."""
     anchors: dict[str, tuple[list[str], list[str]]] = {}
@@ -40,7 +40,7 @@ def from_links(
                 context,
                 depth=depth,
                 parent_id=claim.url_id,
-                realm=realm.value,
+                address_space=address_space.value,
                 sources=sources,
                 referred=relevance if url in in_text else 0.0,
                 share=min(1.0, 12 / len(anchors)),
@@ -58,7 +58,9 @@ def _action(url: str, page: Page) -> str:
     return actions.TOKEN if actions.has_own_token(url, page.url) else ""
 
 
-def from_hits(hits: Iterable[Hit], realm: AddressSpace, claim: Claim | None = None) -> list[Candidate]:
+def from_hits(
+    hits: Iterable[Hit], address_space: AddressSpace, claim: Claim | None = None
+) -> list[Candidate]:
     """The results of a search, or with `claim` of a site's index."""
     candidates = []
     for hit in hits:
@@ -71,7 +73,7 @@ def from_hits(hits: Iterable[Hit], realm: AddressSpace, claim: Claim | None = No
                 context,
                 depth=claim.link.depth + 1 if claim else 0,
                 parent_id=claim.url_id if claim else None,
-                realm=realm.value,
+                address_space=address_space.value,
                 searched=hit.strength,
                 date=date.value if date else "",
                 date_source=date.source if date else "",
@@ -80,7 +82,9 @@ def from_hits(hits: Iterable[Hit], realm: AddressSpace, claim: Claim | None = No
     return candidates
 
 
-def from_index_requests(requests: Iterable[IndexRequest], claim: Claim, realm: str | None) -> list[Candidate]:
+def from_index_requests(
+    requests: Iterable[IndexRequest], claim: Claim, address_space: str | None
+) -> list[Candidate]:
     """A site's indexes count as being as deep as the page that shows them."""
     return [
         Candidate(
@@ -90,7 +94,7 @@ def from_index_requests(requests: Iterable[IndexRequest], claim: Claim, realm: s
             kind=request.kind,
             depth=claim.link.depth,
             parent_id=claim.url_id,
-            realm=realm,
+            address_space=address_space,
             sources=0,
             referred=request.priority,
         )
@@ -98,17 +102,17 @@ def from_index_requests(requests: Iterable[IndexRequest], claim: Claim, realm: s
     ]
 
 
-def from_redirect(target: str, claim: Claim, realm: AddressSpace) -> Candidate:
+def from_redirect(target: str, claim: Claim, address_space: AddressSpace) -> Candidate:
     """The target takes over all that spoke for the URL that led to it."""
     return claim.link._replace(
         url=urls.without_fragment(target),
         parent_id=claim.url_id,
-        realm=realm.value,
+        address_space=address_space.value,
         hops=claim.link.hops + 1,
         attempts=0,
     )
 
 
 def from_user(url: str, tier: Tier, *, allow_private: bool) -> Candidate:
-    realm = None if allow_private else AddressSpace.PUBLIC.value
-    return Candidate(urls.without_fragment(url), tier=tier.value, realm=realm, sources=0)
+    address_space = None if allow_private else AddressSpace.PUBLIC.value
+    return Candidate(urls.without_fragment(url), tier=tier.value, address_space=address_space, sources=0)

@@ -16,6 +16,7 @@ from policies.errors import BudgetError, OutageError, PageError
 from policies.passages import revisions
 from policies.ranking.candidate import Tier
 from policies.ranking.freshness import last_updated, within
+from policies.reasons import Code, Reason
 from policies.stopping import LIKELY_ANSWER
 from policies.text import credentials
 from policies.urls import traps
@@ -57,7 +58,7 @@ class PassageCollector:
         if self._in_range(facts):
             outcome = Outcome(claim, Stage.READ, page=facts, passages=passages)
         else:
-            reason = "last updated outside the dates asked for"
+            reason = Reason(Code.OTHER, "last updated outside the dates asked for")
             outcome = Outcome(claim, Stage.READ, reason, page=facts._replace(questions=searched))
         return await asyncio.to_thread(reread, outcome, page, searched) if known else outcome
 

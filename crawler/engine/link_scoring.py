@@ -8,7 +8,7 @@ from crawler.models import Models
 from policies.errors import BudgetError, OutageError
 from policies.ranking.features import Ranker, Spread, describe
 from storage.frontier.rows import StoredLink
-from storage.frontier.shortlist import Opinion, Shortlist
+from storage.frontier.shortlist import ModelScore, Shortlist
 
 EMBEDDED = 128
 RERANKED = 16
@@ -47,16 +47,16 @@ class LinkScorer:
             await asyncio.gather(self._round, return_exceptions=True)
 
     async def _judge(self) -> None:
-        weights = self._ranker.weights.link
+        weights = self._ranker.weights
         try:
-            if weights.similarity and not self._models.is_custom:
-                await self._ask("similar", EMBEDDED)
-            if weights.reranker:
-                await self._ask("judged", RERANKED)
+            if weights["similarity"] and not self._models.is_custom:
+                await self._ask("similarity", EMBEDDED)
+            if weights["reranker"]:
+                await self._ask("reranker", RERANKED)
         except (BudgetError, OutageError):  # the links go on without; visits will meet the same trouble
             self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
 
-    async def _ask(self, opinion: Opinion, limit: int) -> None:
+    async def _ask(self, opinion: ModelScore, limit: int) -> None:
         """Each link is held against the question that its words serve best."""
         links = await self._shortlist.lacking(opinion, limit)
         by_question: dict[int, list[StoredLink]] = defaultdict(list)
@@ -71,7 +71,7 @@ class LinkScorer:
             if scores:
                 await self._shortlist.record(opinion, scores)
 
-    async def _score(self, opinion: Opinion, asked: int, texts: list[str]) -> list[float]:
-        if opinion == "judged":
+    async def _score(self, opinion: ModelScore, asked: int, texts: list[str]) -> list[float]:
+        if opinion == "reranker":
             return await self._models.rerank(self._questions[asked], texts)
         return self._spreads[asked].standings(await self._models.similarity(self._questions[asked], texts))

@@ -7,9 +7,11 @@ from crawler.events import Listener, Notice
 from crawler.page import Link
 from policies import urls
 from policies.errors import Fault, PageError
-from policies.politeness.obstacles import LOGIN_LOST, LOGIN_REFUSED
+from policies.reasons import Code, Reason
 from policies.urls import actions
 
+LOGIN_LOST = Reason(Code.LOGIN_LOST, "the login was lost")
+_LOGIN_REFUSED = Reason(Code.REFUSED, "the site does not accept the login here")
 _SIGNS_IN_A_ROW = 2  # one may be a page that is closed to this user, or that comes from a cache
 
 
@@ -28,8 +30,8 @@ class LoginWatch:
     def check_reply(self, url: str, status: int, redirect: str | None) -> None:
         """Raise a `PageError` if a reply demands a login in place of the page, which can then be retried."""
         if self._watches(url) and (status == 401 or (redirect and actions.logs_in(redirect))):
-            is_lost = self._count_sign(url)
-            raise PageError(Fault.WALL, LOGIN_LOST if is_lost else LOGIN_REFUSED)
+            code, text = LOGIN_LOST if self._count_sign(url) else _LOGIN_REFUSED
+            raise PageError(Fault.WALL, text, code=code)
 
     def is_logged_out(self, url: str, links: Sequence[Link]) -> bool:
         """Tell from a page's links whether it was served after the login had been lost."""

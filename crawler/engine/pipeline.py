@@ -13,9 +13,9 @@ from crawler.config.settings import Settings
 from crawler.discovery import site_search
 from crawler.discovery.site_search import sitemap
 from crawler.discovery.site_search.base import IndexReply
-from crawler.engine import candidates, parser_pool
+from crawler.engine import candidates, endings, parser_pool
 from crawler.engine.collector import PassageCollector, page_facts
-from crawler.engine.logins import LoginWatch
+from crawler.engine.logins import LOGIN_LOST, LoginWatch
 from crawler.engine.pacing import ServerPacer
 from crawler.engine.resources import Resources
 from crawler.engine.retry import RetryPolicy
@@ -25,7 +25,8 @@ from crawler.fetch.status import raise_for_status, redirect_target
 from crawler.page import Page
 from policies import urls
 from policies.errors import Fault, OutageError, PageError
-from policies.politeness import delays, obstacles, robots, soft_errors
+from policies.politeness import delays, robots, soft_errors
+from policies.reasons import Code, Reason
 from policies.stopping import LIKELY_ANSWER
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
@@ -34,7 +35,8 @@ from storage.schema import Stage
 K = TypeVar("K")
 V = TypeVar("V")
 
-ENOUGH_SITEMAPS = "sitemaps have had their share of --max-pages"
+_ENOUGH_SITEMAPS = Reason(Code.SITEMAP_SHARE, "sitemaps have had their share of --max-pages")
+_CAME_BACK_EMPTY = Reason(Code.OTHER, "the page came back empty")
 _SUSPECT_AFTER_DEATHS = 2  # one is most likely a kill from outside
 _KEPT_REDIRECT_TARGETS = 64
 _KEPT_ROBOTS = 512
@@ -70,16 +72,18 @@ class PagePipeline:
         self._arrived: dict[urls.Key, Response] = {}  # pages that a fetcher reached by redirects of its own
 
     async def visit(self, claim: Claim, on_sent: Callable[[], None]) -> Outcome:
-        realm = claim.link.realm if self._options["allow_private"] else AddressSpace.PUBLIC
+        realm = claim.link.address_space if self._options["allow_private"] else AddressSpace.PUBLIC
         request = Request(claim.link.url, self._conditions(claim), AddressSpace(realm) if realm else None)
         if reason := self._gate.scope.ban(claim.link):  # it was queued under other rules, or other headers
-            return Outcome(claim, Stage.OUT_OF_SCOPE, reason, charged=False, host=None)
+            return Outcome(
+                claim, Stage.OUT_OF_SCOPE, Reason(Code.OUT_OF_SCOPE, reason), charged=False, host=None
+            )
         try:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
             self._gate.check(claim.link, await self._rules(claim))
             if not self._within_share(claim):
-                return Outcome(claim, Stage.OUT_OF_SCOPE, ENOUGH_SITEMAPS, charged=False, host=None)
+                return Outcome(claim, Stage.OUT_OF_SCOPE, _ENOUGH_SITEMAPS, charged=False, host=None)
             if foreseen := self._refusals.foreseen(claim):
                 return foreseen
             outcome = await self._visit_url(claim, replace(request, on_sent=on_sent))
@@ -163,7 +167,11 @@ class PagePipeline:
         facts = page_facts(Page(response.url), response.headers, len(self._questions))
         facts = facts._replace(text_hash=sha256(response.body).hexdigest())
         return Outcome(
-            claim, Stage.READ, f"{claim.link.kind} index: {len(links):,} links", page=facts, links=links
+            claim,
+            Stage.READ,
+            Reason(Code.OTHER, f"{claim.link.kind} index: {len(links):,} links"),
+            page=facts,
+            links=links,
         )
 
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
@@ -173,15 +181,15 @@ class PagePipeline:
         if page.moved_to:
             return self._moved(claim, page.moved_to, response.realm, charged=True)
         if page.needs_javascript:
-            outcome = Outcome(claim, Stage.FAILED, obstacles.NEEDS_JAVASCRIPT)
+            outcome = Outcome(claim, Stage.FAILED, Reason(Code.JAVASCRIPT, endings.NEEDS_JAVASCRIPT))
         elif claim.known and not page.text and claim.known.text_hash != _HASH_OF_NOTHING:
-            outcome = Outcome(claim, Stage.FAILED, "the page came back empty")  # likely just for the moment
+            outcome = Outcome(claim, Stage.FAILED, _CAME_BACK_EMPTY)  # likely just for the moment
         else:
             outcome = await self._collector.harvest(claim, page, response.headers)
         if self._logins.is_logged_out(page.url, page.links):
-            outcome.reason = obstacles.LOGIN_LOST
+            outcome.reason = LOGIN_LOST
         relevance = max((passage.score for passage in outcome.passages), default=0.0)
-        if not claim.known and outcome.stage is Stage.READ and outcome.reason != obstacles.LOGIN_LOST:
+        if not claim.known and outcome.stage is Stage.READ and outcome.reason != LOGIN_LOST:
             self._check_for_wall(claim, page, relevance)
         outcome.links = candidates.from_links(page, claim, response.realm, relevance, self._mask)
         if self._options["site_index"]:
@@ -200,7 +208,7 @@ class PagePipeline:
         if not (claim.known or claim.link.kind or claim.link.hops):
             self._refusals.check_redirect(claim, soft_errors.redirect_signature(claim.link.url, target))
         link = candidates.from_redirect(target, claim, realm)
-        reason = f"redirects to {link.url[: urls.MAX_URL_CHARS]}"
+        reason = Reason(Code.REDIRECT, f"redirects to {link.url[: urls.MAX_URL_CHARS]}")
         news = HostUpdate(claim.host_failures)
         return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, host=news, links=[link])
 

@@ -62,4 +62,4 @@ def _summary(committed: Committed) -> str:
         page is None or (page.text_hash, page.questions) == (known.text_hash, known.questions)
     )
     found = "site index" if outcome.claim.link.kind else "nothing relevant"
-    return outcome.reason or ("unchanged" if unchanged else found)
+    return outcome.reason.text if outcome.reason else "unchanged" if unchanged else found

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from policies.errors import Fault, PageError
-from policies.politeness import delays, obstacles
+from policies.politeness import delays
 from policies.politeness.soft_errors import Signature
+from policies.reasons import Code, Reason
 from policies.urls import paths
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
 
+_SAME_PAGE = Reason(Code.SAME_PAGE, "the same page came back for every URL")
+_SAME_REDIRECT = Reason(Code.SAME_PAGE, "every URL redirects to the same page")
 _KEPT_HOSTS = 4096
 _KEPT_FOLDERS = 16_384
 
@@ -37,7 +40,7 @@ class _Streak:
 class _Folder:
     has_served: bool = False
     refusals: int = 0
-    reason: str = ""  # of the last refusal
+    reason: Reason | None = None  # of the last refusal
 
 
 class Refusals:
@@ -50,7 +53,7 @@ class Refusals:
     def __init__(self) -> None:
         self._streaks: LRUCache[int, tuple[_Streak, _Streak]] = LRUCache(_KEPT_HOSTS)  # pages, redirects
         self._folders: LRUCache[tuple[int, str], _Folder] = LRUCache(_KEPT_FOLDERS)
-        self._walled: dict[int, str] = {}
+        self._walled: dict[int, Reason] = {}
 
     def foreseen(self, claim: Claim) -> Outcome | None:
         """The outcome of a URL that need not be requested, since its folder has been given up."""
@@ -58,13 +61,13 @@ class Refusals:
         is_closed = not folder.has_served and folder.refusals >= delays.FOLDER_REFUSALS
         if not is_closed or claim.link.tier or paths.folder(claim.path) == "/":
             return None
-        reason = f"{obstacles.HOST_REFUSING}: {folder.reason}"
+        reason = folder.reason and _given_up(folder.reason)
         return Outcome(claim, Stage.FAILED, reason, charged=False, host=None)
 
     def check_page(self, claim: Claim, signature: Signature | None) -> None:
         """Raise `PageError` if the URLs before this one gave the same page. None is like no other page."""
         pages, redirects = self._streaks_of(claim)
-        self._check(pages, claim, signature, obstacles.SAME_PAGE)
+        self._check(pages, claim, signature, _SAME_PAGE)
         if pages.length == 1:
             self._folder(claim).has_served = True
             if not claim.link.hops:  # else this may be the very page that the redirects lead to
@@ -72,14 +75,14 @@ class Refusals:
 
     def check_redirect(self, claim: Claim, signature: Signature) -> None:
         """Raise `PageError` if the URLs before this one led to the same place."""
-        self._check(self._streaks_of(claim)[1], claim, signature, obstacles.SAME_REDIRECT)
+        self._check(self._streaks_of(claim)[1], claim, signature, _SAME_REDIRECT)
 
-    def take_walled(self) -> dict[int, str]:
+    def take_walled(self) -> dict[int, Reason]:
         """The reason for each URL that counted as read or moved before its reply proved to be a wall."""
         walled, self._walled = self._walled, {}
         return walled
 
-    def outcome(self, claim: Claim, reason: str) -> Outcome:
+    def outcome(self, claim: Claim, reason: Reason) -> Outcome:
         """The outcome of a request that was refused."""
         folder = self._folder(claim)
         folder.refusals, folder.reason = folder.refusals + 1, reason
@@ -87,19 +90,24 @@ class Refusals:
         news = HostUpdate(
             in_a_row,
             rest_seconds=delays.rest_after_refusal(in_a_row),
-            closed=f"{obstacles.HOST_REFUSING}: {reason}" if in_a_row >= delays.HOST_REFUSALS else None,
+            closed=_given_up(reason) if in_a_row >= delays.HOST_REFUSALS else None,
         )
         return Outcome(claim, Stage.FAILED, reason, attempted=True, wall=True, host=news)
 
-    def _check(self, streak: _Streak, claim: Claim, signature: Signature | None, reason: str) -> None:
+    def _check(self, streak: _Streak, claim: Claim, signature: Signature | None, reason: Reason) -> None:
         streak.extend(claim, signature)
         if streak.length >= delays.REPEATS_OF_A_WALL:
             self._walled |= dict.fromkeys(streak.url_ids, reason)
             streak.url_ids = []
-            raise PageError(Fault.WALL, reason)
+            raise PageError(Fault.WALL, reason.text, code=reason.code)
 
     def _streaks_of(self, claim: Claim) -> tuple[_Streak, _Streak]:
         return self._streaks.setdefault(claim.host_id, (_Streak(), _Streak()))
 
     def _folder(self, claim: Claim) -> _Folder:
         return self._folders.setdefault((claim.host_id, paths.folder(claim.path)), _Folder())
+
+
+def _given_up(last: Reason) -> Reason:
+    code = Code.HOST_WALLED if last.code in (Code.WALL, Code.SAME_PAGE) else Code.HOST_REFUSING
+    return Reason(code, f"too many requests in a row were refused: {last.text}")

@@ -12,7 +12,7 @@ from crawler.fetch.status import BrokenPageError
 from policies import urls
 from policies.errors import Fault, OutageError, PageError, RunError
 from policies.politeness import delays
-from policies.politeness.obstacles import HOST_DOWN
+from policies.reasons import Code, Reason
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
 
@@ -52,7 +52,7 @@ class RetryPolicy:
     async def outcome(self, claim: Claim, error: PageError | OutageError) -> Outcome:
         if isinstance(error, OutageError):
             return self._wait_out(claim, storable(str(error)))
-        reason = storable(urls.redact(error.reason))
+        reason = Reason(error.code, storable(urls.redact(error.reason)))
         match error.fault:
             case Fault.FORBIDDEN:
                 return Outcome(claim, Stage.SKIPPED, reason, charged=False, host=None)
@@ -74,18 +74,18 @@ class RetryPolicy:
                 return self.refusals.outcome(claim, reason)
         return Outcome(claim, Stage.FAILED, reason, gone=error.fault is Fault.GONE)
 
-    async def _unreachable(self, claim: Claim, reason: str) -> Outcome:
+    async def _unreachable(self, claim: Claim, reason: Reason) -> Outcome:
         """The host is to blame if another can be reached, or if none has ever answered."""
         origin = urls.key(claim.link.url).origin
         others = [other + "/" for other in self._control_hosts if other != origin]
         nothing_ever_worked = not self._control_hosts and not claim.host_answered
         if not nothing_ever_worked and not any(await asyncio.gather(*map(self._reachable, others))):
-            return self._wait_out(claim, f"{origin} cannot be reached ({reason})")
+            return self._wait_out(claim, f"{origin} cannot be reached ({reason.text})")
         news = _host_failure(claim, reason, None, connects=False)
         stage = Stage.FAILED if news.closed else Stage.QUEUED
         return Outcome(claim, stage, news.closed or reason, charged=False, host=news)
 
-    def _host_busy(self, claim: Claim, reason: str, retry_after_seconds: float | None) -> Outcome:
+    def _host_busy(self, claim: Claim, reason: Reason, retry_after_seconds: float | None) -> Outcome:
         """The attempt still counts, so that another URL gets its turn to show whether the host works."""
         news = _host_failure(claim, reason, retry_after_seconds, connects=True)
         if news.closed:
@@ -94,7 +94,7 @@ class RetryPolicy:
             return Outcome(claim, Stage.QUEUED, reason, host=news)
         # A host that says when to come back has been waited for long enough each time.
         if claim.link.attempts + 1 >= delays.max_attempts(host_is_failing=retry_after_seconds is None):
-            return Outcome(claim, Stage.FAILED, f"{HOST_DOWN}: {reason}", attempted=True, host=news)
+            return Outcome(claim, Stage.FAILED, _host_down(reason), attempted=True, host=news)
         self._co_failed[claim.host_id].add(claim.url_id)
         return Outcome(claim, Stage.QUEUED, reason, attempted=True, host=news)
 
@@ -106,7 +106,7 @@ class RetryPolicy:
         if seconds > self._patience_seconds:
             raise RunError(f"{trouble}, for {seconds:.0f} s now. Nothing is lost: run this again to go on")
         news = HostUpdate(claim.host_failures, answered=False, rest_seconds=delays.rest_in_outage(seconds))
-        return Outcome(claim, Stage.QUEUED, trouble, charged=False, host=news)
+        return Outcome(claim, Stage.QUEUED, Reason(Code.OTHER, trouble), charged=False, host=news)
 
 
 def _is_own_fault(claim: Claim, error: PageError) -> bool:
@@ -115,31 +115,36 @@ def _is_own_fault(claim: Claim, error: PageError) -> bool:
     return not claim.for_robots and (isinstance(error, BrokenPageError) or fails_alone)
 
 
-def _own_failure(claim: Claim, reason: str, retry_after_seconds: float | None) -> Outcome:
+def _own_failure(claim: Claim, reason: Reason, retry_after_seconds: float | None) -> Outcome:
     given_up = claim.link.attempts + 1 >= delays.max_attempts(host_is_failing=False)
     news = HostUpdate(answered=False, rest_seconds=delays.rest_after_failure(0, retry_after_seconds))
     return Outcome(claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=True, host=news)
 
 
-def _shut_out(claim: Claim, reason: str) -> Outcome:
+def _shut_out(claim: Claim, reason: Reason) -> Outcome:
     """A host that had answered is tried a few times more, and then left to the next run."""
     failures = claim.host_failures + 1
-    closed = f"{HOST_DOWN}: {reason}" if failures >= delays.max_attempts(host_is_failing=False) else None
+    closed = _host_down(reason) if failures >= delays.max_attempts(host_is_failing=False) else None
     news = HostUpdate(failures, rest_seconds=delays.rest_after_failure(failures), closed=closed)
     return Outcome(
         claim, Stage.FAILED if closed else Stage.QUEUED, closed or reason, charged=False, host=news
     )
 
 
+def _host_down(last: Reason) -> Reason:
+    return Reason(Code.HOST_DOWN, f"the host kept failing: {last.text}")
+
+
 def _host_failure(
-    claim: Claim, reason: str, retry_after_seconds: float | None, *, connects: bool
+    claim: Claim, reason: Reason, retry_after_seconds: float | None, *, connects: bool
 ) -> HostUpdate:
     failures = claim.host_failures + 1
     lost = delays.gives_up(failures, connects=connects, answered_before=claim.host_answered)
-    verdict = HOST_DOWN if claim.host_answered else "the host never answered"
+    never_answered = Reason(Code.HOST_CLOSED, f"the host never answered: {reason.text}")
+    verdict = _host_down(reason) if claim.host_answered else never_answered
     return HostUpdate(
         failures,
         answered=False,
         rest_seconds=delays.rest_after_failure(failures, retry_after_seconds),
-        closed=f"{verdict}: {reason}" if lost else None,
+        closed=verdict if lost else None,
     )

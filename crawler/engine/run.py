@@ -9,6 +9,7 @@ from pathlib import Path
 from crawler.api import stored
 from crawler.api.stored import Result
 from crawler.config.options import SERVICE_URLS
+from crawler.engine import endings
 from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
 from crawler.engine.logins import LoginWatch
@@ -21,12 +22,11 @@ from crawler.engine.seeding import queue_search_hits
 from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
-from policies import stopping
 from policies.errors import ForageError, RunError, StorageError
 from storage import state, stats
 from storage.corpus import rewrites
 from storage.db.database import Database, Transaction
-from storage.frontier import inspection, leasing, losses
+from storage.frontier import inspection, leasing, losses, refresh, requeue
 from storage.frontier.claiming import ClaimBatch
 from storage.frontier.queue import Committed, Frontier
 from storage.frontier.shortlist import Shortlist
@@ -51,7 +51,7 @@ async def run(job: Job) -> Result:
             await database.open("create" if job.action == "crawl" else "write")
         crawl_state = None if makes_file else await database.read(state.load_state)
         plan = Plan.of(job, crawl_state, database.name)
-        seeds = await database.read(state.seeds) if crawl_state and job.secrets.headers else []
+        seeds = await database.read(inspection.seeds) if crawl_state and job.secrets.headers else []
         resources = await stack.enter_async_context(
             open_resources(
                 job, plan.settings.options, quota, stored=plan.stored_providers, stored_seeds=seeds
@@ -82,7 +82,7 @@ class _Run:
         try:
             reason = await self._with_heartbeat()
         except asyncio.CancelledError:
-            await self._leave_quickly("interrupted", stopping.INTERRUPTED)
+            await self._leave_quickly("interrupted", endings.INTERRUPTED)
             raise
         except Exception as error:
             said = (
@@ -146,7 +146,7 @@ class _Run:
             )
         if self.plan.stored.refreshing:
             if is_last:
-                await self.database.write(state.end_refresh, self.plan.rules(refreshing=False))
+                await self.database.write(refresh.end, self.plan.rules(refreshing=False))
         elif reason in ("exhausted", "max_pages") and (
             why := await self.database.read(inspection.why_nothing_read)
         ):
@@ -184,13 +184,13 @@ class _Run:
             self.logins,
             stored_robots=frontier.robots,
             mask=rules.ranker.mask,
-            sitemaps_read=await database.read(state.count_indexes, "sitemap"),
+            sitemaps_read=await database.read(inspection.count_indexes, "sitemap"),
         )
         reporter = await self._reporter()
 
         async def after_commit(committed: Sequence[Committed], offer: ClaimBatch) -> None:
             if cleared := retry_policy.take_cleared():
-                await database.write(state.reset_attempts, rules, cleared)
+                await database.write(requeue.reset_attempts, rules, cleared)
             if walled := retry_policy.refusals.take_walled():
                 await database.write(losses.fail_after_all, walled)
             if reporter:
@@ -218,8 +218,10 @@ class _Run:
     async def _describe(self, reason: StopReason) -> str:
         assert self.plan.stored
         found = await self.database.read(stats.count_passages)
-        obstacle = await self.database.write(losses.record_obstacle, out_of_time=reason == "max_minutes")
-        return stopping.describe(
+        obstacle = await self.database.write(
+            losses.record_obstacle, endings.ADVICE, out_of_time=reason == "max_minutes"
+        )
+        return endings.describe(
             reason,
             self.plan.settings.budget,
             obstacle,

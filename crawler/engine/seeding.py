@@ -11,13 +11,14 @@ from policies.errors import BudgetError, OutageError, RunError, ServiceError
 from policies.urls.networks import AddressSpace
 from storage import state
 from storage.db.database import Database
+from storage.frontier import inspection
 
 
 async def queue_search_hits(database: Database, plan: Plan, resources: Resources, on_event: Listener) -> None:
     """Queue the hits of every search not yet made. Raises `RunError` if the crawl then has no URL."""
     assert plan.stored
     wanted, rules = plan.settings.preferences, plan.rules(refreshing=False)
-    seeds = await database.read(state.seeds)
+    seeds = await database.read(inspection.seeds)
     failure: RunError | None = None
     for engine, url in search_urls(resources.providers, plan.settings.options).items():
         # An engine of the user's own may list pages beside it; a public one may not point inward.

@@ -13,18 +13,16 @@ from crawler.discovery.site_search import kinds_of
 from crawler.discovery.site_search.base import Source
 from crawler.engine import candidates
 from crawler.engine.job import Job, fingerprint
-from crawler.engine.pipeline import ENOUGH_SITEMAPS
 from crawler.engine.providers import Providers
 from policies.errors import UsageError
-from policies.politeness import obstacles
 from policies.ranking.candidate import Tier
 from policies.ranking.features import Preferences, Ranker
+from policies.reasons import Code
 from policies.text import credentials
 from policies.urls.scope import Scope
 from storage import state
-from storage.corpus import rewrites
 from storage.db.database import Transaction
-from storage.frontier import inspection
+from storage.frontier import inspection, refresh, requeue
 from storage.frontier.batch import FrontierPolicy
 from storage.state import CrawlState
 
@@ -80,7 +78,7 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
     plan = Plan.of(job, stored, "the database")  # another process may have got here first
     rules = plan.rules(refreshing=False)
     before = stored.settings["options"] if stored else {}
-    options = _storable(plan.options, before, refresh=job.action == "refresh")
+    options = _storable(plan.options, before, refreshing=job.action == "refresh")
     settings = json.loads(json.dumps({"options": options, "routes": asdict(providers)}))
     if start := stored.settings.get("start") if stored else fingerprint(job.seeds):
         settings["start"] = start
@@ -88,24 +86,25 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
     if stored is None or new_questions or settings != stored.settings:
         await state.save_state(tx, plan.questions, settings)
 
+    has_new_parts = await state.register_score_parts(tx)
     notices = [f"Saving to {job.db}"] if job.db_is_default else []
     changed = [name for name in options if options[name] != before.get(name)]
     if stored:
         notices += [_changed(name, options[name], before) for name in changed]
         notices += [f"New question: {question}" for question in new_questions]
         if stored.refreshing and job.action != "refresh":
-            await state.end_refresh(tx, rules, abandon=True)
-        if new_questions or _RANKING_OPTIONS.intersection(changed):
-            await state.rescore_queue(tx, rules, len(new_questions))
+            await refresh.end(tx, rules, abandon=True)
+        if has_new_parts or new_questions or _RANKING_OPTIONS.intersection(changed):
+            await requeue.rescore(tx, rules, len(new_questions))
         if "max_pages" in changed:
-            await state.take_up_again(tx, rules, ENOUGH_SITEMAPS)
+            await requeue.by_reason(tx, rules, Code.SITEMAP_SHARE)
         notices += await _retry(tx, rules, plan.settings.options["retry_failed"] or not stored.has_read)
 
     if (count := await _add_seeds(tx, rules, job, plan.settings)) and stored:
         notices.append(f"Added {_many(count, 'new seed')}")
 
     if job.action == "refresh":
-        due = await state.begin_refresh(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
+        due = await refresh.begin(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
         notices.append(f"Checking {_many(due, 'page')} for changes")
     elif stored and (new_questions or _may_read_more_again(plan, changed)):
         notices += await _read_again(tx, rules, plan.settings.budget.max_pages - stored.pages, new_questions)
@@ -114,13 +113,7 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
 
 async def _retry(tx: Transaction, rules: FrontierPolicy, everything: bool) -> list[str]:
     """What failed only because its host was down or refusing gets another chance in every run."""
-    if everything:
-        count = await state.retry_failed(tx, rules)
-    else:
-        count = await state.reopen_hosts_that_answered(tx, rules)
-        for reason in obstacles.TRIED_AGAIN:
-            count += await state.take_up_again(tx, rules, reason)
-    count += await state.take_up_again(tx, rules, rewrites.NOTICE)
+    count = await (requeue.all_failed if everything else requeue.transient_failures)(tx, rules)
     return [f"Queued {_many(count, 'failed URL')} again"] if count else []
 
 
@@ -136,7 +129,7 @@ async def _add_seeds(tx: Transaction, rules: FrontierPolicy, job: Job, settings:
     if count := await state.add_links(tx, rules, links):
         await state.renew_patience(tx)
         if settings.scope.same_host:
-            await state.rescore_queue(tx, rules)
+            await requeue.rescore(tx, rules)
     return count
 
 
@@ -153,14 +146,14 @@ async def _read_again(
     """Page text is not stored, so pages read before a question was asked take up to half of what is left."""
     if pages_left <= 0:
         return ["No pages are left in the budget for it; raise --max-pages"] if new_questions else []
-    count = await state.queue_promising_pages(
+    count = await requeue.promising_pages(
         tx, rules, (pages_left + 1) // 2, kinds_of(Source.FULL_TEXT), kinds_of(Source.ENDPOINT)
     )
     return [f"Queued {_many(count, 'promising page')} to be read again"] if count else []
 
 
-def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refresh: bool) -> dict[str, Any]:
-    own_limits = ("max_pages", "max_minutes") if refresh else ()
+def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refreshing: bool) -> dict[str, Any]:
+    own_limits = ("max_pages", "max_minutes") if refreshing else ()
     kept = {name: value for name, value in options.items() if OPTIONS[name].stored and name not in own_limits}
     kept |= {name: before[name] for name in own_limits if name in before}
     return kept | {

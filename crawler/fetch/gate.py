@@ -7,8 +7,9 @@ from crawler.fetch.base import Fetcher, Request
 from crawler.fetch.robots import fetch_robots
 from policies import urls
 from policies.errors import Fault, PageError
-from policies.politeness import obstacles, robots
+from policies.politeness import robots
 from policies.ranking.candidate import Candidate
+from policies.reasons import Code
 from policies.urls.scope import Scope
 
 
@@ -28,9 +29,9 @@ class Gate:
     def check(self, link: Candidate, rules: robots.Rules | None = None) -> None:
         """Raise a `PageError` with the reason if the link may not be requested."""
         if reason := self.scope.ban(link):
-            raise PageError(Fault.FORBIDDEN, reason)
+            raise PageError(Fault.FORBIDDEN, reason, code=Code.OUT_OF_SCOPE)
         if rules and not rules.allows(link.url):
-            raise PageError(Fault.FORBIDDEN, obstacles.DISALLOWED)
+            raise PageError(Fault.FORBIDDEN, "disallowed by robots.txt", code=Code.ROBOTS)
 
     async def admit(self, request: Request, link: Candidate | None = None) -> None:
         """`check` a request that is not in the frontier. `link` is what is known of its URL, if anything."""

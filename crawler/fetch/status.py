@@ -7,6 +7,7 @@ from crawler.fetch.base import Response
 from policies import urls
 from policies.errors import Fault, PageError
 from policies.politeness.http_time import retry_after_seconds
+from policies.reasons import Code
 
 _REDIRECTS = frozenset({300, 301, 302, 303, 307, 308})
 _FAULTS = {
@@ -47,4 +48,5 @@ def raise_for_status(response: Response) -> None:
     wait = retry_after_seconds(headers.get("retry-after", ""), headers.get("date", ""), datetime.now(UTC))
     if wait is not None and status == 403:  # how some sites, GitHub among them, say 429
         fault = Fault.BUSY
-    raise (BrokenPageError if status == 500 and wait is None else PageError)(fault, reason, wait)
+    code = Code.REFUSED if fault is Fault.WALL else None
+    raise (BrokenPageError if status == 500 and wait is None else PageError)(fault, reason, wait, code)

@@ -1,33 +1,25 @@
 """What kept a crawl from pages that it wanted, and which of those causes weighed most."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from policies.politeness import soft_errors
+from policies.reasons import Code
 
 Kind = Literal["login", "refusals", "walls", "outage", "javascript", "robots", "delay"]
 
-# Reasons that are stored with URLs.
-HOST_DOWN = "the host kept failing"
-HOST_REFUSING = "too many requests in a row were refused"
-SAME_PAGE = "the same page came back for every URL"
-SAME_REDIRECT = "every URL redirects to the same page"
-LOGIN_LOST = "the login was lost"
-LOGIN_REFUSED = "the site does not accept the login here"
-NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
-DISALLOWED = "disallowed by robots.txt"
-TRIED_AGAIN = (HOST_DOWN, HOST_REFUSING, SAME_PAGE, SAME_REDIRECT)  # by every later run
-
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys((SAME_PAGE, SAME_REDIRECT, soft_errors.BOT_CHECK, soft_errors.LOGIN), "walls"),
-    LOGIN_LOST: "login",
-    LOGIN_REFUSED: "refusals",
-    NEEDS_JAVASCRIPT: "javascript",
-    DISALLOWED: "robots",
+KINDS: dict[Code, Kind] = {
+    Code.LOGIN_LOST: "login",
+    Code.REFUSED: "refusals",
+    Code.HOST_REFUSING: "refusals",
+    Code.WALL: "walls",
+    Code.SAME_PAGE: "walls",
+    Code.HOST_WALLED: "walls",
+    Code.HOST_DOWN: "outage",
+    Code.NOTICE: "outage",
+    Code.JAVASCRIPT: "javascript",
+    Code.ROBOTS: "robots",
 }
-_REFUSAL = re.compile(r"HTTP (?:40[1237]|451|511|999)\b|^bot check")
 _NOTABLE_SHARE = 0.25  # of the pages read: fewer losses are not mentioned once there is an answer
 _OVERRIDING = ("login", "delay")  # these explain an ending, however few URLs they are seen to cost
 _FACTS: dict[Kind, str] = {
@@ -38,15 +30,6 @@ _FACTS: dict[Kind, str] = {
     "javascript": "Without JavaScript there was no text at {urls}, most of them at {host}",
     "robots": "robots.txt kept the crawl from {urls}, most of them at {host}",
     "delay": "{host} asks for {example}, which kept the crawl from {urls}",
-}
-_ADVICE: dict[Kind, str] = {
-    "login": "Log in again, and resume with the new cookie in --header and with --retry-failed.",
-    "refusals": "If the site needs a login, pass its cookie with --header; otherwise resume later.",
-    "walls": "Pass the wall in a browser, and resume with its cookie in --header and with --retry-failed.",
-    "outage": "Resume when the host works again.",
-    "javascript": "Resume with --reader jina --retry-failed to have them rendered.",
-    "robots": "",
-    "delay": "Resume later, or with a --max-minutes that is long enough to wait.",
 }
 
 
@@ -70,18 +53,6 @@ class Obstacle:
     decisive: bool  # a larger budget would go the same way
 
 
-def classify(reason: str) -> tuple[Kind, str] | None:
-    """The kind of obstacle that a URL's reason shows, with its first cause; None if it is the URL's own."""
-    verdict, _, cause = reason.partition(": ")
-    if verdict == HOST_DOWN:
-        return "outage", cause
-    if verdict == HOST_REFUSING:
-        return _KINDS.get(cause, "refusals"), cause
-    if reason in _KINDS:
-        return _KINDS[reason], reason
-    return ("refusals", reason) if _REFUSAL.search(reason) else None
-
-
 def wait_asked_for(crawl_delay_seconds: float, wait_seconds: float) -> str:
     """A host's long wait in words, as a "delay" loss gives its reason."""
     is_standing = crawl_delay_seconds >= wait_seconds
@@ -90,7 +61,9 @@ def wait_asked_for(crawl_delay_seconds: float, wait_seconds: float) -> str:
     return f"{length} between requests (Crawl-delay in robots.txt)" if is_standing else f"a pause of {length}"
 
 
-def main_obstacle(losses: Iterable[Loss], pages_read: int, *, has_answer: bool) -> Obstacle | None:
+def main_obstacle(
+    losses: Iterable[Loss], pages_read: int, advice: Mapping[Kind, str], *, has_answer: bool
+) -> Obstacle | None:
     """The kind of loss that cost the most URLs, or None if none is worth a word."""
     by_kind: dict[Kind, list[Loss]] = {}
     for loss in losses:
@@ -111,4 +84,4 @@ def main_obstacle(losses: Iterable[Loss], pages_read: int, *, has_answer: bool) 
     urls = f"{count:,} URL{'s' * (count != 1)}"
     description = fact.format(urls=urls, host=worst.origin.partition("://")[2], example=worst.reason) + "."
     decisive = kind == "delay" or (count >= pages_read and kind != "robots")  # skipping a URL costs no page
-    return Obstacle(kind, count, description, _ADVICE[kind], decisive)
+    return Obstacle(kind, count, description, advice.get(kind, ""), decisive)

@@ -31,16 +31,16 @@ class Candidate(NamedTuple):
     tier: int = Tier.FOUND
     depth: int = 0
     parent_id: int | None = None
-    realm: str | None = None  # the kind of address that linked here; None if the user did
+    address_space: str | None = None  # the kind of address that linked here; None if the user did
     sources: int = 1
     searched: float = 0.0  # how well a search engine or site index matched it
     referred: float = 0.0  # how relevant the page that links to it was
     share: float = 0.0  # high if it is one of only a few links on a page
-    similar: float | None = None  # how far the embedder puts its description above the usual link's
-    judged: float | None = None  # the reranker's score for its description
+    similarity: float | None = None  # how far the embedder puts its description above the usual link's
+    reranker: float | None = None  # the reranker's score for its description
     date: str = ""
     date_source: str = ""
-    from_husk: bool = False  # only pages with nothing new link to it
+    from_duplicate: bool = False  # only pages with nothing new link to it
     hops: int = 0  # redirects that led here
     attempts: int = 0
     action: str = ""  # what every link to it showed of being an action; see `policies.urls.actions`
@@ -66,16 +66,18 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         tier=max(known.tier, seen.tier),
         depth=nearer.depth,
         parent_id=nearer.parent_id,
-        realm=seen.realm if _trust(seen.realm) > _trust(known.realm) else known.realm,
+        address_space=seen.address_space
+        if _trust(seen.address_space) > _trust(known.address_space)
+        else known.address_space,
         sources=min(known.sources + seen.sources, MAX_SOURCES),
         searched=max(known.searched, seen.searched),
         referred=max(known.referred, seen.referred),
         share=max(known.share, seen.share),
-        similar=known.similar if says_the_same else None,
-        judged=known.judged if says_the_same else None,
+        similarity=known.similarity if says_the_same else None,
+        reranker=known.reranker if says_the_same else None,
         date=dated.date,
         date_source=dated.date_source,
-        from_husk=known.from_husk and seen.from_husk,
+        from_duplicate=known.from_duplicate and seen.from_duplicate,
         hops=0 if seen.is_typed else max(known.hops, seen.hops),
         attempts=known.attempts,
         action=seen.action and known.action,
@@ -115,5 +117,5 @@ def _kind(known: Candidate, seen: Candidate) -> str:
     return "" if max(known.tier, seen.tier) >= Tier.SEED else known.kind or seen.kind
 
 
-def _trust(realm: str | None) -> int:
-    return 2 if realm is None else realm != "public"
+def _trust(address_space: str | None) -> int:
+    return 2 if address_space is None else address_space != "public"

@@ -10,7 +10,7 @@ from policies.dates.evidence import Dated
 from policies.ranking import score
 from policies.ranking.candidate import MAX_SOURCES, Candidate, Tier
 from policies.ranking.freshness import freshness, wants_recent, within
-from policies.ranking.score import HostParts, LinkParts, VisitStats, Weights
+from policies.ranking.score import VisitStats
 from policies.text.credentials import redact
 from policies.text.query import MAX_TERMS, query_for, term_numbers
 from policies.urls import paths
@@ -71,7 +71,7 @@ class Ranker:
         self.preferences = preferences
         self.recent = preferences.recent or any(wants_recent(question, today) for question in questions)
         dates_matter = self.recent or bool(preferences.since or preferences.until)
-        self.weights = Weights.of(preferences.weights, recent=dates_matter)
+        self.weights = score.weights(preferences.weights, recent=dates_matter)
         self._today = today
         self._gated = HostList(bundled_gated_hosts() if preferences.gated is None else preferences.gated)
         self._queries = [query_for(question) for question in questions]
@@ -131,7 +131,7 @@ class Ranker:
         """What the first link followed to a host says for the rest of it."""
         if link.tier >= Tier.SEED:
             return _SEED_PROMISE
-        return min(1.0, max(self.relevances(link, path)) + max(_opinion(link.similar), 0.0) / 2)
+        return min(1.0, max(self.relevances(link, path)) + max(_opinion(link.similarity), 0.0) / 2)
 
     def best_question(self, link: Candidate, path: str) -> int:
         """The question that a link serves best; of equals, the one asked last."""
@@ -139,30 +139,30 @@ class Ranker:
 
     def link_parts(
         self, link: Candidate, path: str, host: VisitStats, tallies: list[VisitStats]
-    ) -> LinkParts:
+    ) -> dict[str, float]:
         """`tallies` are those of the clusters that the path lies in, top level first."""
         cluster, learned = score.path_parts(host, tallies)
         language = paths.language(path if "=" in path else paths.folder(path))
-        return LinkParts(
-            requested=link.tier,
-            relevance=0.0 if link.kind else max(self.relevances(link, path)),
-            similarity=_opinion(link.similar),
-            reranker=_opinion(link.judged),
-            search=link.referred if link.kind else link.searched,
-            referrer=0.0 if link.kind else link.referred,
-            hub=float(paths.is_hub(link.label)),
-            share=link.share,
-            frequency=max(link.sources - 1, 0) / (MAX_SOURCES - 1),
-            cluster=cluster,
-            learned=learned,
-            depth=1 / (1 + link.depth / 8) - 1,
-            freshness=self._freshness(link, path) if link.date or self.recent else 0.0,
-            language=self._language(language) if language else 0.0,
-            format=-float(not link.kind and paths.looks_like_asset(path)),
-            retries=-float(link.attempts > 1),
-        )
+        return {
+            "requested": link.tier,
+            "relevance": 0.0 if link.kind else max(self.relevances(link, path)),
+            "similarity": _opinion(link.similarity),
+            "reranker": _opinion(link.reranker),
+            "search": link.referred if link.kind else link.searched,
+            "referrer": 0.0 if link.kind else link.referred,
+            "hub": float(paths.is_hub(link.label)),
+            "share": link.share,
+            "frequency": max(link.sources - 1, 0) / (MAX_SOURCES - 1),
+            "cluster": cluster,
+            "learned": learned,
+            "depth": 1 / (1 + link.depth / 8) - 1,
+            "freshness": self._freshness(link, path) if link.date or self.recent else 0.0,
+            "language": self._language(language) if language else 0.0,
+            "format": -float(not link.kind and paths.looks_like_asset(path)),
+            "retries": -float(link.attempts > 1),
+        }
 
-    def host_parts(self, origin: str, tally: VisitStats) -> HostParts:
+    def host_parts(self, origin: str, tally: VisitStats) -> dict[str, float]:
         return score.host_parts(
             tally, gated=f"{origin}/" in self._gated, diversity=self.preferences.diversity
         )

@@ -1,10 +1,10 @@
 """The composite score of a link: named parts between -1 and 1, each times its weight, added up."""
 
 import math
-from collections.abc import Iterable, Mapping
+import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
-from operator import mul
-from typing import NamedTuple
+from importlib.resources import files
 
 from policies.errors import UsageError
 
@@ -13,57 +13,21 @@ TIER_WEIGHT = 100.0
 RECENT_FRESHNESS_WEIGHT = 0.5
 MAX_WEIGHT = 3.0  # keeps every weighted sum inside its tier
 _DEPTH_DECAY = 0.8
+_DEFAULTS = tomllib.loads((files(__package__) / "weights.toml").read_text("utf-8"))
+LINK_PARTS = ("requested", *_DEFAULTS["link"])
 
 
-class LinkParts(NamedTuple):
-    """The parts that belong to one link, or their weights. The defaults are the default weights."""
-
-    requested: float = TIER_WEIGHT
-    relevance: float = 0.8
-    similarity: float = 0.45
-    reranker: float = 0.4
-    search: float = 1.3
-    referrer: float = 0.2
-    hub: float = 0.3
-    share: float = 0.3
-    frequency: float = 0.02
-    cluster: float = 0.02
-    learned: float = 1.0
-    depth: float = 0.4
-    freshness: float = 0.01
-    language: float = 0.6
-    format: float = 1.0
-    retries: float = 2.0
-
-
-class HostParts(NamedTuple):
-    """The parts that all links of a host share, or their weights. The defaults are the default weights."""
-
-    host_relevance: float = 0.8
-    host_popularity: float = 0.03
-    host_learned: float = 0.3
-    diversity: float = 0.3
-    blocklist: float = 0.5
-
-
-class Weights(NamedTuple):
-    link: LinkParts = LinkParts()
-    host: HostParts = HostParts()
-
-    @classmethod
-    def of(cls, given: Mapping[str, float], *, recent: bool) -> "Weights":
-        """The defaults, with freshness raised for a question about recent things, and then the user's."""
-        names = (*LinkParts._fields[1:], *HostParts._fields)
-        for name, weight in given.items():
-            if name not in names:
-                raise UsageError(f"the score has no part named {name!r}; its parts are {', '.join(names)}")
-            if not isinstance(weight, int | float) or not 0 <= weight <= MAX_WEIGHT:
-                raise UsageError(f"the weight of {name} must be from 0 to {MAX_WEIGHT:g}, not {weight!r}")
-        chosen = ({"freshness": RECENT_FRESHNESS_WEIGHT} if recent else {}) | dict(given)
-        return cls(
-            LinkParts(**{name: chosen[name] for name in LinkParts._fields if name in chosen}),
-            HostParts(**{name: chosen[name] for name in HostParts._fields if name in chosen}),
-        )
+def weights(given: Mapping[str, float], *, recent: bool) -> dict[str, float]:
+    """Return each part's weight: the default, raised for freshness if `recent`, or else the user's."""
+    defaults = _DEFAULTS["link"] | _DEFAULTS["host"]
+    for name, weight in given.items():
+        if name not in defaults:
+            raise UsageError(f"the score has no part named {name!r}; its parts are {', '.join(defaults)}")
+        if not isinstance(weight, int | float) or not abs(weight) <= MAX_WEIGHT:
+            limits = f"from {-MAX_WEIGHT:g} to {MAX_WEIGHT:g}"
+            raise UsageError(f"the weight of {name} must be {limits}, not {weight!r}")
+    raised = {"freshness": RECENT_FRESHNESS_WEIGHT} if recent else {}
+    return {"requested": TIER_WEIGHT, **defaults, **raised, **given}
 
 
 @dataclass(slots=True)
@@ -75,12 +39,13 @@ class VisitStats:
     gain: float = 0.0  # the best new passage's score, summed over visits
     losses: int = 0  # visits that met an error, a wall or a copy
     walls: int = 0
-    husks_in_a_row: int = 0
-    promise: float = 0.0  # of a host: how relevant the link was that led us to it
+    duplicates_in_a_row: int = 0
+    prior: float = 0.0  # of a host: how relevant the link was that led us to it
 
 
-def total(parts: Iterable[float], weights: Iterable[float]) -> int:
-    return round(SCALE * sum(map(mul, parts, weights)))
+def total(parts: Mapping[str, float], weights: Mapping[str, float]) -> int:
+    """Add up the weighted parts, in thousandths. A part without a weight counts for nothing."""
+    return round(SCALE * sum([value * weights.get(name, 0.0) for name, value in parts.items() if value]))
 
 
 def popularity(count: int) -> float:
@@ -105,17 +70,17 @@ def path_parts(host: VisitStats, tallies: list[VisitStats]) -> tuple[float, floa
     return cluster / 3, max(-1.0, min(1.0, learned - usual))
 
 
-def host_parts(tally: VisitStats, *, gated: bool, diversity: int) -> HostParts:
+def host_parts(tally: VisitStats, *, gated: bool, diversity: int) -> dict[str, float]:
     """A host loses ground with each doubling of its visits past `diversity`, so that others get a turn.
 
     Visits that paid count for an eighth.
     """
     idle_visits = max(tally.visits - 2 * tally.gain, tally.visits / 8)
     walled = min(1.0, 2 * tally.walls / (tally.visits + 1))
-    return HostParts(
-        host_relevance=tally.promise,
-        host_popularity=popularity(tally.links),
-        host_learned=payoff(tally),
-        diversity=-min(1.0, math.log2(1 + idle_visits / diversity) / 6),
-        blocklist=-max(float(gated), walled),
-    )
+    return {
+        "host_relevance": tally.prior,
+        "host_popularity": popularity(tally.links),
+        "host_learned": payoff(tally),
+        "diversity": -min(1.0, math.log2(1 + idle_visits / diversity) / 6),
+        "blocklist": -max(float(gated), walled),
+    }

@@ -30,5 +30,5 @@ def gist(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def starved(path: str, husks_in_a_row: int) -> bool:
-    return husks_in_a_row >= (_GENERATED_RUN if paths.looks_generated(path) else _NUMBERED_RUN)
+def starved(path: str, duplicates_in_a_row: int) -> bool:
+    return duplicates_in_a_row >= (_GENERATED_RUN if paths.looks_generated(path) else _NUMBERED_RUN)

@@ -16,7 +16,7 @@ BATCH = 500
 MAX_ALSO_AT = 100
 
 _cited = select(
-    *(passages.c[name] for name in ("id", "text", "score", "heading", "pdf_page", "start", "end", "family")),
+    *(passages.c[name] for name in ("id", "text", "score", "heading", "pdf_page", "start", "end", "cluster")),
     passages.c.text_hash,
     *(pages.c[name] for name in ("url", "title", "fetched_at", "gone", *DATE_COLUMNS)),
     questions.c.text.label("question"),
@@ -26,28 +26,30 @@ _cited = select(
     )
 )
 _CITED_FIELDS = _cited.selected_columns.keys()
-_kin = passages.alias("kin")
-_kin_is_gone = select(pages.c.gone).where(pages.c.url_id == _kin.c.url_id).correlate(_kin).scalar_subquery()
-_a_kin = select(_kin.c.id).where(_kin.c.family == passages.c.family).limit(1).correlate(passages)
-_best_kin = _a_kin.order_by(_kin.c.score.desc(), _kin.c.id).scalar_subquery()
-_live_kin = _a_kin.where(~_kin_is_gone)
-# The nearest is looked for first, so that a large family is walked once and not once for each member.
-_live_kin_ahead = func.coalesce(
-    _live_kin.where(_kin.c.score == passages.c.score, _kin.c.id < passages.c.id)
-    .order_by(_kin.c.id.desc())
+_member = passages.alias("member")
+_member_is_gone = (
+    select(pages.c.gone).where(pages.c.url_id == _member.c.url_id).correlate(_member).scalar_subquery()
+)
+_a_member = select(_member.c.id).where(_member.c.cluster == passages.c.cluster).limit(1).correlate(passages)
+_best_member = _a_member.order_by(_member.c.score.desc(), _member.c.id).scalar_subquery()
+_live_member = _a_member.where(~_member_is_gone)
+# The nearest is looked for first, so that a large cluster is walked once and not once for each member.
+_live_member_ahead = func.coalesce(
+    _live_member.where(_member.c.score == passages.c.score, _member.c.id < passages.c.id)
+    .order_by(_member.c.id.desc())
     .scalar_subquery(),
-    _live_kin.where(_kin.c.score > passages.c.score)
-    .order_by(_kin.c.score, _kin.c.id.desc())
+    _live_member.where(_member.c.score > passages.c.score)
+    .order_by(_member.c.score, _member.c.id.desc())
     .scalar_subquery(),
 )
 # A page that is gone is cited only if no other has the passage.
-_leads_its_family = case(
-    (~pages.c.gone, _live_kin_ahead.is_(None)),
-    (passages.c.id == _best_kin, _live_kin.scalar_subquery().is_(None)),
+_leads_its_cluster = case(
+    (~pages.c.gone, _live_member_ahead.is_(None)),
+    (passages.c.id == _best_member, _live_member.scalar_subquery().is_(None)),
     else_=false(),
 )
 _leaders = (
-    _cited.where(passages.c.question_id.between(param("first"), param("last")), _leads_its_family)
+    _cited.where(passages.c.question_id.between(param("first"), param("last")), _leads_its_cluster)
     .order_by(passages.c.score.desc(), passages.c.id)
     .limit(param("limit"))
 )
@@ -60,9 +62,9 @@ _PASSAGES_OF_PAGES = Statement(
     .order_by(passages.c.score.desc(), passages.c.id)
 )
 _ALSO_AT = Statement(
-    select(passages.c.family, pages.c.url)
+    select(passages.c.cluster, pages.c.url)
     .join_from(passages, pages, pages.c.url_id == passages.c.url_id)
-    .where(one_of(passages.c.family, param("families")), ~pages.c.gone)
+    .where(one_of(passages.c.cluster, param("clusters")), ~pages.c.gone)
     .order_by(passages.c.id)
 )
 
@@ -70,14 +72,16 @@ _ALSO_AT = Statement(
 async def best_passages(
     tx: Transaction, scorer: str, question_ids: range, after: CitedPassage | None, limit: int
 ) -> list[CitedPassage]:
-    """The next passages in order of score, each family once."""
+    """The next passages in order of score, each cluster once."""
     bounds = {"score": after.score if after else 2.0, "first": question_ids[0], "last": question_ids[-1]}
     found = [*await tx.run(_TIED, **bounds, after=after.id, limit=limit)] if after else []
     found += await tx.run(_LOWER, **bounds, limit=limit - len(found))
     places: dict[int, dict[str, None]] = defaultdict(dict)
-    for family, url in await tx.run(_ALSO_AT, families=[row[_CITED_FIELDS.index("family")] for row in found]):
-        if len(places[family]) <= MAX_ALSO_AT:
-            places[family][url] = None
+    for cluster, url in await tx.run(
+        _ALSO_AT, clusters=[row[_CITED_FIELDS.index("cluster")] for row in found]
+    ):
+        if len(places[cluster]) <= MAX_ALSO_AT:
+            places[cluster][url] = None
     return [_cite(row, scorer, places) for row in found]
 
 
@@ -91,7 +95,7 @@ async def passages_at(
 
 def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPassage:
     fields = dict(zip(_CITED_FIELDS, row, strict=True))
-    also_at = tuple(url for url in places.get(fields.pop("family"), ()) if url != fields["url"])
+    also_at = tuple(url for url in places.get(fields.pop("cluster"), ()) if url != fields["url"])
     link = passage_link(fields["url"], fields["text"], fields["pdf_page"])
     fields["gone"] = bool(fields["gone"])
     return CitedPassage(**fields, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT])

@@ -7,14 +7,16 @@ from sqlalchemy import select
 
 from policies.politeness import outages
 from policies.politeness.outages import Rewrite
+from policies.reasons import Code, Reason
 from storage.corpus import saving
 from storage.corpus.saving import Reading
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, now, one_of, param, params
 from storage.frontier.outcomes import Outcome
-from storage.schema import Stage, crawl, pages, rewrites, urls
+from storage.frontier.rows import reason_values
+from storage.schema import REASON, Stage, crawl, pages, rewrites, urls
 
-NOTICE = "a notice seems to stand in for the page"
+_NOTICE = Reason(Code.NOTICE, "a notice seems to stand in for the page")
 
 _of_pages = one_of(rewrites.c.url_id, param("ids"))
 _RELEASE = Statement(
@@ -36,7 +38,7 @@ _WORKING_HOSTS = Statement(
     .distinct()
 )
 _FAIL = Statement(
-    urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FAILED.value, **params("reason"))
+    urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FAILED.value, **params(*REASON))
 )
 _BATCH = 200
 
@@ -84,7 +86,7 @@ async def settle(tx: Transaction) -> int:
         found = await tx.run(_READINGS, ids=real[first : first + _BATCH])
         await saving.store(tx, [Reading.loads(text) for (text,) in found])
     await tx.run(_RELEASE, ids=real)
-    await tx.run(_FAIL, ids=list({row[0] for row in waiting}.difference(real)), reason=NOTICE)
+    await tx.run(_FAIL, ids=list({row[0] for row in waiting}.difference(real)), **reason_values(_NOTICE))
     return len(waiting) - len(real)
 
 

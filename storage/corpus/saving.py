@@ -21,7 +21,7 @@ _MARK_PAGE = Statement(pages.update().where(pages.c.url_id == param("page")).val
 _this_refresh = select(case((crawl.c.refresh_max_pages.is_not(None), crawl.c.refreshes))).scalar_subquery()
 _PASSAGE = ["url_id", "text_hash", "saved_at", *NewPassage._fields]
 _ADD_PASSAGE = Statement(
-    passages.insert().values(**params(*_PASSAGE, "family"), added_in=_this_refresh).inline()
+    passages.insert().values(**params(*_PASSAGE, "cluster"), added_in=_this_refresh).inline()
 )
 _the_passage = passages.c.id == param("passage")
 _MOVE_PASSAGE = Statement(
@@ -37,13 +37,13 @@ _as_it_was = {
 _old_passage = select(*_as_it_was.values()).where(_the_passage, pages.c.url_id == passages.c.url_id)
 _ARCHIVE_PASSAGE = Statement(history.insert().from_select(list(_as_it_was), _old_passage).inline())
 _DROP_PASSAGE = Statement(passages.delete().where(_the_passage))
-_a_member = select(passages.c.text).where(passages.c.family == fingerprints.c.family).limit(1)
+_a_member = select(passages.c.text).where(passages.c.cluster == fingerprints.c.cluster).limit(1)
 _FINGERPRINTS = Statement(
-    select(fingerprints.c.fingerprint, fingerprints.c.family, _a_member.scalar_subquery()).where(
+    select(fingerprints.c.fingerprint, fingerprints.c.cluster, _a_member.scalar_subquery()).where(
         one_of(fingerprints.c.fingerprint, param("wanted"))
     )
 )
-_ADD_FINGERPRINT = upserting(fingerprints, "fingerprint", keep=["family"])
+_ADD_FINGERPRINT = upserting(fingerprints, "fingerprint", keep=["cluster"])
 
 
 class Novelty(NamedTuple):
@@ -51,7 +51,7 @@ class Novelty(NamedTuple):
 
     passages: Sequence[NewPassage] = ()  # those that no other page had
     copy: bool = False
-    husk: bool = False
+    duplicate: bool = False
 
 
 class Reading(NamedTuple):
@@ -133,7 +133,7 @@ class _Memory:
     def __init__(self) -> None:
         self.passage_rows: list[dict[str, Any]] = []
         self._prints: dict[NewPassage, list[int]] = {}
-        self._known: dict[int, tuple[int | None, str | None]] = {}  # to the family and one member's text
+        self._known: dict[int, tuple[int | None, str | None]] = {}  # to the cluster and one member's text
         self._added: dict[int, int | None] = {}
 
     async def recall(self, tx: Transaction, readings: Sequence[Reading]) -> None:
@@ -142,7 +142,7 @@ class _Memory:
         wanted += [one for prints in self._prints.values() for one in prints]
         if wanted:
             self._known = {
-                one: (family, text) for one, family, text in await tx.run(_FINGERPRINTS, wanted=wanted)
+                one: (cluster, text) for one, cluster, text in await tx.run(_FINGERPRINTS, wanted=wanted)
             }
 
     def add(self, reading: Reading) -> Novelty:
@@ -154,42 +154,42 @@ class _Memory:
             return Novelty(new)
         has_prose = gist != traps.NO_PROSE
         return Novelty(
-            copy=bool(reading.added) or (seen_before and has_prose), husk=seen_before or not has_prose
+            copy=bool(reading.added) or (seen_before and has_prose), duplicate=seen_before or not has_prose
         )
 
     async def record(self, tx: Transaction) -> None:
         """Add the new fingerprints. A worker that is adding the same ones is waited for, and wins."""
         added = sorted(self._added)  # in one order, so that the two cannot wait for each other
-        await tx.each(_ADD_FINGERPRINT, ({"fingerprint": one, "family": self._added[one]} for one in added))
+        await tx.each(_ADD_FINGERPRINT, ({"fingerprint": one, "cluster": self._added[one]} for one in added))
         of_passages = [one for one in added if self._added[one] is not None] if tx.shared else []
         if of_passages and any(text for *_, text in await tx.run(_FINGERPRINTS, wanted=of_passages)):
-            raise RetryTransaction  # our passages belong to the families that it has just founded
+            raise RetryTransaction  # our passages belong to the clusters that it has just founded
 
     def _add_passage(self, reading: Reading, passage: NewPassage) -> bool:
-        """Put a passage in its family, and tell whether it founds one."""
+        """Put a passage in its cluster, and tell whether it founds one."""
         prints = self._prints[passage]
         relatives = (self._known[one] for one in prints if one in self._known)
-        family = next(
-            (family for family, text in relatives if text and duplicates.alike(text, passage.text)), None
+        cluster = next(
+            (cluster for cluster, text in relatives if text and duplicates.alike(text, passage.text)), None
         )
-        is_new = family is None
+        is_new = cluster is None
         if is_new:
-            family = prints[0]
+            cluster = prints[0]
             for one in prints:
-                self._remember(one, family, passage.text)
-        row = passage._asdict() | {"family": family, "text_hash": reading.text_hash}
+                self._remember(one, cluster, passage.text)
+        row = passage._asdict() | {"cluster": cluster, "text_hash": reading.text_hash}
         row |= {"url_id": reading.page["url_id"], "saved_at": reading.page["fetched_at"]}
         self.passage_rows.append(row)
         return is_new
 
-    def _remember(self, fingerprint: int, family: int | None, text: str | None) -> None:
+    def _remember(self, fingerprint: int, cluster: int | None, text: str | None) -> None:
         if fingerprint not in self._known:
-            self._known[fingerprint] = (family, text)
-            self._added[fingerprint] = family
+            self._known[fingerprint] = (cluster, text)
+            self._added[fingerprint] = cluster
 
 
 def _fingerprints(passage: NewPassage) -> list[int]:
-    """One for the exact text, then one for each band. Each question has families of its own."""
+    """One for the exact text, then one for each band. Each question has clusters of its own."""
     features = [passage.text, *enumerate(duplicates.bands(passage.text))]
     digests = (blake2b(f"{passage.question_id} {feature}".encode(), digest_size=8) for feature in features)
     return [int.from_bytes(digest.digest(), signed=True) for digest in digests]

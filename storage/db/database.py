@@ -58,7 +58,7 @@ class Transaction:
 
 
 class Database:
-    """A crawl's database. A transaction is a function, so that it can be run again after a passing error."""
+    """A crawl's database. A transaction is a function, so it can be run again after a transient error."""
 
     def __init__(self, location: Location) -> None:
         self.worker = f"forage-{secrets.token_hex(8)}"  # who this connection is, to other workers
@@ -201,7 +201,7 @@ class Database:
         return result
 
     async def _persist(self, step: Callable[[], Awaitable[T]], *, once: bool = False) -> T:
-        """Run a step to its end even if the caller is cancelled, and again while its errors are passing."""
+        """Run a step to its end even if the caller is cancelled, and again while its errors are transient."""
         deadline: float | None = None  # counted from the first error, since a worker may have been frozen
         while True:
             attempt = asyncio.ensure_future(self._attempt(step))
@@ -215,7 +215,7 @@ class Database:
                 if self.backend.is_queueing(cause):
                     continue
                 deadline = deadline or time.monotonic() + self.backend.patience_seconds
-                if once or not self.backend.is_passing(cause) or time.monotonic() >= deadline:
+                if once or not self.backend.is_transient(cause) or time.monotonic() >= deadline:
                     raise self.backend.explain(cause) from None
             await asyncio.sleep(_RETRY_SECONDS)
 

@@ -11,16 +11,17 @@ from policies.ranking import score
 from policies.ranking.candidate import Candidate
 from policies.ranking.features import QuestionStats, Ranker
 from policies.ranking.score import VisitStats
+from policies.reasons import Code, Reason
 from policies.urls import Key, paths, scope, traps
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, one_of, param, params, upserting
 from storage.frontier import rows
-from storage.frontier.rows import TALLY, Host, StoredLink
-from storage.schema import Stage, clusters, hosts, urls
+from storage.frontier.parts import PartLayout
+from storage.frontier.rows import STATS_COLUMNS, Host, StoredLink
+from storage.schema import REASON, Stage, directories, hosts, urls
 
-ENDLESS = "in a pattern of URLs that has stopped giving anything new"
-
-_SCORED = ("stage", "reason", "score", "parts")
+_ENDLESS = Reason(Code.OUT_OF_SCOPE, "in a pattern of URLs that has stopped giving anything new")
+_SCORED = ("stage", *REASON, "score", "parts")
 _INSERT = inserting(urls, ("key", "host_id", *_SCORED, *Candidate._fields))
 # A worker may have claimed the URL since we read it, and then the row is no longer ours to write.
 _as_we_read_it = urls.update().where(urls.c.id == param("url_id"), urls.c.stage == param("was"))
@@ -28,14 +29,16 @@ _UPDATE = Statement(_as_we_read_it.values(params(*_SCORED, *Candidate._fields)))
 _RESCORE = Statement(_as_we_read_it.values(params(*_SCORED)))
 _ADD_HOST = inserting(hosts, ["origin"])
 _SAVE_HOST = Statement(
-    hosts.update().where(hosts.c.id == param("host")).values(params("bonus", "closed", *TALLY))
+    hosts.update().where(hosts.c.id == param("host")).values(params("score", *REASON, *STATS_COLUMNS))
 )
 _MARK_HOMES = Statement(hosts.update().where(one_of(hosts.c.id, param("ids"))).values(home=True))
 _HOMES = Statement(select(hosts.c.origin).where(text("home")))  # as its index is written
-_TALLIES = Statement(
-    select(clusters.c.key, *(clusters.c[name] for name in TALLY)).where(one_of(clusters.c.key, param("keys")))
+_STATS = Statement(
+    select(directories.c.key, *(directories.c[name] for name in STATS_COLUMNS)).where(
+        one_of(directories.c.key, param("keys"))
+    )
 )
-_SAVE_TALLY = upserting(clusters, "key", TALLY)
+_SAVE_STATS = upserting(directories, "key", STATS_COLUMNS)
 
 
 @dataclass
@@ -45,8 +48,9 @@ class FrontierPolicy:
     ranker: Ranker
     scope: scope.Scope
     refreshing: bool = False
-    # Most links of a page are the site's menus. These are URLs that another such sighting cannot change:
-    # None for one that is done with, else the label, context and depth of a sighting counted in full.
+    layout: PartLayout | None = None  # loaded on first use
+    # Most links of a page are the site's menus. These are URLs that another such link cannot change:
+    # None for one that is done with, else the label, context and depth of a link counted in full.
     settled: dict[Key, tuple[str, str, int] | None] = field(default_factory=dict)
 
 
@@ -64,14 +68,14 @@ class Entry:
 class FrontierBatch:
     """It belongs to the transaction that holds the frontier's lock."""
 
-    def __init__(self, tx: Transaction, rules: FrontierPolicy) -> None:
-        self.tx, self.rules = tx, rules
+    def __init__(self, tx: Transaction, policy: FrontierPolicy) -> None:
+        self.tx, self.policy = tx, policy
         self.hosts: dict[int, Host] = {}
         self.entries: dict[str, Entry] = {}
-        self.inquiries: list[QuestionStats] = []  # loaded only by those who change them
+        self.question_stats: list[QuestionStats] = []  # loaded only by those who change them
         self.new_homes: set[int] = set()
-        self._tallies: dict[str, VisitStats] = {}
-        self._changed_tallies: set[str] = set()
+        self._path_stats: dict[str, VisitStats] = {}
+        self._changed_path_stats: set[str] = set()
 
     async def review(self, links: Iterable[StoredLink]) -> None:
         """Score waiting links again, by today's rules and what has been learnt since."""
@@ -90,12 +94,13 @@ class FrontierBatch:
 
     async def save(self, also_lock: Iterable[int] = ()) -> set[int]:
         """Write everything, and return the ids of the hosts that are now locked and need ranking."""
-        await rows.save_inquiries(self.tx, self.inquiries)
-        self.rules.ranker.update(self.inquiries or await rows.load_inquiries(self.tx))
-        await self.load_tallies()
+        await rows.save_question_stats(self.tx, self.question_stats)
+        self.policy.ranker.update(self.question_stats or await rows.load_question_stats(self.tx))
+        await self.load_path_stats()
         await self._save_links()
         await self.tx.each(
-            _SAVE_TALLY, ({"key": key} | rows.values_of(self._tallies[key]) for key in self._changed_tallies)
+            _SAVE_STATS,
+            ({"key": key} | rows.values_of(self._path_stats[key]) for key in self._changed_path_stats),
         )
         locked = {*self.hosts, *also_lock}
         await rows.lock_hosts(self.tx, locked)
@@ -114,27 +119,28 @@ class FrontierBatch:
             await self.tx.each(_ADD_HOST, ({"origin": origin} for origin in new))
             await self.load_hosts(set(), new)
 
-    async def load_tallies(self, visited: Iterable[tuple[int, str]] = ()) -> None:
+    async def load_path_stats(self, visited: Iterable[tuple[int, str]] = ()) -> None:
         """Load those that the entries need, and those of the `visited` hosts' ids and paths."""
         entries = self.entries.values()
-        places = [*visited, *((each.host.id, each.path) for each in entries if each.link.from_husk)]
+        places = [*visited, *((each.host.id, each.path) for each in entries if each.link.from_duplicate)]
         wanted = {key for host_id, path in places if (key := shape_key(host_id, path))}
         for host_id, path in (*places, *{(each.host.id, paths.folder(each.path)) for each in entries}):
             wanted.update(cluster_keys(host_id, path))
-        if missing := [key for key in wanted if key not in self._tallies]:
-            self._tallies.update({key: VisitStats() for key in missing})
-            for key, *counts in await self.tx.run(_TALLIES, keys=missing):
-                self._tallies[key] = VisitStats(*counts)
+        if missing := [key for key in wanted if key not in self._path_stats]:
+            self._path_stats.update({key: VisitStats() for key in missing})
+            for key, *counts in await self.tx.run(_STATS, keys=missing):
+                self._path_stats[key] = VisitStats(*counts)
 
-    def tally(self, key: str) -> VisitStats:
-        return self._tallies[key]
+    def stats(self, key: str) -> VisitStats:
+        return self._path_stats[key]
 
-    def tally_to_change(self, key: str) -> VisitStats:
-        self._changed_tallies.add(key)
-        return self._tallies[key]
+    def stats_to_change(self, key: str) -> VisitStats:
+        self._changed_path_stats.add(key)
+        return self._path_stats[key]
 
     async def _save_links(self) -> None:
-        home_sites = await self._home_sites() if self.rules.scope.same_host else set()
+        home_sites = await self._home_sites() if self.policy.scope.same_host else set()
+        self.policy.layout = self.policy.layout or await PartLayout.load(self.tx)
         inserts, updates, rescores = [], [], []
         for key, entry in self.entries.items():
             values, stored = self._link_values(entry, home_sites), entry.stored
@@ -155,29 +161,33 @@ class FrontierBatch:
         return set(map(scope.site, [*origins, *(self.hosts[host_id].origin for host_id in self.new_homes)]))
 
     def _link_values(self, entry: Entry, home_sites: set[str]) -> dict[str, Any]:
-        tallies = [self._tallies[key] for key in cluster_keys(entry.host.id, entry.path)]
-        parts = rows.pack(self.rules.ranker.link_parts(entry.link, entry.path, entry.host.tally, tallies))
+        path_stats = [self._path_stats[key] for key in cluster_keys(entry.host.id, entry.path)]
+        ranker, layout = self.policy.ranker, self.policy.layout
+        assert layout
+        parts = layout.pack(ranker.link_parts(entry.link, entry.path, entry.host.stats, path_stats))
+        total = score.total(layout.unpack(parts), ranker.weights)  # as rounded, so that `explain` adds up
         stage, reason = self._standing(entry, home_sites)
-        total = score.total(rows.unpack(parts), self.rules.ranker.weights.link)
-        return {"stage": stage.value, "reason": reason, "score": total, "parts": parts}
+        return {"stage": stage.value, "score": total, "parts": parts, **rows.reason_values(reason)}
 
-    def _standing(self, entry: Entry, home_sites: set[str]) -> tuple[Stage, str | None]:
+    def _standing(self, entry: Entry, home_sites: set[str]) -> tuple[Stage, Reason | None]:
         link = entry.link
-        if refusal := self.rules.scope.refusal(link, home_sites):
-            return Stage.OUT_OF_SCOPE, refusal
+        if refusal := self.policy.scope.refusal(link, home_sites):
+            return Stage.OUT_OF_SCOPE, Reason(Code.OUT_OF_SCOPE, refusal)
         if entry.host.closed:
             return Stage.FAILED, entry.host.closed
         if link.hops > MAX_REDIRECTS:
-            return Stage.FAILED, f"more than {MAX_REDIRECTS} redirects"
-        key = shape_key(entry.host.id, entry.path) if link.from_husk and not link.tier else None
-        if key and traps.starved(entry.path, self._tallies[key].husks_in_a_row):
-            return Stage.OUT_OF_SCOPE, ENDLESS
+            return Stage.FAILED, Reason(Code.OTHER, f"more than {MAX_REDIRECTS} redirects")
+        key = shape_key(entry.host.id, entry.path) if link.from_duplicate and not link.tier else None
+        if key and traps.starved(entry.path, self._path_stats[key].duplicates_in_a_row):
+            return Stage.OUT_OF_SCOPE, _ENDLESS
         return Stage.QUEUED, None
 
     def _host_values(self, host: Host) -> dict[str, Any]:
-        ranker = self.rules.ranker
-        bonus = score.total(ranker.host_parts(host.origin, host.tally), ranker.weights.host)
-        return {"host": host.id, "bonus": bonus, "closed": host.closed} | rows.values_of(host.tally)
+        ranker = self.policy.ranker
+        host_score = score.total(ranker.host_parts(host.origin, host.stats), ranker.weights)
+        return {"host": host.id, "score": host_score, **rows.reason_values(host.closed)} | rows.values_of(
+            host.stats
+        )
 
 
 def cluster_keys(host_id: int, path: str) -> list[str]:

@@ -11,18 +11,17 @@ from policies import stopping
 from policies.politeness import delays
 from policies.politeness.delays import Politeness
 from policies.ranking.score import SCALE, TIER_WEIGHT
-from policies.stopping import Budget
+from policies.stopping import Budget, StopReason
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
 from storage.frontier import leasing, rows
 from storage.frontier.outcomes import Claim, KnownPage, SavedPassage
 from storage.frontier.rows import LINK_COLUMNS, StoredLink
-from storage.records import StopReason
 from storage.schema import Stage, crawl, hosts, inbox, leases, pages, passages, questions, urls
 
 _LOWEST = -(2**31) + 1
-_REFRESH_FLOOR = int(SCALE * TIER_WEIGHT / 2)  # a refresh leaves the old queue alone
+_REQUESTED = int(SCALE * TIER_WEIGHT / 2)  # the least priority of a URL that was asked for
 _HOSTS_WATCHED = 64
 _SOON_SECONDS = 60.0
 _MAX_UNMERGED = 64  # posts in the inbox, at which fetching waits for merging to catch up
@@ -46,7 +45,7 @@ _STANDING = Statement(
 )
 _LEASES = Statement(select(leases.c.url_id, leases.c.host_id, leases.c.worker, leases.c.holds_host))
 _READY_HOSTS = Statement(
-    select(*(hosts.c[name] for name in ("id", "bonus", "robots_at", "crawl_delay", "failures", "answered")))
+    select(*(hosts.c[name] for name in ("id", "score", "robots_at", "crawl_delay", "failures", "answered")))
     .where(_wanted, hosts.c.ready_at <= now(), ~one_of(hosts.c.id, param("busy")))
     .order_by(hosts.c.priority.desc())
     .limit(param("limit"))
@@ -61,7 +60,7 @@ _BEST_URLS = Statement(
     .with_for_update(of=urls, skip_locked=True)
 )
 _rival_hosts = (
-    select(hosts.c.id, hosts.c.bonus)
+    select(hosts.c.id, hosts.c.score)
     .where(
         hosts.c.priority > param("bar"),
         (hosts.c.failures == 0) | hosts.c.answered,
@@ -74,7 +73,7 @@ _rival_hosts = (
 _rivals = (
     select(urls.c.id)
     .where(urls.c.host_id == _rival_hosts.c.id, at_stage(Stage.QUEUED))
-    .where(urls.c.score > param("bar") - _rival_hosts.c.bonus)
+    .where(urls.c.score > param("bar") - _rival_hosts.c.score)
     .limit(param("limit"))
     .correlate(_rival_hosts)
     .subquery()
@@ -133,31 +132,29 @@ class _Standing(NamedTuple):
     def has_work(self, floor: int) -> bool:
         return self.best is not None and self.best >= floor
 
-    def patience_seconds(self, budget: Budget, pace: Politeness) -> float:
+    def patience_seconds(self, budget: Budget, politeness: Politeness) -> float:
         """How long the crawl waits when every host rests: longer only if the user's options ask for it."""
-        return max(delays.LONG_WAIT_SECONDS, pace.delay, (budget.max_minutes or 0) * 60 - self.seconds)
+        return max(delays.LONG_WAIT_SECONDS, politeness.delay, (budget.max_minutes or 0) * 60 - self.seconds)
 
     def verdict(self, budget: Budget) -> tuple[StopReason | None, int]:
-        """Why the crawl is over, if it is, and the lowest priority that is still wanted."""
-        refreshing = self.refresh_max_pages is not None
-        floor = _REFRESH_FLOOR if refreshing or budget.named_only else _LOWEST
+        """Return why the crawl is over, if it is, and the lowest priority that is still wanted."""
         spent, max_pages = self.pages(budget)
-        if not (self.has_leases or self.unmerged):  # a fetch may yet add links, or give its page back
-            if not self.has_work(floor):
-                return "max_pages" if budget.named_only else "exhausted", floor
-            if spent >= max_pages:
-                return "max_pages", floor
-        if budget.max_minutes is not None and self.seconds >= budget.max_minutes * 60:
-            return "max_minutes", floor
-        if not refreshing and stopping.out_of_patience(self.pages_since_answer, budget.patience):
-            # What the user asked for by name is read all the same.
-            return None if self.has_work(_REFRESH_FLOOR) else "answered", _REFRESH_FLOOR
-        return None, floor
+        standing = stopping.Standing(
+            pages_left=max_pages - spent,
+            seconds=self.seconds,
+            pages_since_answer=self.pages_since_answer,
+            has_queued=self.has_work(_LOWEST),
+            has_requested=self.has_work(_REQUESTED),
+            is_idle=not (self.has_leases or self.unmerged),
+            refreshing=self.refresh_max_pages is not None,
+        )
+        stop, requested_only = stopping.decide(standing, budget)
+        return stop, _REQUESTED if requested_only else _LOWEST
 
 
 class _ReadyHost(NamedTuple):
     id: int
-    bonus: int
+    score: int
     robots_at: float
     crawl_delay: float
     failures: int
@@ -172,16 +169,16 @@ async def claim(
     held: Collection[int],
     revision: int,
     budget: Budget,
-    pace: Politeness,
+    politeness: Politeness,
 ) -> ClaimBatch:
     """Lease up to `room` URLs to this worker, which already has `held`, `blind` of them only just begun.
 
     A worker whose settings are of an older `revision` gets none.
     """
-    loans = await tx.run(_LEASES)
-    if forgotten := [url_id for url_id, _, worker, _ in loans if worker == tx.worker and url_id not in held]:
-        await leasing.release(tx, forgotten, pace)  # given up, or claimed without our hearing of it
-        loans = await tx.run(_LEASES)
+    leased = await tx.run(_LEASES)
+    if forgotten := [url_id for url_id, _, worker, _ in leased if worker == tx.worker and url_id not in held]:
+        await leasing.release(tx, forgotten, politeness)  # given up, or claimed without our hearing of it
+        leased = await tx.run(_LEASES)
 
     standing = _Standing(*await tx.one(_STANDING))
     spent, max_pages = standing.pages(budget)
@@ -191,14 +188,14 @@ async def claim(
     if stop or not standing.has_work(floor) or standing.unmerged >= _MAX_UNMERGED:
         room = 0
     room = min(room, max_pages - spent)
-    if not standing.has_work(_REFRESH_FLOOR):
+    if not standing.has_work(_REQUESTED):
         room = min(room, delays.blind_fetches(spent, max_pages) - blind)
 
     claims: list[Claim] = []
     wait_seconds = None
     if room > 0:
         clock = standing.clock
-        choice = _Choice(tx, pace, loans, clock, floor)
+        choice = _Choice(tx, politeness, leased, clock, floor)
         claims = await choice.take(room, spent, standing.best or 0, delays.rivals_that_bar(spent, max_pages))
         claims = await _with_passages(tx, claims, refreshing=standing.refresh_max_pages is not None)
         charged = sum(not each.for_robots for each in claims)
@@ -206,7 +203,7 @@ async def claim(
         spent += charged
         if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
             wait_seconds = ready_at - clock
-            patience_seconds = standing.patience_seconds(budget, pace)
+            patience_seconds = standing.patience_seconds(budget, politeness)
             is_idle = not (claims or standing.has_leases or standing.unmerged)
             if is_idle and wait_seconds > patience_seconds:
                 (ready_at,) = await tx.one(_ALL_REST_UNTIL, floor=floor)
@@ -228,38 +225,40 @@ async def _with_passages(tx: Transaction, claims: list[Claim], *, refreshing: bo
 class _Choice:
     """One round of choosing. It skips rows that others have locked, and so waits for nobody."""
 
-    def __init__(self, tx: Transaction, pace: Politeness, loans: list[Row], clock: float, floor: int) -> None:
-        self._tx, self._pace, self._clock, self._floor = tx, pace, clock, floor
-        self._count_loans(loans)
+    def __init__(
+        self, tx: Transaction, politeness: Politeness, leased: list[Row], clock: float, floor: int
+    ) -> None:
+        self._tx, self._politeness, self._clock, self._floor = tx, politeness, clock, floor
+        self._count_leased(leased)
 
     async def take(self, room: int, spent: int, best: int, rivals: int | None) -> list[Claim]:
-        busy = [host_id for host_id in self._loans if not self._free_slots(host_id)]
+        busy = [host_id for host_id in self._leased if not self._free_slots(host_id)]
         found = await self._tx.run(_READY_HOSTS, floor=self._floor, busy=busy, limit=room)
         ready = {row[0]: _ReadyHost(*row) for row in found}
         if not ready:
             return []
-        if self._tx.shared:  # only now that the hosts are locked can their loans not grow
-            self._count_loans(await self._tx.run(_LEASES))
+        if self._tx.shared:  # only now that the hosts are locked can their leased not grow
+            self._count_leased(await self._tx.run(_LEASES))
         depth = min(room, max(map(self._slots, ready.values())))
         best_urls = await self._tx.run(_BEST_URLS, ids=list(ready), limit=depth)
         candidates = [(StoredLink.of(row), row[len(LINK_COLUMNS) :]) for row in best_urls]
-        candidates.sort(key=lambda each: (-each[0].score - ready[each[0].host_id].bonus, each[0].id))
+        candidates.sort(key=lambda each: (-each[0].score - ready[each[0].host_id].score, each[0].id))
 
         claims: list[Claim] = []
         for stored, history in candidates:
             host = ready[stored.host_id]
-            priority = stored.score + host.bonus
+            priority = stored.score + host.score
             if len(claims) == room or priority < self._floor:
                 break
             if not self._slots(host):
                 continue
             bar = priority + int(SCALE * delays.FAR_BELOW)
-            if rivals and bar < best < _REFRESH_FLOOR:
+            if rivals and bar < best < _REQUESTED:
                 enough = rivals + len(claims)  # those just chosen still stand in the queue
                 if ((await self._tx.one(_COUNT_RIVALS, bar=bar, limit=enough))[0] or 0) >= enough:
                     break
                 best = priority  # links about as good as this one need no second count
-            claims.append(self._lend(host, stored, history, spent + 1))
+            claims.append(self._claim(host, stored, history, spent + 1))
             spent += not claims[-1].for_robots
         if claims:
             await self._tx.run(_START, ids=[each.url_id for each in claims])
@@ -267,12 +266,14 @@ class _Choice:
         await rows.rank_hosts(self._tx, ready)
         return claims
 
-    def _count_loans(self, loans: list[Row]) -> None:
-        self._loans = Counter(host_id for _, host_id, _, _ in loans)
-        self._held = {host_id for _, host_id, _, holds_host in loans if holds_host}
+    def _count_leased(self, leased: list[Row]) -> None:
+        self._leased = Counter(host_id for _, host_id, _, _ in leased)
+        self._held = {host_id for _, host_id, _, holds_host in leased if holds_host}
 
     def _free_slots(self, host_id: int) -> int:
-        return 0 if host_id in self._held else max(self._pace.host_concurrency - self._loans[host_id], 0)
+        return (
+            0 if host_id in self._held else max(self._politeness.host_concurrency - self._leased[host_id], 0)
+        )
 
     def _slots(self, host: _ReadyHost) -> int:
         free = self._free_slots(host.id)
@@ -283,11 +284,13 @@ class _Choice:
         return host.robots_at + host.crawl_delay < self._clock - delays.ROBOTS_TTL_SECONDS
 
     def _goes_singly(self, host: _ReadyHost) -> bool:
-        return self._needs_robots(host) or bool(host.failures or self._pace.gap_seconds(host.crawl_delay))
+        return self._needs_robots(host) or bool(
+            host.failures or self._politeness.gap_seconds(host.crawl_delay)
+        )
 
-    def _lend(self, host: _ReadyHost, stored: StoredLink, history: Row, ordinal: int) -> Claim:
+    def _claim(self, host: _ReadyHost, stored: StoredLink, history: Row, ordinal: int) -> Claim:
         crashes, *known = history
-        self._loans[host.id] += 1
+        self._leased[host.id] += 1
         if self._goes_singly(host):
             self._held.add(host.id)
         return Claim(
@@ -298,7 +301,7 @@ class _Choice:
             ordinal=ordinal,
             for_robots=self._needs_robots(host),
             robots_at=host.robots_at,
-            gap_seconds=self._pace.gap_seconds(host.crawl_delay),
+            gap_seconds=self._politeness.gap_seconds(host.crawl_delay),
             holds_host=host.id in self._held,
             host_failures=host.failures,
             host_answered=bool(host.answered),

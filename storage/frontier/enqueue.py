@@ -1,4 +1,4 @@
-"""Folding reports into the frontier: each sighting is pooled with what was known of its URL."""
+"""Folding reports into the frontier: each link is pooled with what was known of its URL."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,13 @@ from sqlalchemy import select
 from policies import urls as url_policy
 from policies.ranking.candidate import MAX_SOURCES, Candidate, Tier, pool
 from policies.urls import MAX_URL_CHARS, Key
-from storage.db.statements import Statement, at_stage, one_of, param
+from storage.db.statements import Statement, at_stage, one_of, param, params
 from storage.frontier import rows
 from storage.frontier.batch import Entry, FrontierBatch, cluster_keys
 from storage.frontier.feedback import learn
 from storage.frontier.outcomes import Report
 from storage.frontier.rows import LINK_COLUMNS, Host, StoredLink
-from storage.schema import Stage, urls
+from storage.schema import REASON, Stage, urls
 
 _MAX_SETTLED = 15_000
 
@@ -21,40 +21,40 @@ _FIND = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.key, param("keys")))
 _CLOSE_QUEUE = Statement(
     urls.update()
     .where(urls.c.host_id == param("host"), at_stage(Stage.QUEUED))
-    .values(stage=Stage.FAILED.value, reason=param("reason"))
+    .values(stage=Stage.FAILED.value, **params(*REASON))
 )
 
 
-async def merge(draft: FrontierBatch, reports: Sequence[Report]) -> int:
-    """Take what was found into the draft, and say how many URLs were new."""
-    draft.inquiries = await rows.load_inquiries(draft.tx)
-    sightings = [_unsettled(draft, report) for report in reports]
-    origins = dict.fromkeys(key.origin for of_report in sightings for key, _ in of_report)
-    await draft.load_hosts({report.host_id for report in reports if report.host_id}, origins)
-    hosts = {host.origin: host for host in draft.hosts.values()}
+async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
+    """Take what was found into the batch, and say how many URLs were new."""
+    batch.question_stats = await rows.load_question_stats(batch.tx)
+    links = [_unsettled(batch, report) for report in reports]
+    origins = dict.fromkeys(key.origin for of_report in links for key, _ in of_report)
+    await batch.load_hosts({report.host_id for report in reports if report.host_id}, origins)
+    hosts = {host.origin: host for host in batch.hosts.values()}
 
-    keys = {f"{hosts[key.origin].id}{key.path}" for of_report in sightings for key, _ in of_report}
+    keys = {f"{hosts[key.origin].id}{key.path}" for of_report in links for key, _ in of_report}
     keys.update(f"{report.host_id}{report.path}" for report in reports if report.visited)
-    stored = {each.key: each for each in map(StoredLink.of, await draft.tx.run(_FIND, keys=list(keys)))}
+    stored = {each.key: each for each in map(StoredLink.of, await batch.tx.run(_FIND, keys=list(keys)))}
     found = [
-        [new for key, link in of_report if (new := _sight(draft, hosts[key.origin], key, link, stored))]
-        for of_report in sightings
+        [new for key, link in of_report if (new := _pool(batch, hosts[key.origin], key, link, stored))]
+        for of_report in links
     ]
 
-    await draft.load_tallies((report.host_id, report.path) for report in reports if report.host_id)
+    await batch.load_path_stats((report.host_id, report.path) for report in reports if report.host_id)
     for report, new_links in zip(reports, found, strict=True):
-        _count(draft, new_links)
+        _count(batch, new_links)
         if report.host_id and report.closed:
-            draft.hosts[report.host_id].closed = report.closed
-            await draft.tx.run(_CLOSE_QUEUE, host=report.host_id, reason=report.closed)
+            batch.hosts[report.host_id].closed = report.closed
+            await batch.tx.run(_CLOSE_QUEUE, host=report.host_id, **rows.reason_values(report.closed))
         if report.visited:
-            await learn(draft, stored[f"{report.host_id}{report.path}"], report, new_links)
+            await learn(batch, stored[f"{report.host_id}{report.path}"], report, new_links)
     return sum(map(len, found))
 
 
-def _unsettled(draft: FrontierBatch, report: Report) -> list[tuple[Key, Candidate]]:
-    """The sightings that may change something, each with its URL's identity."""
-    settled, sightings = draft.rules.settled, []
+def _unsettled(batch: FrontierBatch, report: Report) -> list[tuple[Key, Candidate]]:
+    """The links that may change something, each with its URL's identity."""
+    settled, links = batch.policy.settled, []
     for link in report.links:
         key = url_policy.key(link.url)
         if key in settled and not (link.hops or link.searched or link.attempts or link.tier >= Tier.SEED):
@@ -64,47 +64,47 @@ def _unsettled(draft: FrontierBatch, report: Report) -> list[tuple[Key, Candidat
         if len(key.path) > MAX_URL_CHARS:  # keep just enough for the scope to refuse it
             key = key._replace(path=key.path[:MAX_URL_CHARS])
             link = link._replace(url=link.url[:MAX_URL_CHARS].ljust(MAX_URL_CHARS) + "…")
-        sightings.append((key, link._replace(from_husk=True) if report.husk else link))
+        links.append((key, link._replace(from_duplicate=True) if report.duplicate else link))
     if len(settled) > _MAX_SETTLED:
         settled.clear()
-    return sightings
+    return links
 
 
-def _sight(
-    draft: FrontierBatch, host: Host, key: Key, seen: Candidate, stored: dict[str, StoredLink]
+def _pool(
+    batch: FrontierBatch, host: Host, key: Key, seen: Candidate, stored: dict[str, StoredLink]
 ) -> Entry | None:
-    """Pool one sighting. Return the URL's entry if the crawl had never heard of it."""
-    row_key, rules = f"{host.id}{key.path}", draft.rules
+    """Pool one link. Return the URL's entry if the crawl had never heard of it."""
+    row_key, policy = f"{host.id}{key.path}", batch.policy
     if seen.tier >= Tier.SEED:
-        draft.new_homes.add(host.id)
-    entry = draft.entries.get(row_key)
+        batch.new_homes.add(host.id)
+    entry = batch.entries.get(row_key)
     if entry is None:
         row = stored.get(row_key)
         if row is None:
-            if rules.refreshing:
+            if policy.refreshing:
                 seen = seen._replace(tier=max(seen.tier, Tier.FOUND_BY_REFRESH))
-            entry = draft.entries[row_key] = Entry(host, key.path, seen, None)
+            entry = batch.entries[row_key] = Entry(host, key.path, seen, None)
             return entry
         # A redirect may lead back to a URL that redirected, as when a site sets a cookie on the way.
         entry = Entry(host, key.path, row.link, row, reopen=bool(seen.hops and row.stage == Stage.MOVED))
         if row.stage not in (Stage.QUEUED, Stage.OUT_OF_SCOPE) and not entry.reopen:
             if row.stage != Stage.FETCHING:
-                rules.settled[key] = None
+                policy.settled[key] = None
             return None
-    pooled = pool(entry.link, seen, rules.ranker.mask)
+    pooled = pool(entry.link, seen, policy.ranker.mask)
     if entry.reopen:
         pooled = pooled._replace(url=seen.url, hops=seen.hops)
-    if pooled.sources == MAX_SOURCES and not pooled.from_husk:
-        rules.settled[key] = (seen.label, seen.context, seen.depth)
+    if pooled.sources == MAX_SOURCES and not pooled.from_duplicate:
+        policy.settled[key] = (seen.label, seen.context, seen.depth)
     if pooled != entry.link or entry.reopen or seen.attempts:
         entry.link = pooled
-        draft.entries[row_key] = entry
+        batch.entries[row_key] = entry
     return None
 
 
-def _count(draft: FrontierBatch, new_links: list[Entry]) -> None:
+def _count(batch: FrontierBatch, new_links: list[Entry]) -> None:
     for entry in new_links:
-        entry.host.tally.links += 1
-        draft.rules.ranker.count(entry.link, entry.path, draft.inquiries)
+        entry.host.stats.links += 1
+        batch.policy.ranker.count(entry.link, entry.path, batch.question_stats)
         for key in cluster_keys(entry.host.id, entry.path):
-            draft.tally_to_change(key).links += 1
+            batch.stats_to_change(key).links += 1

@@ -30,45 +30,45 @@ _RANGE = Statement(
 )
 
 
-async def learn(draft: FrontierBatch, visited: StoredLink, report: Report, new_links: list[Entry]) -> None:
-    host = draft.hosts[visited.host_id]
-    if not host.tally.visits:
-        host.tally.promise = draft.rules.ranker.promise(visited.link, visited.path)
-    gain = max(_note_answers(draft, visited, report))
+async def learn(batch: FrontierBatch, visited: StoredLink, report: Report, new_links: list[Entry]) -> None:
+    host = batch.hosts[visited.host_id]
+    if not host.stats.visits:
+        host.stats.prior = batch.policy.ranker.promise(visited.link, visited.path)
+    gain = max(_note_answers(batch, visited, report))
     folders = cluster_keys(host.id, visited.path)
-    for tally in (host.tally, *map(draft.tally_to_change, folders)):
-        tally.visits += 1
-        tally.gain += gain
-        tally.losses += report.loss
-        tally.walls += report.wall
-    await _watch_for_trap(draft, visited, report.husk, new_links)
+    for stats in (host.stats, *map(batch.stats_to_change, folders)):
+        stats.visits += 1
+        stats.gain += gain
+        stats.losses += report.loss
+        stats.walls += report.wall
+    await _watch_for_trap(batch, visited, report.duplicate, new_links)
 
     # Parts that drift are brought up to date a bounded number of links at a time, where it matters.
-    visits = host.tally.visits
+    visits = host.stats.visits
     if visits <= _FORMATIVE_VISITS or visits % _REVIEW_EVERY_VISITS == 0:
-        await draft.review(map(StoredLink.of, await draft.tx.run(_BEST_OF_HOST, host=host.id)))
-    if gain and draft.tally(folders[-1]).visits.bit_count() == 1:
-        await _review_range(draft, folders[-1], _REVIEW_LINKS)
+        await batch.review(map(StoredLink.of, await batch.tx.run(_BEST_OF_HOST, host=host.id)))
+    if gain and batch.stats(folders[-1]).visits.bit_count() == 1:
+        await _review_range(batch, folders[-1], _REVIEW_LINKS)
 
 
-def _note_answers(draft: FrontierBatch, visited: StoredLink, report: Report) -> list[float]:
+def _note_answers(batch: FrontierBatch, visited: StoredLink, report: Report) -> list[float]:
     """Return the score of each question's best new passage."""
     gains = [
         max((found for asked, found in report.scores if asked == question_id), default=0.0)
-        for question_id in range(len(draft.inquiries))
+        for question_id in range(len(batch.question_stats))
     ]
-    draft.rules.ranker.tire(visited.link, visited.path, gains, draft.inquiries)
-    for inquiry, best in zip(draft.inquiries, gains, strict=True):
-        if stopping.adds_to_answer(best, inquiry.best_score):
-            inquiry.pages_since_answer = 0
-        elif inquiry.pages_since_answer is not None:
-            inquiry.pages_since_answer += 1
-        inquiry.best_score = max(inquiry.best_score, best)
+    batch.policy.ranker.tire(visited.link, visited.path, gains, batch.question_stats)
+    for question, best in zip(batch.question_stats, gains, strict=True):
+        if stopping.adds_to_answer(best, question.best_score):
+            question.pages_since_answer = 0
+        elif question.pages_since_answer is not None:
+            question.pages_since_answer += 1
+        question.best_score = max(question.best_score, best)
     return gains
 
 
 async def _watch_for_trap(
-    draft: FrontierBatch, visited: StoredLink, is_husk: bool, new_links: list[Entry]
+    batch: FrontierBatch, visited: StoredLink, is_duplicate: bool, new_links: list[Entry]
 ) -> None:
     key = shape_key(visited.host_id, visited.path)
     if key is None:
@@ -76,17 +76,17 @@ async def _watch_for_trap(
 
     def leads_elsewhere(entry: Entry) -> bool:
         other = shape_key(entry.host.id, entry.path)
-        return other is None or (other != key and not draft.tally(other).husks_in_a_row)
+        return other is None or (other != key and not batch.stats(other).duplicates_in_a_row)
 
-    pattern = draft.tally_to_change(key)
-    was_starved = traps.starved(visited.path, pattern.husks_in_a_row)
-    is_barren = is_husk and not any(map(leads_elsewhere, new_links))
-    pattern.husks_in_a_row = pattern.husks_in_a_row + 1 if is_barren else 0
-    if traps.starved(visited.path, pattern.husks_in_a_row) != was_starved:
+    pattern = batch.stats_to_change(key)
+    was_starved = traps.starved(visited.path, pattern.duplicates_in_a_row)
+    is_barren = is_duplicate and not any(map(leads_elsewhere, new_links))
+    pattern.duplicates_in_a_row = pattern.duplicates_in_a_row + 1 if is_barren else 0
+    if traps.starved(visited.path, pattern.duplicates_in_a_row) != was_starved:
         prefix = f"{visited.host_id}{paths.fixed_start(visited.path)}"
-        await _review_range(draft, prefix, _STARVED_REVIEW_LINKS)
+        await _review_range(batch, prefix, _STARVED_REVIEW_LINKS)
 
 
-async def _review_range(draft: FrontierBatch, prefix: str, limit: int) -> None:
-    found = await draft.tx.run(_RANGE, first=prefix, last=prefix + "\x7f", limit=limit)
-    await draft.review(map(StoredLink.of, found))
+async def _review_range(batch: FrontierBatch, prefix: str, limit: int) -> None:
+    found = await batch.tx.run(_RANGE, first=prefix, last=prefix + "\x7f", limit=limit)
+    await batch.review(map(StoredLink.of, found))

@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
 from policies import urls as url_policy
 from policies.errors import UsageError
+from policies.ranking.candidate import Tier
 from policies.ranking.features import Ranker
-from policies.ranking.score import SCALE, HostParts, LinkParts
+from policies.ranking.score import SCALE
 from policies.text import credentials
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage
 from storage.frontier import rows
+from storage.frontier.parts import PartLayout
+from storage.frontier.rows import StoredLink
 from storage.records import Explanation, ScorePart, State, UrlRecord
 from storage.schema import Stage, hosts, pages, urls
 
@@ -29,7 +32,7 @@ STATES: dict[Stage, State] = {
 _url_records = select(
     *(urls.c[name] for name in ("id", "key", "url", "stage", "reason", "score", "label", "context", "depth")),
     hosts.c.origin,
-    hosts.c.bonus,
+    hosts.c.score,
     pages.c.title,
     pages.c.published,
     pages.c.modified,
@@ -56,7 +59,19 @@ _BEGINNING_SO = Statement(
 )
 _PARENT = Statement(select(urls.c.parent_id).where(urls.c.id == param("url_id")))
 
+_SEEDS = rows.batches_of(where=(urls.c.tier >= Tier.SEED.value) & urls.c.parent_id.is_(None))
+_COUNT_INDEXES = Statement(select(func.count()).where(rows.IS_READ_INDEX, urls.c.kind == param("kind")))
 _HAS_READ = Statement(select(select(pages.c.url_id).exists()))
+
+
+async def seeds(tx: Transaction) -> list[str]:
+    """List the URLs that the user named, without those that they redirect to."""
+    return [StoredLink.of(row).link.url async for found in rows.batches(tx, _SEEDS) for row in found]
+
+
+async def count_indexes(tx: Transaction, kind: str) -> int:
+    """Count the site indexes of one kind that have been read."""
+    return int((await tx.one(_COUNT_INDEXES, kind=kind))[0])
 
 
 async def why_nothing_read(tx: Transaction) -> str | None:
@@ -116,9 +131,8 @@ async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
     ):
         trail.append(parent)
     records = await _records_of(tx, trail[::-1])
-    values = (*rows.unpack(packed), *ranker.host_parts(origin, known_hosts[0].tally))
-    weights = (*ranker.weights.link, *ranker.weights.host)
-    parts = tuple(map(ScorePart, (*LinkParts._fields, *HostParts._fields), values, weights))
+    values = (await PartLayout.load(tx)).unpack(packed) | ranker.host_parts(origin, known_hosts[0].stats)
+    parts = tuple(ScorePart(name, values.get(name, 0.0), weight) for name, weight in ranker.weights.items())
     return Explanation(records[-1], parts, tuple(records))
 
 
@@ -133,12 +147,12 @@ def _address(row: Row) -> str:
 
 
 def _url_record(row: Row) -> UrlRecord:
-    stage, reason, score, label, context, depth, _, bonus, title, published, modified = row[3:]
+    stage, reason, score, label, context, depth, _, host_score, title, published, modified = row[3:]
     return UrlRecord(
         url=_address(row),
         state=STATES[stage],
         reason=reason,
-        score=(score + bonus) / SCALE,
+        score=(score + host_score) / SCALE,
         description=title or " - ".join(filter(None, (label, context))),
         depth=depth,
         published=published,

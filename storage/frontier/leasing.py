@@ -31,7 +31,7 @@ _DISMISS = Statement(
 )
 _ORPHANS = Statement(select(leases.c.url_id).where(leases.c.worker.not_in(select(workers.c.name))))
 _MINE = Statement(select(leases.c.url_id).where(leases.c.worker == param("worker")))
-_TENURE = Statement(
+_VALIDITY = Statement(
     select(workers.c.seen_at + LEASE_SECONDS - now(), leases.c.url_id)
     .outerjoin_from(workers, leases, leases.c.worker == workers.c.name)
     .where(_me)
@@ -88,38 +88,38 @@ class LeaseValidity:
         return not self.lost and time.time() < self.until
 
 
-async def tenure(tx: Transaction, held: Collection[int]) -> LeaseValidity:
+async def validity(tx: Transaction, held: Collection[int]) -> LeaseValidity:
     asked_at = time.time()
-    found = await tx.run(_TENURE, worker=tx.worker)
+    found = await tx.run(_VALIDITY, worker=tx.worker)
     seconds_left = found[0][0] if found else 0
     return LeaseValidity(
         set(held) - {url_id for _, url_id in found}, asked_at + seconds_left - _MARGIN_SECONDS
     )
 
 
-async def join(tx: Transaction, pace: Politeness) -> None:
+async def join(tx: Transaction, politeness: Politeness) -> None:
     """Enter the crawl, and at once take back the leases of workers whose processes are gone."""
     live = set(await tx.live_workers()) - {tx.worker}
-    await _dismiss(tx, [name for name, _ in await tx.run(_EVERYONE) if name not in live], pace)
+    await _dismiss(tx, [name for name, _ in await tx.run(_EVERYONE) if name not in live], politeness)
     await tx.run(_JOIN, worker=tx.worker)
     if live:
         await tx.run(_TICK, zero=0)
     await tx.run(_START_CLOCK)
 
 
-async def beat(tx: Transaction, pace: Politeness) -> None:
+async def beat(tx: Transaction, politeness: Politeness) -> None:
     """Keep this worker's leases alive, and take back those of workers that have gone silent."""
     await tx.tend()
     if not await tx.run(_BEAT, worker=tx.worker):  # we were taken for dead; our old leases stay void
         await tx.run(_JOIN, worker=tx.worker)
-    await _dismiss(tx, [name for name, silent in await tx.run(_EVERYONE) if silent], pace)
+    await _dismiss(tx, [name for name, silent in await tx.run(_EVERYONE) if silent], politeness)
     await tx.run(_TICK, zero=0)
 
 
-async def leave(tx: Transaction, pace: Politeness, reason: StopReason | None, detail: str) -> None:
+async def leave(tx: Transaction, politeness: Politeness, reason: StopReason | None, detail: str) -> None:
     """Give back what this worker holds. The last one to leave says why the crawl stopped."""
     dismissed = await tx.run(_DISMISS, names=[tx.worker])
-    await release(tx, [url_id for (url_id,) in await tx.run(_MINE, worker=tx.worker)], pace)
+    await release(tx, [url_id for (url_id,) in await tx.run(_MINE, worker=tx.worker)], politeness)
     for (reserved,) in dismissed:
         await tx.run(_REFUND_TOKENS, count=reserved)
     await tx.run(_TICK, zero=0)
@@ -127,12 +127,12 @@ async def leave(tx: Transaction, pace: Politeness, reason: StopReason | None, de
         await tx.run(_STOP, stop_reason=reason, stop_detail=detail)
 
 
-async def dismiss_all(tx: Transaction, pace: Politeness) -> None:
-    await _dismiss(tx, [name for name, _ in await tx.run(_EVERYONE)], pace)
+async def dismiss_all(tx: Transaction, politeness: Politeness) -> None:
+    await _dismiss(tx, [name for name, _ in await tx.run(_EVERYONE)], politeness)
 
 
 async def release(
-    tx: Transaction, url_ids: Collection[int], pace: Politeness, *, crashed: bool = False
+    tx: Transaction, url_ids: Collection[int], politeness: Politeness, *, crashed: bool = False
 ) -> None:
     """Put leased URLs back in the queue, and their pages back in the budget."""
     ended = await tx.run(_END_LEASES, ids=list(url_ids), worker=tx.worker) if url_ids else []
@@ -141,7 +141,7 @@ async def release(
     host_ids = {host_id for _, host_id, _ in ended}
     await tx.run(_REQUEUE, ids=[url_id for url_id, _, _ in ended], crashed=int(crashed))
     await rows.lock_hosts(tx, host_ids)
-    await tx.run(_REST, ids=list(host_ids), delay=pace.delay)  # a request may have gone out just now
+    await tx.run(_REST, ids=list(host_ids), delay=politeness.delay)  # a request may have gone out just now
     await rows.rank_hosts(tx, host_ids)
     await charge(tx, -sum(charged for _, _, charged in ended))
 
@@ -154,8 +154,8 @@ async def charge(tx: Transaction, count: int, max_pages: int | None = None) -> N
             raise RetryTransaction  # another worker took the last pages first
 
 
-async def _dismiss(tx: Transaction, names: list[str], pace: Politeness) -> None:
+async def _dismiss(tx: Transaction, names: list[str], politeness: Politeness) -> None:
     """Tokens that the dead had reserved stay spent, since their requests may have been billed."""
     if names:
         await tx.run(_DISMISS, names=names)
-    await release(tx, [url_id for (url_id,) in await tx.run(_ORPHANS)], pace, crashed=True)
+    await release(tx, [url_id for (url_id,) in await tx.run(_ORPHANS)], politeness, crashed=True)

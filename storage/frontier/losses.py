@@ -7,20 +7,22 @@ from dataclasses import asdict
 from sqlalchemy import func, select
 
 from policies.politeness import obstacles
-from policies.politeness.obstacles import Loss, Obstacle
+from policies.politeness.obstacles import Kind, Loss, Obstacle
+from policies.reasons import Reason
 from policies.stopping import LIKELY_ANSWER
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, now, param, params, unindexed_stage
-from storage.schema import Stage, crawl, hosts, pages, passages, questions, urls
+from storage.frontier.rows import reason_values
+from storage.schema import REASON, Stage, crawl, hosts, pages, passages, questions, urls
 
 _NOTABLE_WAIT_SECONDS = 60.0
 
 _SET_ASIDE = [
     Statement(
-        select(hosts.c.origin, urls.c.reason, func.count())
+        select(hosts.c.origin, urls.c.reason_code, urls.c.reason, func.count())
         .join_from(urls, hosts, hosts.c.id == urls.c.host_id)
         .where(at_stage(stage), urls.c.reason.is_not(None), urls.c.kind == "", hosts.c.answered)
-        .group_by(hosts.c.origin, urls.c.reason)
+        .group_by(hosts.c.origin, urls.c.reason_code, urls.c.reason)
     )
     for stage in (Stage.READ, Stage.FAILED, Stage.SKIPPED)
 ]
@@ -42,7 +44,7 @@ _LOAD = Statement(select(crawl.c.stop_obstacle))
 _FAIL = Statement(
     urls.update()
     .where(urls.c.id == param("url_id"), unindexed_stage > Stage.FETCHING.value)
-    .values(stage=Stage.FAILED.value, reason=param("reason"))
+    .values(stage=Stage.FAILED.value, **params(*REASON))
 )
 _FORGET_PAGE = Statement(
     pages.delete().where(
@@ -52,24 +54,26 @@ _FORGET_PAGE = Statement(
 )
 
 
-async def fail_after_all(tx: Transaction, reasons: Mapping[int, str]) -> None:
+async def fail_after_all(tx: Transaction, reasons: Mapping[int, Reason]) -> None:
     """Mark settled URLs as failed, each with its reason, so that a later run asks for them again."""
-    await tx.each(_FAIL, ({"url_id": url_id, "reason": reason} for url_id, reason in reasons.items()))
+    await tx.each(_FAIL, ({"url_id": url_id} | reason_values(reason) for url_id, reason in reasons.items()))
     await tx.each(_FORGET_PAGE, ({"page": url_id} for url_id in reasons))
 
 
-async def record_obstacle(tx: Transaction, *, out_of_time: bool) -> Obstacle | None:
+async def record_obstacle(
+    tx: Transaction, advice: Mapping[Kind, str], *, out_of_time: bool
+) -> Obstacle | None:
     """Find and store what most kept the crawl from the answer."""
     losses = []
     for statement in _SET_ASIDE:
-        for origin, reason, count in await tx.run(statement):
-            if found := obstacles.classify(reason):
-                losses.append(Loss(found[0], origin, found[1], count))
+        for origin, code, text, count in await tx.run(statement):
+            if kind := obstacles.KINDS.get(code):
+                losses.append(Loss(kind, origin, text, count))
     if out_of_time and not (await tx.one(_ANY_READY))[0]:
         for origin, crawl_delay, wait_seconds, count in await tx.run(_WAITING):
             losses.append(Loss("delay", origin, obstacles.wait_asked_for(crawl_delay, wait_seconds), count))
     pages_read, weakest_answer = await tx.one(_FINDINGS)
-    obstacle = obstacles.main_obstacle(losses, pages_read, has_answer=weakest_answer >= LIKELY_ANSWER)
+    obstacle = obstacles.main_obstacle(losses, pages_read, advice, has_answer=weakest_answer >= LIKELY_ANSWER)
     await tx.run(_SAVE, stop_obstacle=obstacle and json.dumps(asdict(obstacle)))
     return obstacle
 

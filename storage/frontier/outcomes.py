@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from policies.dates.evidence import Dated
 from policies.politeness.outages import Rewrite
 from policies.ranking.candidate import Candidate
+from policies.reasons import Reason
 from storage.schema import DATE_COLUMNS, Stage
 
 
@@ -120,7 +121,7 @@ class HostUpdate(NamedTuple):
     failures: int = 0  # in a row, this one included
     answered: bool = True
     rest_seconds: float = 0.0
-    closed: str | None = None  # why the host is given up
+    closed: Reason | None = None  # why the host is given up
 
 
 ALL_WELL = HostUpdate()
@@ -132,7 +133,7 @@ class Outcome:
 
     claim: Claim
     stage: Stage
-    reason: str | None = None
+    reason: Reason | None = None
     charged: bool = True  # False gives the page back to the budget
     attempted: bool = False  # it failed in a way that counts toward giving the URL up
     wall: bool = False
@@ -156,8 +157,8 @@ class Report(NamedTuple):
     scores: Sequence[tuple[int, float]] = ()  # the question and score of each new passage
     loss: bool = False
     wall: bool = False
-    husk: bool = False
-    closed: str | None = None
+    duplicate: bool = False
+    closed: Reason | None = None
 
 
 def dumps(reports: Sequence[Report]) -> str:
@@ -165,4 +166,7 @@ def dumps(reports: Sequence[Report]) -> str:
 
 
 def loads(text: str) -> list[Report]:
-    return [Report([Candidate(*link) for link in links], *rest) for links, *rest in json.loads(text)]
+    return [
+        Report([Candidate(*link) for link in links], *rest)._replace(closed=closed and Reason.of(*closed))
+        for links, *rest, closed in json.loads(text)
+    ]

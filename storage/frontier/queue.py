@@ -19,7 +19,7 @@ from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.claiming import ClaimBatch
 from storage.frontier.enqueue import merge
 from storage.frontier.outcomes import Claim, Outcome, Report
-from storage.schema import Stage, hosts, inbox, leases, urls
+from storage.schema import REASON, Stage, hosts, inbox, leases, urls
 
 _INBOX_BATCH = 16
 
@@ -31,7 +31,7 @@ _LET_GO_OF_HOSTS = Statement(
 _SETTLE_URL = Statement(
     urls.update()
     .where(urls.c.id == param("url_id"))
-    .values(**params("stage", "reason", "attempts"), crashes=0)
+    .values(**params("stage", *REASON, "attempts"), crashes=0)
 )
 _the_host = hosts.update().where(hosts.c.id == param("host"))
 _rested = {"ready_at": later(hosts.c.ready_at, now() + param("seconds"))}
@@ -43,7 +43,7 @@ _POST = inserting(inbox, ["reports"])
 _oldest = select(inbox.c.id).order_by(inbox.c.id).limit(_INBOX_BATCH)
 _COLLECT = Statement(inbox.delete().where(one_of(inbox.c.id, _oldest.scalar_subquery())).returning(*inbox.c))
 _ANSWERING = Statement(
-    select(hosts.c.origin).where(hosts.c.answered, hosts.c.failures == 0, hosts.c.closed.is_(None)).limit(3)
+    select(hosts.c.origin).where(hosts.c.answered, hosts.c.failures == 0, hosts.c.reason.is_(None)).limit(3)
 )
 
 
@@ -60,16 +60,18 @@ class Frontier:
     and a commit stores only what is still leased.
     """
 
-    def __init__(self, database: Database, rules: FrontierPolicy, budget: Budget, pace: Politeness) -> None:
-        self._database, self._rules, self._budget, self._pace = database, rules, budget, pace
+    def __init__(
+        self, database: Database, policy: FrontierPolicy, budget: Budget, politeness: Politeness
+    ) -> None:
+        self._database, self._policy, self._budget, self._politeness = database, policy, budget, politeness
         self._rollbacks = database.rollbacks
-        self._tenure = leasing.LeaseValidity(
+        self._validity = leasing.LeaseValidity(
             (), math.inf
         )  # in a file, nobody can take a lease from the living
 
     def holds(self, claim: Claim) -> bool:
         """Whether the lease is sure to be ours at this moment, judged by what the last `claim` saw."""
-        return self._tenure.covers(claim.url_id)
+        return self._validity.covers(claim.url_id)
 
     async def claim(
         self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0
@@ -95,11 +97,17 @@ class Frontier:
         self, tx: Transaction, room: int, blind: int, held: Collection[int], revision: int
     ) -> ClaimBatch:
         if tx.shared:
-            self._tenure = await leasing.tenure(tx, held)
-        if not self._tenure.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
+            self._validity = await leasing.validity(tx, held)
+        if not self._validity.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
             room = 0
         return await claiming.claim(
-            tx, room=room, blind=blind, held=held, revision=revision, budget=self._budget, pace=self._pace
+            tx,
+            room=room,
+            blind=blind,
+            held=held,
+            revision=revision,
+            budget=self._budget,
+            politeness=self._politeness,
         )
 
     async def _commit(
@@ -107,24 +115,24 @@ class Frontier:
     ) -> list[Committed]:
         if self._rollbacks != self._database.rollbacks:
             self._rollbacks = self._database.rollbacks
-            self._rules.settled.clear()
+            self._policy.settled.clear()
         holding = dict(await self._on_leases(tx, _END_LEASES, [each.claim for each in finished]))
         finished = [each for each in finished if each.claim.url_id in holding]
         let_go = {url_id for (url_id,) in await self._on_leases(tx, _LET_GO_OF_HOSTS, sent)}
 
-        novelties = await saving.save(tx, finished, refreshing=self._rules.refreshing)
-        await rewrites.hold(tx, finished, refreshing=self._rules.refreshing)
+        novelties = await saving.save(tx, finished, refreshing=self._policy.refreshing)
+        await rewrites.hold(tx, finished, refreshing=self._policy.refreshing)
         await tx.each(_SETTLE_URL, map(_settled, finished))
         reports = list(map(_report, finished, novelties))
 
         rests = [
             {"host": each.host_id, "seconds": each.gap_seconds} for each in sent if each.url_id in let_go
         ]
-        news = [row for each in finished if (row := _host_row(each, holding[each.claim.url_id]))]
+        update = [row for each in finished if (row := _host_row(each, holding[each.claim.url_id]))]
         requeued = {each.claim.host_id for each in finished if each.stage is Stage.QUEUED}
-        locked = await self._merge(tx, reports, {*requeued, *(row["host"] for row in (*rests, *news))})
+        locked = await self._merge(tx, reports, {*requeued, *(row["host"] for row in (*rests, *update))})
         await tx.each(_REST_HOST, rests)
-        await tx.each(_TELL_HOST, news)
+        await tx.each(_TELL_HOST, update)
         await tx.each(
             _SAVE_ROBOTS,
             (
@@ -149,9 +157,9 @@ class Frontier:
         if not reports:
             await rows.lock_hosts(tx, host_ids)
             return host_ids
-        draft = FrontierBatch(tx, self._rules)
-        await merge(draft, reports)
-        return await draft.save(host_ids)
+        batch = FrontierBatch(tx, self._policy)
+        await merge(batch, reports)
+        return await batch.save(host_ids)
 
     async def _on_leases(self, tx: Transaction, statement: Statement, claims: Sequence[Claim]) -> list[Any]:
         return (
@@ -164,28 +172,28 @@ def _settled(outcome: Outcome) -> dict[str, Any]:
     return {
         "url_id": outcome.claim.url_id,
         "stage": outcome.stage.value,
-        "reason": outcome.reason,
+        **rows.reason_values(outcome.reason),
         "attempts": attempts,
     }
 
 
 def _host_row(outcome: Outcome, still_holding: bool) -> dict[str, Any] | None:
     """The change to the host's row, or None on the common path, where there is none."""
-    claim, news = outcome.claim, outcome.host
-    if news is None:
+    claim, update = outcome.claim, outcome.host
+    if update is None:
         return None
     gap_seconds = max(claim.gap_seconds, outcome.robots[1] if outcome.robots else 0)
-    seconds = max(news.rest_seconds, gap_seconds if still_holding else 0)
-    answered = news.answered or claim.host_answered
-    if not seconds and (news.failures, answered) == (claim.host_failures, claim.host_answered):
+    seconds = max(update.rest_seconds, gap_seconds if still_holding else 0)
+    answered = update.answered or claim.host_answered
+    if not seconds and (update.failures, answered) == (claim.host_failures, claim.host_answered):
         return None
-    return {"host": claim.host_id, "seconds": seconds, "failures": news.failures, "answered": answered}
+    return {"host": claim.host_id, "seconds": seconds, "failures": update.failures, "answered": answered}
 
 
 def _report(outcome: Outcome, novelty: Novelty) -> Report:
     claim = outcome.claim
     links: Sequence[Candidate] = outcome.links
-    if outcome.attempted and outcome.stage is Stage.QUEUED:  # sighting itself has it scored again
+    if outcome.attempted and outcome.stage is Stage.QUEUED:  # link itself has it scored again
         links = [claim.link._replace(sources=0, attempts=claim.link.attempts + 1)]
     is_page = not claim.link.kind and not claim.for_robots
     return Report(
@@ -196,6 +204,6 @@ def _report(outcome: Outcome, novelty: Novelty) -> Report:
         scores=[(passage.question_id, passage.score) for passage in novelty.passages],
         loss=novelty.copy or outcome.stage is Stage.FAILED,
         wall=outcome.wall,
-        husk=novelty.husk and is_page,
+        duplicate=novelty.duplicate and is_page,
         closed=outcome.host.closed if outcome.host else None,
     )

@@ -1,28 +1,29 @@
 """Rows of the frontier as Python values, and the statements that several of its parts share."""
 
 import json
-import struct
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, FromClause, func, select
+from sqlalchemy import ColumnElement, FromClause, func, literal_column, select
 
 from policies.ranking.candidate import Candidate
 from policies.ranking.features import QuestionStats
-from policies.ranking.score import LinkParts, VisitStats
+from policies.ranking.score import VisitStats
+from policies.reasons import Reason
 from storage.db.backends import Row
 from storage.db.database import Transaction
-from storage.db.statements import Statement, at_stage, one_of, param, upserting
-from storage.schema import Stage, hosts, questions, urls
+from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage, upserting
+from storage.schema import REASON, Stage, hosts, questions, urls
 
-_PARTS = struct.Struct(f"<{len(LinkParts._fields)}e")  # half-precision floats
-TALLY = [field.name for field in fields(VisitStats)]
+STATS_COLUMNS = [field.name for field in fields(VisitStats)]
 _origin = select(hosts.c.origin).where(hosts.c.id == urls.c.host_id).correlate(urls).scalar_subquery()
 LINK_COLUMNS: list[ColumnElement[Any]] = [
     *(urls.c[name] for name in ("id", "key", "host_id", "stage", "score", *Candidate._fields)),
     _origin,
 ]
+IS_READ_INDEX = (urls.c.kind != literal_column("''")) & (unindexed_stage == Stage.READ.value)
+BATCH = 2000
 
 
 class StoredLink(NamedTuple):
@@ -50,16 +51,27 @@ class StoredLink(NamedTuple):
 class Host:
     id: int
     origin: str
-    closed: str | None
-    tally: VisitStats
+    closed: Reason | None
+    stats: VisitStats
 
 
-def pack(parts: LinkParts) -> bytes:
-    return _PARTS.pack(*parts)
+def reason_values(reason: Reason | None) -> dict[str, str | None]:
+    """The values of the two columns that hold a reason."""
+    return {"reason_code": reason and reason.code.value, "reason": reason and reason.text}
 
 
-def unpack(packed: bytes) -> tuple[float, ...]:
-    return _PARTS.unpack(packed)
+def batches_of(*columns: Any, where: ColumnElement[bool]) -> Statement:
+    """Build a query for `batches`. Its rows have `LINK_COLUMNS`, and then `columns`."""
+    query = select(*LINK_COLUMNS, *columns).where(where, urls.c.id > param("after"))
+    return Statement(query.order_by(urls.c.id).limit(BATCH))
+
+
+async def batches(tx: Transaction, query: Statement, **params: Any) -> AsyncIterator[list[Row]]:
+    """Yield a query's rows a batch at a time, in the order of their ids."""
+    after = 0
+    while batch := await tx.run(query, after=after, **params):
+        yield batch
+        after = batch[-1][0]
 
 
 def best_of_each(host: FromClause, limit: Any) -> ColumnElement[bool]:
@@ -76,19 +88,19 @@ def best_of_each(host: FromClause, limit: Any) -> ColumnElement[bool]:
 
 
 _leading = (
-    select(hosts.c.id, hosts.c.bonus)
+    select(hosts.c.id, hosts.c.score)
     .where(hosts.c.priority.is_not(None))
     .order_by(hosts.c.priority.desc())
     .limit(param("limit"))
     .subquery("leading_hosts")
 )
 _SHORTLIST = Statement(
-    select(*LINK_COLUMNS, _leading.c.bonus)
+    select(*LINK_COLUMNS, _leading.c.score)
     .join_from(_leading, urls, best_of_each(_leading, param("limit")))
-    .order_by((urls.c.score + _leading.c.bonus).desc(), urls.c.id)
+    .order_by((urls.c.score + _leading.c.score).desc(), urls.c.id)
 )
 _LINKS = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.id, param("ids"))))
-_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, hosts.c.closed, *(hosts.c[name] for name in TALLY))
+_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, *hosts.c[(*REASON, *STATS_COLUMNS)])
 _HOSTS = Statement(
     _HOST_COLUMNS.where(one_of(hosts.c.id, param("ids")) | one_of(hosts.c.origin, param("origins")))
 )
@@ -99,15 +111,17 @@ _best_queued = select(func.max(urls.c.score)).where(urls.c.host_id == hosts.c.id
 _RANK_HOSTS = Statement(
     hosts.update()
     .where(one_of(hosts.c.id, param("ids")))
-    .values(priority=hosts.c.bonus + _best_queued.scalar_subquery())
+    .values(priority=hosts.c.score + _best_queued.scalar_subquery())
 )
-_INQUIRY = [field.name for field in fields(QuestionStats)]
-_INQUIRIES = Statement(select(*(questions.c[name] for name in _INQUIRY)).order_by(questions.c.id))
-_SAVE_INQUIRY = upserting(questions, "id", _INQUIRY)
+_QUESTION_COLUMNS = [field.name for field in fields(QuestionStats)]
+_QUESTION_STATS = Statement(
+    select(*(questions.c[name] for name in _QUESTION_COLUMNS)).order_by(questions.c.id)
+)
+_SAVE_QUESTION = upserting(questions, "id", _QUESTION_COLUMNS)
 
 
 async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[StoredLink, int]]:
-    """The best queued links and their hosts' bonuses: each host's top `per_host`, then more to fill up."""
+    """The best queued links and their hosts' scores: each host's top `per_host`, then more to fill up."""
     taken: dict[int, int] = {}
     rounds: list[tuple[int, int, Row]] = []
     for row in await tx.run(_SHORTLIST, limit=limit):
@@ -124,7 +138,10 @@ async def load_links(tx: Transaction, ids: Iterable[int]) -> list[StoredLink]:
 
 async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable[str] = ()) -> list[Host]:
     rows = await tx.run(_HOSTS, ids=list(ids), origins=list(origins))
-    return [Host(host_id, origin, closed, VisitStats(*tally)) for host_id, origin, closed, *tally in rows]
+    return [
+        Host(host_id, origin, Reason.of(code, text), VisitStats(*stats))
+        for host_id, origin, code, text, *stats in rows
+    ]
 
 
 async def lock_hosts(tx: Transaction, ids: Collection[int]) -> None:
@@ -139,25 +156,25 @@ async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
         await tx.run(_RANK_HOSTS, ids=list(ids))
 
 
-async def load_inquiries(tx: Transaction) -> list[QuestionStats]:
-    rows = await tx.run(_INQUIRIES)
+async def load_question_stats(tx: Transaction) -> list[QuestionStats]:
+    rows = await tx.run(_QUESTION_STATS)
     return [
         QuestionStats(text, links, json.loads(counts), json.loads(tries), *rest)
         for text, links, counts, tries, *rest in rows
     ]
 
 
-async def save_inquiries(tx: Transaction, inquiries: list[QuestionStats]) -> None:
+async def save_question_stats(tx: Transaction, question_stats: list[QuestionStats]) -> None:
     await tx.each(
-        _SAVE_INQUIRY,
+        _SAVE_QUESTION,
         (
-            values_of(inquiry)
+            values_of(question)
             | {
                 "id": i,
-                "links_with_term": json.dumps(inquiry.links_with_term),
-                "tries_with_term": json.dumps(inquiry.tries_with_term),
+                "links_with_term": json.dumps(question.links_with_term),
+                "tries_with_term": json.dumps(question.tries_with_term),
             }
-            for i, inquiry in enumerate(inquiries)
+            for i, question in enumerate(question_stats)
         ),
     )
 

@@ -21,7 +21,7 @@ class Backend(ABC):
     url: URL
     connect_args: dict[str, Any]
     errors: tuple[type[Exception], ...]
-    patience_seconds: float  # how long a transaction is tried again after passing errors
+    patience_seconds: float  # how long a transaction is tried again after transient errors
     begin_write: str
     begin_read: str
     list_tables: str
@@ -45,7 +45,7 @@ class Backend(ABC):
         """The names of the workers whose processes are certainly there."""
 
     @abstractmethod
-    def is_passing(self, error: BaseException) -> bool: ...
+    def is_transient(self, error: BaseException) -> bool: ...
 
     @abstractmethod
     def explain(self, error: BaseException) -> ForageError: ...

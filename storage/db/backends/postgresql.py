@@ -39,7 +39,7 @@ _CONNECT_SECONDS = 10
 _LOCK_TIMEOUT = "55P03"
 _NO_SUCH_DATABASE = "3D000"
 # A lost connection, a deadlock, a server that is restarting, our own frozen transaction.
-_PASSING = ("08", "40", "57P", "25P03")
+_TRANSIENT = ("08", "40", "57P", "25P03")
 
 
 class PostgreSQL(Backend):
@@ -111,9 +111,9 @@ class PostgreSQL(Backend):
     def is_queueing(self, error: BaseException) -> bool:
         return getattr(error, "sqlstate", None) == _LOCK_TIMEOUT
 
-    def is_passing(self, error: BaseException) -> bool:
+    def is_transient(self, error: BaseException) -> bool:
         state = getattr(error, "sqlstate", None)
-        return state is None or state.startswith(_PASSING)
+        return state is None or state.startswith(_TRANSIENT)
 
     def explain(self, error: BaseException) -> ForageError:
         cause = str(error).partition("\n")[0] or "no answer in time"

@@ -57,7 +57,7 @@ class SQLite(Backend):
         try:
             self._lock = self._take_lock(wait_seconds=0.5)
         except sqlite3.Error as error:
-            if self.is_passing(error):
+            if self.is_transient(error):
                 raise StorageError(
                     f"another crawl is running on {self.name}; wait for it, or stop it. "
                     "Reading commands such as `forage status` work meanwhile"
@@ -117,11 +117,11 @@ class SQLite(Backend):
             try:
                 self._take_lock(wait_seconds=0).close()
             except sqlite3.Error as error:
-                if self.is_passing(error):
+                if self.is_transient(error):
                     return names
         return []
 
-    def is_passing(self, error: BaseException) -> bool:
+    def is_transient(self, error: BaseException) -> bool:
         return _sqlite_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
     def explain(self, error: BaseException) -> ForageError:

@@ -1,5 +1,6 @@
 """From the format of Forage 0.1.0 to today's. Each step is a function, and `upgrade` runs them in order."""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,9 +11,44 @@ down_revision = "0001"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 DATES = [role + part for role in ("published", "modified") for part in ("", "_source", "_confidence")]
+# How 0.1.0's reasons begin. It stored no code, and matched the words.
+REASON_CODES = {
+    "host_down": ["the host kept failing"],
+    "host_closed": ["the host never answered", "untrusted certificate", "no secure connection"],
+    "sitemap_share": ["sitemaps have had their share"],
+    "robots": ["disallowed by robots.txt"],
+    "redirect": ["redirects to http"],
+    "javascript": ["empty without JavaScript"],
+    "refused": ["bot check", *(f"HTTP {status}" for status in (401, 402, 403, 407, 451, 511, 999))],
+    "wall": ["the page is a bot check", "the page asks for a login"],
+}
+SCORE_PARTS = [
+    *("requested", "relevance", "similarity", "reranker", "search", "referrer", "hub", "share"),
+    *("frequency", "cluster", "learned", "depth", "freshness", "language", "format", "retries"),
+]
+RENAMED = {
+    "urls": {
+        "realm": "address_space",
+        "similar": "similarity",
+        "judged": "reranker",
+        "from_husk": "from_duplicate",
+    },
+    "hosts": {
+        "bonus": "score",
+        "closed": "reason",
+        "husks_in_a_row": "duplicates_in_a_row",
+        "promise": "prior",
+    },
+    "directories": {"husks_in_a_row": "duplicates_in_a_row", "promise": "prior"},
+    "passages": {"family": "cluster"},
+    "fingerprints": {"family": "cluster"},
+}
 
 
 def upgrade(op: Operations) -> None:
+    _rename(op)
+    _code_reasons(op)
+    _name_score_parts(op)
     op.add_column("urls", _required("action", sa.Text, "''"))
     _keep_history(op)
     _name_obstacles(op)
@@ -21,6 +57,41 @@ def upgrade(op: Operations) -> None:
 
 def _required(name: str, kind: Any, default: str | None = None) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False, server_default=None if default is None else sa.text(default))
+
+
+def _rename(op: Operations) -> None:
+    op.rename_table("clusters", "directories")
+    for table, names in RENAMED.items():
+        for old, new in names.items():
+            op.alter_column(table, old, new_column_name=new)
+    op.drop_index("passages_by_family", if_exists=True)
+    op.create_index("passages_by_cluster", "passages", ["cluster", sa.text("score DESC"), "id"])
+
+
+def _code_reasons(op: Operations) -> None:
+    known = " ".join(
+        f"WHEN reason LIKE '{start}%' THEN '{code}'"
+        for code, starts in REASON_CODES.items()
+        for start in starts
+    )
+    with_host = "WHEN reason IN (SELECT reason FROM hosts) THEN 'host_closed'"
+    others = {
+        "hosts": "'host_closed'",
+        "urls": f"CASE WHEN stage = 5 THEN 'out_of_scope' {with_host} ELSE 'other' END",
+    }
+    for table, other in others.items():
+        op.add_column(table, sa.Column("reason_code", sa.Text))
+        op.execute(f"UPDATE {table} SET reason_code = CASE {known} ELSE {other} END WHERE reason IS NOT NULL")
+    # What waits to be merged ends in the reason for which a host was closed, if it was.
+    inbox = sa.table("inbox", sa.column("id"), sa.column("reports"))
+    for post_id, reports in op.get_bind().execute(sa.select(inbox)).all():
+        coded = [[*rest, closed and ["host_down", closed]] for *rest, closed in json.loads(reports)]
+        op.execute(inbox.update().where(inbox.c.id == post_id).values(reports=json.dumps(coded)))
+
+
+def _name_score_parts(op: Operations) -> None:
+    op.add_column("crawl", _required("score_parts", sa.Text, "'[]'"))
+    op.execute(f"UPDATE crawl SET score_parts = '{json.dumps(SCORE_PARTS)}'")
 
 
 def _keep_history(op: Operations) -> None:
@@ -33,7 +104,7 @@ def _keep_history(op: Operations) -> None:
         "UPDATE passages SET (text_hash, saved_at) = "
         "(SELECT text_hash, fetched_at FROM pages WHERE pages.url_id = passages.url_id)"
     )
-    op.drop_index("passages_by_page")
+    op.drop_index("passages_by_page", if_exists=True)
     op.create_index("passages_by_page", "passages", ["url_id", "question_id", "start"])
     op.create_table(
         "history",
@@ -60,7 +131,7 @@ def _keep_history(op: Operations) -> None:
 def _free_links_left_unscored(op: Operations) -> None:
     """0.1.0 marked a link with -9 while a model scored it, and a kill left the mark there."""
     op.add_column("workers", _required("scoring", sa.Text, "'[]'"))
-    for column in ('"similar"', "judged"):
+    for column in ("similarity", "reranker"):
         op.execute(f"UPDATE urls SET {column} = NULL WHERE {column} = -9")
 
 

@@ -1,11 +1,9 @@
 """Hosts that turn the crawl away, and endings that say so."""
 
 import gzip
-import sqlite3
 import ssl
 import threading
 import time
-from contextlib import closing
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -189,16 +187,6 @@ def test_whatever_closed_a_host_that_had_answered_the_next_run_takes_it_up(db):
     assert crawl(db, "https://otters.test/", fetcher=fetcher).status.obstacle.kind == "outage"
     is_banned.clear()
     assert len(crawler.resume(db, fetcher=fetcher).passages) == 5
-
-
-def test_a_host_that_0_1_0_closed_for_its_certificate_is_taken_up(file, site):
-    site.pages = hub(5)
-    crawl(file, site, max_pages=2)
-    reason = "untrusted certificate: certificate has expired"
-    with closing(sqlite3.connect(file)) as rows, rows:
-        rows.execute("UPDATE hosts SET closed = ?, priority = NULL", [reason])
-        rows.execute("UPDATE urls SET stage = 3, reason = ? WHERE stage = 0", [reason])
-    assert len(crawler.resume(file, max_pages=10).passages) == 5
 
 
 def test_a_lost_login_is_named_above_the_refusals_that_follow(file, site):

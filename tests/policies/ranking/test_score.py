@@ -8,7 +8,7 @@ from policies.errors import UsageError
 from policies.ranking import score
 from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Tier, pool
 from policies.ranking.features import Preferences, QuestionStats, Ranker, Spread
-from policies.ranking.score import HostParts, LinkParts, VisitStats, Weights
+from policies.ranking.score import VisitStats
 from policies.text.query import query_for
 from policies.urls import paths, traps
 
@@ -22,7 +22,7 @@ def ranker(question=QUESTION, **preferences):
 
 def total(by, path="/page", tallies=(), **evidence):
     link = Candidate(f"https://example.org{path}", **evidence)
-    return score.total(by.link_parts(link, path, VisitStats(), list(tallies)), by.weights.link)
+    return score.total(by.link_parts(link, path, VisitStats(), list(tallies)), by.weights)
 
 
 def test_words_count_in_the_anchor_the_path_and_the_context():
@@ -50,14 +50,14 @@ def test_a_word_that_leads_nowhere_tires():
 def test_sheer_link_count_loses_to_one_relevant_word():
     by, crowd = ranker(), VisitStats(links=10**7)
     popular = total(by, "/a/b/c/d/page", [crowd] * 4, sources=MAX_SOURCES)
-    popular += score.total(by.host_parts("https://big.example", crowd), by.weights.host)
+    popular += score.total(by.host_parts("https://big.example", crowd), by.weights)
     assert total(by, label="descale") > popular > total(by)
 
 
 def test_a_url_in_the_question_beats_a_seed_which_beats_any_link():
-    heaviest = dict.fromkeys((*LinkParts._fields[1:], *HostParts._fields), score.MAX_WEIGHT)
+    heaviest = dict.fromkeys(list(ranker().weights)[1:], score.MAX_WEIGHT)
     by = ranker(weights=heaviest)
-    best = {"label": QUESTION, "searched": 1, "similar": 1, "judged": 1, "referred": 1, "share": 1}
+    best = {"label": QUESTION, "searched": 1, "similarity": 1, "reranker": 1, "referred": 1, "share": 1}
     assert total(by, tier=Tier.IN_QUESTION) > total(by, tier=Tier.SEED, **best)
     assert total(by, "/a.zip", tier=Tier.SEED, attempts=3) > total(by, **best)
 
@@ -79,18 +79,18 @@ def test_a_translation_loses_unless_it_is_in_the_language_of_the_question():
 
 def test_gated_hosts_and_hosts_with_walls_rank_lower():
     by = ranker()
-    assert by.host_parts("https://www.wsj.com", VisitStats()).blocklist == -1
-    assert by.host_parts("https://notwsj.com", VisitStats()).blocklist == 0
-    assert by.host_parts("https://notwsj.com", VisitStats(visits=3, walls=2)).blocklist == -1
-    assert ranker(gated=["notwsj.com"]).host_parts("https://wsj.com", VisitStats()).blocklist == 0
+    assert by.host_parts("https://www.wsj.com", VisitStats())["blocklist"] == -1
+    assert by.host_parts("https://notwsj.com", VisitStats())["blocklist"] == 0
+    assert by.host_parts("https://notwsj.com", VisitStats(visits=3, walls=2))["blocklist"] == -1
+    assert ranker(gated=["notwsj.com"]).host_parts("https://wsj.com", VisitStats())["blocklist"] == 0
 
 
 @pytest.mark.parametrize(
-    "weights", [{"relevence": 1}, {"relevance": -1}, {"depth": float("nan")}, {"requested": 1}]
+    "weights", [{"relevence": 1}, {"relevance": -4}, {"depth": float("nan")}, {"requested": 1}]
 )
 def test_a_wrong_weight_is_refused_by_name(weights):
     with pytest.raises(UsageError, match=next(iter(weights))):
-        Weights.of(weights, recent=False)
+        score.weights(weights, recent=False)
 
 
 tallies = st.builds(
@@ -108,7 +108,9 @@ tallies = st.builds(
 def test_every_part_is_bounded(label, context, depth, clusters, host):
     by = ranker(recent=True)
     link = Candidate("https://example.org/x", label, context, depth=depth, sources=MAX_SOURCES)
-    parts = (*by.link_parts(link, "/x", host, clusters), *by.host_parts("https://example.org", host))
+    parts = tuple(
+        (by.link_parts(link, "/x", host, clusters) | by.host_parts("https://example.org", host)).values()
+    )
     assert all(-1 <= part <= 1 for part in parts)
 
 
@@ -124,9 +126,12 @@ def test_pooling_keeps_every_word_of_the_question_in_bounded_room(sightings):
 
 
 def test_models_are_asked_again_only_when_a_link_gains_a_word_of_the_question():
-    mask, known = query_for(QUESTION).mask, Candidate("https://example.org/", "Care", similar=0.1, judged=0.2)
-    assert pool(known, Candidate(known.url, "Next"), mask).judged == 0.2
-    assert pool(known, Candidate(known.url, "Descaling"), mask).judged is None
+    mask, known = (
+        query_for(QUESTION).mask,
+        Candidate("https://example.org/", "Care", similarity=0.1, reranker=0.2),
+    )
+    assert pool(known, Candidate(known.url, "Next"), mask).reranker == 0.2
+    assert pool(known, Candidate(known.url, "Descaling"), mask).reranker is None
 
 
 def test_cosines_are_ranked_alike_on_any_scale():

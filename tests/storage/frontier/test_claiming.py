@@ -11,6 +11,7 @@ from policies.politeness.delays import Politeness
 from policies.ranking import score
 from policies.ranking.candidate import Candidate, Tier
 from policies.ranking.features import Preferences, Ranker
+from policies.reasons import Code, Reason
 from policies.stopping import Budget
 from policies.urls.scope import Scope
 from storage import state
@@ -19,6 +20,7 @@ from storage.db.statements import Statement
 from storage.frontier import leasing, rows
 from storage.frontier.batch import FrontierPolicy
 from storage.frontier.outcomes import NewPassage, Outcome, PageFacts
+from storage.frontier.parts import PartLayout
 from storage.frontier.queue import Frontier
 from storage.schema import Stage, hosts, urls
 
@@ -32,9 +34,9 @@ HOST_IDS = Statement(select(hosts.c.id))
 async def recount(tx, ranker):
     """The score of every queued URL, from its stored parts and its host's tally."""
     known = await rows.load_hosts(tx, [host_id for (host_id,) in await tx.run(HOST_IDS)])
-    bonus = {it.id: score.total(ranker.host_parts(it.origin, it.tally), ranker.weights.host) for it in known}
+    bonus = {it.id: score.total(ranker.host_parts(it.origin, it.stats), ranker.weights) for it in known}
     return {
-        url_id: score.total(rows.unpack(parts), ranker.weights.link) + bonus[host_id]
+        url_id: score.total(PartLayout(score.LINK_PARTS).unpack(parts), ranker.weights) + bonus[host_id]
         for url_id, host_id, parts in await tx.run(QUEUED)
     }
 
@@ -43,7 +45,7 @@ def visited(claim, chance):
     if claim.for_robots:
         return Outcome(claim, Stage.QUEUED, robots=("", 0))
     if chance.random() < 0.2:
-        return Outcome(claim, Stage.FAILED, "a wall", wall=True)
+        return Outcome(claim, Stage.FAILED, Reason(Code.OTHER, "a wall"), wall=True)
     links = [
         Candidate(
             f"http://host{chance.randrange(4)}.example/"
