@@ -2,6 +2,7 @@
 
 from policies.politeness.obstacles import Kind, Obstacle
 from policies.stopping import Budget
+from policies.text.strings import counted
 
 INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
 NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
@@ -51,7 +52,7 @@ def _ending(reason: str, budget: Budget, *, refresh: bool) -> tuple[str, str]:
         ),
         "exhausted": ("Every page within reach has been read.", ""),
         "max_pages": (
-            f"The budget of {budget.max_pages:,} page{'s' * (budget.max_pages != 1)} is spent.",
+            f"The budget of {counted(budget.max_pages, 'page')} is spent.",
             more_pages,
         ),
         "max_tokens": (

@@ -19,6 +19,7 @@ from policies.ranking.candidate import Tier
 from policies.ranking.features import Preferences, Ranker
 from policies.reasons import Code
 from policies.text import credentials
+from policies.text.strings import counted
 from policies.urls.scope import Scope
 from storage import state
 from storage.db.database import Transaction
@@ -101,11 +102,11 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
         notices += await _retry(tx, rules, plan.settings.options["retry_failed"] or not stored.has_read)
 
     if (count := await _add_seeds(tx, rules, job, plan.settings)) and stored:
-        notices.append(f"Added {_many(count, 'new seed')}")
+        notices.append(f"Added {counted(count, 'new seed')}")
 
     if job.action == "refresh":
         due = await refresh.begin(tx, rules, job.given.get("max_pages"), _NEW_PAGES_IN_REFRESH)
-        notices.append(f"Checking {_many(due, 'page')} for changes")
+        notices.append(f"Checking {counted(due, 'page')} for changes")
     elif stored and (new_questions or _may_read_more_again(plan, changed)):
         notices += await _read_again(tx, rules, plan.settings.budget.max_pages - stored.pages, new_questions)
     return notices
@@ -114,7 +115,7 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
 async def _retry(tx: Transaction, rules: FrontierPolicy, everything: bool) -> list[str]:
     """What failed only because its host was down or refusing gets another chance in every run."""
     count = await (requeue.all_failed if everything else requeue.transient_failures)(tx, rules)
-    return [f"Queued {_many(count, 'failed URL')} again"] if count else []
+    return [f"Queued {counted(count, 'failed URL')} again"] if count else []
 
 
 async def _add_seeds(tx: Transaction, rules: FrontierPolicy, job: Job, settings: Settings) -> int:
@@ -149,7 +150,7 @@ async def _read_again(
     count = await requeue.promising_pages(
         tx, rules, (pages_left + 1) // 2, kinds_of(Source.FULL_TEXT), kinds_of(Source.ENDPOINT)
     )
-    return [f"Queued {_many(count, 'promising page')} to be read again"] if count else []
+    return [f"Queued {counted(count, 'promising page')} to be read again"] if count else []
 
 
 def _storable(options: Mapping[str, Any], before: Mapping[str, Any], *, refreshing: bool) -> dict[str, Any]:
@@ -167,12 +168,10 @@ def _changed(name: str, value: Any, before: Mapping[str, Any]) -> str:
     def shown(setting: Any) -> str:
         if isinstance(setting, list):
             return (
-                _many(len(setting), "entry", "entries") if len(setting) > 3 else ", ".join(setting) or "empty"
+                counted(len(setting), "entry", "entries")
+                if len(setting) > 3
+                else ", ".join(setting) or "empty"
             )
         return "not set" if setting is None else str(setting)
 
     return f"{flag(name)} is now {shown(value)} (was {shown(dict(Settings.of(before).options)[name])})"
-
-
-def _many(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from policies.reasons import Code
+from policies.text.strings import counted
 
 Kind = Literal["login", "refusals", "walls", "outage", "javascript", "robots", "delay"]
 
@@ -81,7 +82,7 @@ def main_obstacle(
     fact = _FACTS[kind]
     if all(loss.origin == worst.origin for loss in by_kind[kind]):
         fact = fact.replace(", most of them at", " at")
-    urls = f"{count:,} URL{'s' * (count != 1)}"
+    urls = counted(count, "URL")
     description = fact.format(urls=urls, host=worst.origin.partition("://")[2], example=worst.reason) + "."
     decisive = kind == "delay" or (count >= pages_read and kind != "robots")  # skipping a URL costs no page
     return Obstacle(kind, count, description, advice.get(kind, ""), decisive)
