@@ -106,7 +106,7 @@ class Inputs:
     def _repeats(self, pages: int) -> Path:
         db = self.file(".db")
         self.crawl(pages, self.seeds(self.url("repeat", 1, at) for at in range(pages)), db=db)()
-        if _count(db, "(SELECT DISTINCT family FROM passages)") > 1:
+        if _count(db, "(SELECT DISTINCT cluster FROM passages)") > 1:
             raise SystemExit("the passage that was to be repeated differs from page to page")
         return _holding(db, "passages", pages)
 

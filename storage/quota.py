@@ -44,7 +44,7 @@ _SPEND = Statement(
 
 
 class SharedQuota:
-    """A crawl's `crawler.services.quota.Quota`."""
+    """A `crawler.services.quota.Quota` in the database, which holds for all workers together."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -53,11 +53,12 @@ _COUNT_UNCHANGED = Statement(
 
 
 async def ledger(tx: Transaction) -> Row:
-    """Pages, tokens and seconds spent, and the reason for stopping with its detail."""
+    """Read the pages, tokens and seconds spent, and the reason for stopping with its detail."""
     return await tx.one(_LEDGER)
 
 
 async def count_urls(tx: Transaction) -> dict[State, int]:
+    """Count the known URLs in each state."""
     counts: dict[State, int] = dict.fromkeys(STATES.values(), 0)
     for stage, statement in _COUNT_STAGE.items():
         counts[STATES[stage]] += (await tx.one(statement))[0]
@@ -66,14 +67,17 @@ async def count_urls(tx: Transaction) -> dict[State, int]:
 
 
 async def count_passages(tx: Transaction) -> int:
+    """Count the passages, repeats once."""
     return int((await tx.one(_COUNT_PASSAGES))[0])
 
 
 async def count_undated(tx: Transaction) -> int:
+    """Count the pages that have passages but no date."""
     return int((await tx.one(_COUNT_UNDATED))[0])
 
 
 async def reasons(tx: Transaction) -> list[tuple[State, str, int]]:
+    """Count failed and skipped URLs by their reasons, commonest first."""
     found = [
         (STATES[stage], reason, count)
         for stage, statement in _REASONS.items()
@@ -85,16 +89,18 @@ async def reasons(tx: Transaction) -> list[tuple[State, str, int]]:
 
 
 async def spending(tx: Transaction) -> dict[str, int]:
+    """Read the tokens spent at each service."""
     return {row[0]: row[1] for row in await tx.run(_SPENDING)}
 
 
 async def visits(tx: Transaction) -> list[Visit]:
+    """List the pages in the order read, each with what it added."""
     new = {row[0]: row[1] for row in await tx.run(_NEW_BY_PAGE)}
     return [Visit(spent, url, new.get(page, 0), best) for page, spent, url, best in await tx.run(_VISITS)]
 
 
 async def changes(tx: Transaction) -> tuple[list[Change], int]:
-    """What the latest refresh found, and how many pages it found as they were."""
+    """List what the latest refresh found, and count the pages that it found as they were."""
     found = [
         Change(url, "failed" if change == "due" else change, reason or counted(count, "passage"))
         for url, change, reason, count in await tx.run(_CHANGES)

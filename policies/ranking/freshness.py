@@ -1,7 +1,7 @@
 """How much a page's age matters to a question, and whether a page falls in the range asked for."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 from dateutil.relativedelta import relativedelta
 
@@ -71,17 +71,17 @@ def within(dated: Dated | None, since: date | None, until: date | None) -> bool 
     return (since is None or last >= since) and (until is None or first <= until)
 
 
-def typed_date(text: str | date, *, end: bool, today: date | None = None) -> date:
+def typed_date(text: str | date, *, end: bool, today: date) -> date:
     """The first day, or with `end` the last, of a date as a person types it.
 
-    "30 days ago" counts back from `today`, by default the present day in UTC.
+    "30 days ago" counts back from `today`.
     """
     if isinstance(text, date):
         return text.date() if isinstance(text, datetime) else text
     text = " ".join(str(text).split())
     mention = parsing.field(text)
     if mention is None:
-        if ago := parsing.relative(text, today or datetime.now(UTC).date(), past_implied=True):
+        if ago := parsing.relative(text, today, past_implied=True):
             return ago[0]
         raise UsageError(f"{text[:60]!r} is not a date. {_FORMS}")
     if not _WEEKDAY.fullmatch(text[: mention.start]) or not re.fullmatch(

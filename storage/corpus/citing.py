@@ -72,7 +72,7 @@ _ALSO_AT = Statement(
 async def best_passages(
     tx: Transaction, scorer: str, question_ids: range, after: CitedPassage | None, limit: int
 ) -> list[CitedPassage]:
-    """The next passages in order of score, each cluster once."""
+    """Read the next passages in order of score, one of each duplicate cluster."""
     bounds = {"score": after.score if after else 2.0, "first": question_ids[0], "last": question_ids[-1]}
     found = [*await tx.run(_TIED, **bounds, after=after.id, limit=limit)] if after else []
     found += await tx.run(_LOWER, **bounds, limit=limit - len(found))
@@ -88,7 +88,7 @@ async def best_passages(
 async def passages_at(
     tx: Transaction, scorer: str, places: Collection[tuple[int, int, int]]
 ) -> list[CitedPassage]:
-    """Each place is a URL's id, a question's id and an offset."""
+    """Read the passages at some places, each a URL's id, a question's id and an offset."""
     found = await tx.run(_PASSAGES_OF_PAGES, ids=list({place[0] for place in places}))
     return [_cite(row[:-3], scorer, {}) for row in found if tuple(row[-3:]) in places]
 

@@ -118,17 +118,17 @@ async def store(tx: Transaction, readings: Sequence[Reading]) -> list[Novelty]:
             for one in each.moved
         ),
     )
-    memory = _Memory()
-    await memory.recall(tx, readings)
-    novelties = list(map(memory.add, readings))
-    await memory.record(tx)
-    await tx.each(_ADD_PASSAGE, memory.passage_rows)
+    deduplicator = _Deduplicator()
+    await deduplicator.load(tx, readings)
+    novelties = list(map(deduplicator.add, readings))
+    await deduplicator.save(tx)
+    await tx.each(_ADD_PASSAGE, deduplicator.passage_rows)
     await tx.each(_SAVE_PAGE, (each.page for each in readings))
     return novelties
 
 
-class _Memory:
-    """The stored fingerprints that a batch of pages touches, and those that it adds."""
+class _Deduplicator:
+    """Sorts a batch's passages into duplicate clusters, by their fingerprints and the stored ones."""
 
     def __init__(self) -> None:
         self.passage_rows: list[dict[str, Any]] = []
@@ -136,7 +136,7 @@ class _Memory:
         self._known: dict[int, tuple[int | None, str | None]] = {}  # to the cluster and one member's text
         self._added: dict[int, int | None] = {}
 
-    async def recall(self, tx: Transaction, readings: Sequence[Reading]) -> None:
+    async def load(self, tx: Transaction, readings: Sequence[Reading]) -> None:
         self._prints = {passage: _fingerprints(passage) for each in readings for passage in each.added}
         wanted = [each.page["gist"] for each in readings]
         wanted += [one for prints in self._prints.values() for one in prints]
@@ -146,6 +146,7 @@ class _Memory:
             }
 
     def add(self, reading: Reading) -> Novelty:
+        """Take in one page, and return what it adds to the corpus."""
         gist = reading.page["gist"]
         new = [passage for passage in reading.added if self._add_passage(reading, passage)]
         seen_before = gist in self._known and reading.is_first
@@ -157,16 +158,16 @@ class _Memory:
             copy=bool(reading.added) or (seen_before and has_prose), duplicate=seen_before or not has_prose
         )
 
-    async def record(self, tx: Transaction) -> None:
+    async def save(self, tx: Transaction) -> None:
         """Add the new fingerprints. A worker that is adding the same ones is waited for, and wins."""
         added = sorted(self._added)  # in one order, so that the two cannot wait for each other
         await tx.each(_ADD_FINGERPRINT, ({"fingerprint": one, "cluster": self._added[one]} for one in added))
         of_passages = [one for one in added if self._added[one] is not None] if tx.shared else []
         if of_passages and any(text for *_, text in await tx.run(_FINGERPRINTS, wanted=of_passages)):
-            raise RetryTransaction  # our passages belong to the clusters that it has just founded
+            raise RetryTransaction  # our passages belong to the clusters that it has just begun
 
     def _add_passage(self, reading: Reading, passage: NewPassage) -> bool:
-        """Put a passage in its cluster, and tell whether it founds one."""
+        """Put a passage in its cluster, and tell whether it begins one."""
         prints = self._prints[passage]
         relatives = (self._known[one] for one in prints if one in self._known)
         cluster = next(
@@ -189,14 +190,14 @@ class _Memory:
 
 
 def _fingerprints(passage: NewPassage) -> list[int]:
-    """One for the exact text, then one for each band. Each question has clusters of its own."""
+    """Hash the exact text and each MinHash band. Each question has clusters of its own."""
     features = [passage.text, *enumerate(duplicates.bands(passage.text))]
     digests = (blake2b(f"{passage.question_id} {feature}".encode(), digest_size=8) for feature in features)
     return [int.from_bytes(digest.digest(), signed=True) for digest in digests]
 
 
 def _change(outcome: Outcome) -> str | None:
-    """What a refresh says of a page. Of one that was gone already, it says nothing."""
+    """Name what a refresh found of a page; None for one that was gone already."""
     known = outcome.claim.known
     if outcome.gone:
         return None if known and known.gone else "gone"

@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from sqlalchemy import NullPool
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from policies.errors import StorageError, UsageError
 from storage import migrations
@@ -35,13 +35,16 @@ class Transaction:
         self._driver = driver
 
     async def run(self, statement: Statement, /, **params: Any) -> list[Row]:
+        """Run a statement, and return its rows."""
         text, arguments = statement.compiled(self._dialect)
         return await self._backend.rows(self._driver, text, arguments(params))
 
     async def one(self, statement: Statement, /, **params: Any) -> Row:
+        """Run a statement, and return its first row."""
         return (await self.run(statement, **params))[0]
 
     async def each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Run a statement once for each set of parameters, if there are any."""
         text, arguments = statement.compiled(self._dialect)
         if batch := [arguments(row) for row in rows]:
             await self._driver.executemany(text, batch)
@@ -64,12 +67,7 @@ class Database:
         self.worker = f"forage-{secrets.token_hex(8)}"  # who this connection is, to other workers
         self.backend = backend_for(location, self.worker)
         self.name = self.backend.name
-        self.engine = create_async_engine(
-            self.backend.url,
-            connect_args=self.backend.connect_args,
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",
-        )
+        self.engine = self._new_engine()
         self.rollbacks = 0  # tells callers when what they remember of a transaction may be untrue
         self._errors: tuple[type[Exception], ...] = (DBAPIError, *self.backend.errors)
         self._connection: AsyncConnection | None = None
@@ -81,7 +79,7 @@ class Database:
         self._is_closed = False
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """The work takes effect once, even if the connection is lost while it commits."""
+        """Run `work` so that it takes effect once, even if the connection is lost while it commits."""
         receipt: object = None
         result: T
 
@@ -104,6 +102,7 @@ class Database:
         return await self._persist(lambda: self._transact(self.backend.begin_write, work, *args, **kwargs))
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` in a transaction that sees one moment, or in the snapshot that is held."""
         if self._snapshots:
             return await self._persist(
                 lambda: work(Transaction(self, self._snapshot_copy or self._driver), *args, **kwargs),
@@ -124,15 +123,23 @@ class Database:
             await self._persist(self._end_snapshot, once=True)
 
     async def open(self, mode: Literal["read", "write", "create"]) -> None:
-        """Connect, refuse what is not ours before changing anything, and bring the schema up to date."""
+        """Connect, refuse what is not ours before changing anything, and bring the schema up to date.
+
+        A reader changes nothing: it reads an older format from a private copy that it has upgraded.
+        """
         self.backend.check_access(write=mode != "read", create=mode == "create")
+        if mode == "read":
+            self.backend.prepare_to_read()
+            self.engine = self._new_engine()
         await self._persist(lambda: asyncio.sleep(0), once=True)  # a wrong address is no outage to wait out
         revision = await self._persist(self._revision)
         if revision is None and mode != "create":
             raise UsageError(f"{self.name} holds no crawl; `forage crawl` starts one")
-        if mode != "read" or revision != migrations.HEAD:
+        if mode != "read":
             self.backend.acquire()
             await self._persist(lambda: self.backend.prepare_to_write(self._driver))
+        elif revision != migrations.HEAD:
+            await self._persist(self._move_to_copy, once=True)
         if revision != migrations.HEAD:
             await self.write(self._migrate)
 
@@ -146,6 +153,19 @@ class Database:
                     await self.backend.checkpoint(self._driver, now=True)
             await self._disconnect()
             self.backend.release()
+
+    def _new_engine(self, **options: Any) -> AsyncEngine:
+        options = options or {"connect_args": self.backend.connect_args}
+        return create_async_engine(
+            self.backend.url, poolclass=NullPool, isolation_level="AUTOCOMMIT", **options
+        )
+
+    async def _move_to_copy(self) -> None:
+        """Go on in a private copy of the database, which ends with this connection."""
+        copy = await self.backend.private_copy(self._driver)
+        if copy is not self._driver:
+            await self._disconnect()
+            self.engine = self._new_engine(async_creator=lambda: asyncio.sleep(0, copy))
 
     async def _watch_snapshot(self) -> None:
         """Move a slow reader to a copy of its snapshot, once it stands in the way of a running crawl."""
@@ -239,6 +259,7 @@ class Database:
 
 @asynccontextmanager
 async def connect(location: Location, mode: Literal["read", "write", "create"]) -> AsyncIterator[Database]:
+    """Open a database for the length of a `with` block."""
     database = Database(location)
     try:
         await database.open(mode)

@@ -52,16 +52,17 @@ class one_of(FunctionElement[bool]):
 
 
 def param(name: str, kind: Any = None) -> BindParameter[Any]:
+    """Make a named parameter. `kind` is its type, where the statement does not show it."""
     return bindparam(name, type_=kind)
 
 
 def params(*names: str) -> dict[str, BindParameter[Any]]:
-    """Values for an INSERT or UPDATE, each from the parameter of its column's name."""
+    """Make the values for an INSERT or UPDATE, each from the parameter of its column's name."""
     return {name: bindparam(name) for name in names}
 
 
 def at_stage(stage: Stage, table: Any = urls) -> ColumnElement[bool]:
-    """A test that the partial indexes can serve, for which it must be written with constants."""
+    """Test a URL's stage with constants, so that the partial indexes can serve the test."""
     test: ColumnElement[bool] = table.c.stage == constant(str(stage.value))
     return test if stage is Stage.QUEUED else test & (table.c.stage > constant("0"))
 
@@ -71,10 +72,12 @@ unindexed_stage = urls.c.stage + constant("0")
 
 
 def later(first: ColumnElement[Any], second: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Take the greater of two values."""
     return case((first > second, first), else_=second)
 
 
 def inserting(table: Table, names: Iterable[str]) -> Statement:
+    """Insert a row from the parameters of its columns' names."""
     return Statement(table.insert().values(params(*names)).inline())
 
 

@@ -124,7 +124,7 @@ class _Standing(NamedTuple):
     clock: float
 
     def pages(self, budget: Budget) -> tuple[int, int]:
-        """How many are spent, and of how many. A refresh has a budget of its own."""
+        """Return how many pages are spent, and of how many. A refresh has a budget of its own."""
         if self.refresh_max_pages is None:
             return self.crawl_pages, budget.max_pages
         return self.refresh_pages, self.refresh_max_pages
@@ -232,6 +232,7 @@ class _Choice:
         self._count_leased(leased)
 
     async def take(self, room: int, spent: int, best: int, rivals: int | None) -> list[Claim]:
+        """Lease up to `room` of the best URLs of the hosts that are ready."""
         busy = [host_id for host_id in self._leased if not self._free_slots(host_id)]
         found = await self._tx.run(_READY_HOSTS, floor=self._floor, busy=busy, limit=room)
         ready = {row[0]: _ReadyHost(*row) for row in found}

@@ -75,7 +75,7 @@ async def count_indexes(tx: Transaction, kind: str) -> int:
 
 
 async def why_nothing_read(tx: Transaction) -> str | None:
-    """What became of the first few URLs, if not one page could be read."""
+    """Say what became of the first few URLs, if not one page could be read."""
     if (await tx.one(_HAS_READ))[0]:
         return None
     for stages in ((Stage.FAILED, Stage.SKIPPED, Stage.OUT_OF_SCOPE), (Stage.QUEUED,)):
@@ -88,6 +88,7 @@ async def why_nothing_read(tx: Transaction) -> str | None:
 
 
 def stages_of(state: State | None) -> list[Stage | None]:
+    """List the stages behind a public state. None stands for all of them."""
     stages: list[Stage | None] = [stage for stage, name in STATES.items() if name == state]
     if state and not stages:
         raise UsageError(
@@ -97,11 +98,12 @@ def stages_of(state: State | None) -> list[Stage | None]:
 
 
 async def url_records(tx: Transaction, stage: Stage | None, after: int) -> list[tuple[int, UrlRecord]]:
-    """The next URLs in the order that they were found, each with its id."""
+    """Read the next URLs in the order that they were found, each with its id."""
     return [(row[0], _url_record(row)) for row in await tx.run(_URLS[stage], after=after)]
 
 
 async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[UrlRecord]:
+    """Read the best queued pages, taking `per_host` from each host before any gets more."""
     best = await rows.shortlist(tx, limit, per_host)
     return await _records_of(tx, [stored.id for stored, _ in best if not stored.link.kind])
 
@@ -117,6 +119,7 @@ async def unmasked(tx: Transaction, url: str) -> str:
 
 
 async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
+    """Read a URL's score parts, and the trail of links that led to it."""
     origin, path = url_policy.key(await unmasked(tx, url))
     known_hosts = await rows.load_hosts(tx, origins=[origin])
     found = await tx.run(_LOCATE, key=f"{known_hosts[0].id}{path}") if known_hosts else []

@@ -89,6 +89,7 @@ class LeaseValidity:
 
 
 async def validity(tx: Transaction, held: Collection[int]) -> LeaseValidity:
+    """Find out which of the `held` leases are still this worker's, and for how long."""
     asked_at = time.time()
     found = await tx.run(_VALIDITY, worker=tx.worker)
     seconds_left = found[0][0] if found else 0
@@ -128,6 +129,7 @@ async def leave(tx: Transaction, politeness: Politeness, reason: StopReason | No
 
 
 async def dismiss_all(tx: Transaction, politeness: Politeness) -> None:
+    """Remove every worker, and take back their leases."""
     await _dismiss(tx, [name for name, _ in await tx.run(_EVERYONE)], politeness)
 
 
@@ -155,7 +157,7 @@ async def charge(tx: Transaction, count: int, max_pages: int | None = None) -> N
 
 
 async def _dismiss(tx: Transaction, names: list[str], politeness: Politeness) -> None:
-    """Tokens that the dead had reserved stay spent, since their requests may have been billed."""
+    """Remove workers and free their leases. Their reserved tokens may have been billed, and stay spent."""
     if names:
         await tx.run(_DISMISS, names=names)
     await release(tx, [url_id for (url_id,) in await tx.run(_ORPHANS)], politeness, crashed=True)

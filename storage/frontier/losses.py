@@ -79,6 +79,6 @@ async def record_obstacle(
 
 
 async def last_obstacle(tx: Transaction) -> Obstacle | None:
-    """The obstacle of the last run that came to its own end."""
+    """Read the obstacle of the last run that came to its own end."""
     (stored,) = await tx.one(_LOAD)
     return Obstacle(**json.loads(stored)) if stored else None

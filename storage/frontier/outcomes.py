@@ -50,7 +50,7 @@ class SavedPassage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A URL on loan to one worker."""
+    """A URL that is leased to one worker."""
 
     url_id: int
     host_id: int
@@ -70,6 +70,8 @@ class Claim:
 
 
 class NewPassage(NamedTuple):
+    """A passage that is yet to be stored."""
+
     question_id: int
     start: int
     end: int

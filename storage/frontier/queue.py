@@ -49,12 +49,14 @@ _ANSWERING = Statement(
 
 @dataclass(frozen=True, slots=True)
 class Committed:
+    """An outcome that was stored, and what it added to the corpus."""
+
     outcome: Outcome
     novelty: Novelty
 
 
 class Frontier:
-    """Each method is one transaction.
+    """Hands out URLs and stores what became of them. Each method is one transaction.
 
     Claims and commits may be repeated: a claim gives back the leases that its worker never heard of,
     and a commit stores only what is still leased.
@@ -76,6 +78,7 @@ class Frontier:
     async def claim(
         self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0
     ) -> ClaimBatch:
+        """Lease up to `room` URLs, or say why the crawl is over. See `claiming.claim`."""
         return await self._database.write_repeatable(self._claim, room, blind, held, revision)
 
     async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
@@ -88,9 +91,11 @@ class Frontier:
         return await self._database.write_repeatable(self._commit, finished, sent)
 
     async def robots(self, host_id: int) -> str:
+        """Read a host's stored robots.txt."""
         return str((await self._database.read(Transaction.one, _ROBOTS, host=host_id))[0] or "")
 
     async def answering_origins(self) -> list[str]:
+        """List a few hosts that work, by which to tell a host's failure from our own."""
         return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
 
     async def _claim(

@@ -27,6 +27,8 @@ BATCH = 2000
 
 
 class StoredLink(NamedTuple):
+    """A row of `urls`: where the URL stands, and the evidence about it."""
+
     id: int
     host_id: int
     origin: str
@@ -41,7 +43,7 @@ class StoredLink(NamedTuple):
 
     @classmethod
     def of(cls, row: Row) -> "StoredLink":
-        """From a row that begins with `LINK_COLUMNS`."""
+        """Read a row that begins with `LINK_COLUMNS`."""
         url_id, key, host_id, stage, score, url, *rest, origin = row[: len(LINK_COLUMNS)]
         path = key[key.index("/") :]
         return cls(url_id, host_id, origin, path, stage, score, Candidate(url or origin + path, *rest))
@@ -49,6 +51,8 @@ class StoredLink(NamedTuple):
 
 @dataclass(slots=True)
 class Host:
+    """A row of `hosts`, as far as ranking needs it."""
+
     id: int
     origin: str
     closed: Reason | None
@@ -75,7 +79,7 @@ async def batches(tx: Transaction, query: Statement, **params: Any) -> AsyncIter
 
 
 def best_of_each(host: FromClause, limit: Any) -> ColumnElement[bool]:
-    """Joins `urls` to the best `limit` queued URLs of each row of `host`, by the index alone."""
+    """Join `urls` to the best `limit` queued URLs of each row of `host`, by the index alone."""
     queued = urls.alias("queued")
     best = (
         select(queued.c.id)
@@ -121,7 +125,7 @@ _SAVE_QUESTION = upserting(questions, "id", _QUESTION_COLUMNS)
 
 
 async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[StoredLink, int]]:
-    """The best queued links and their hosts' scores: each host's top `per_host`, then more to fill up."""
+    """Read the best queued links with their hosts' scores: each host's top `per_host`, then more."""
     taken: dict[int, int] = {}
     rounds: list[tuple[int, int, Row]] = []
     for row in await tx.run(_SHORTLIST, limit=limit):
@@ -145,7 +149,7 @@ async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable
 
 
 async def lock_hosts(tx: Transaction, ids: Collection[int]) -> None:
-    """Hosts are locked once, late and in one order, so that nobody waits long or in a circle."""
+    """Lock hosts, all at once and in one order, so that nobody waits long or in a circle."""
     if ids and tx.shared:
         await tx.run(_LOCK_HOSTS, ids=list(ids))
 

@@ -17,6 +17,7 @@ def is_postgresql(location: Location) -> bool:
 
 
 def backend_for(location: Location, worker: str) -> Backend:
+    """Choose the backend for a file name or a URL. `worker` names the connection to other workers."""
     text = os.fspath(location)
     if is_postgresql(text):
         return PostgreSQL(text, worker)

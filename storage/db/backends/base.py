@@ -16,6 +16,8 @@ class RetryTransaction(Exception):
 
 
 class Backend(ABC):
+    """One kind of database. `connection` is always the driver's own."""
+
     name: str  # for messages: never holds a password
     shared: bool  # whether several workers may use it at once
     url: URL
@@ -27,14 +29,16 @@ class Backend(ABC):
     list_tables: str
 
     @abstractmethod
-    async def rows(self, connection: Any, sql: str, arguments: Row = ()) -> list[Row]: ...
+    async def rows(self, connection: Any, sql: str, arguments: Row = ()) -> list[Row]:
+        """Run a statement, and return its rows."""
 
     @abstractmethod
-    async def command(self, connection: Any, sql: str) -> None: ...
+    async def command(self, connection: Any, sql: str) -> None:
+        """Run a statement that has no parameters or result."""
 
     @abstractmethod
     async def prepare_to_write(self, connection: Any) -> None:
-        """Called once the database is known to be ours."""
+        """Set a connection up for writing, once the database is known to be ours."""
 
     @abstractmethod
     async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
@@ -42,16 +46,18 @@ class Backend(ABC):
 
     @abstractmethod
     async def live_workers(self, connection: Any) -> list[str]:
-        """The names of the workers whose processes are certainly there."""
+        """Name the workers whose processes are certainly there."""
 
     @abstractmethod
-    def is_transient(self, error: BaseException) -> bool: ...
+    def is_transient(self, error: BaseException) -> bool:
+        """Tell whether trying again may get past an error."""
 
     @abstractmethod
-    def explain(self, error: BaseException) -> ForageError: ...
+    def explain(self, error: BaseException) -> ForageError:
+        """Turn a driver's error into ours, with its cause and the way out."""
 
     async def receipt(self, connection: Any) -> object:
-        """What names the open transaction, where a COMMIT can go unanswered. None if it wrote nothing."""
+        """Name the open transaction, where a COMMIT can go unanswered. None if it wrote nothing."""
         return None
 
     async def has_committed(self, connection: Any, receipt: object) -> bool:
@@ -59,18 +65,18 @@ class Backend(ABC):
         return False
 
     async def tend(self, connection: Any) -> None:  # noqa: B027
-        """The upkeep that goes with each heartbeat."""
+        """Do the upkeep that goes with each heartbeat."""
 
     async def checkpoint(self, connection: Any, *, now: bool = False) -> None:  # noqa: B027
-        """Called between transactions, and with `now` after the last."""
+        """Make recent commits safe outside the log, if that is due or asked for `now`."""
 
     def is_held_back(self) -> bool:
         """Whether a long read would keep a running crawl from making checkpoints."""
         return False
 
+    @abstractmethod
     async def private_copy(self, connection: Any) -> Any:
-        """A connection to a temporary copy of what `connection` sees."""
-        raise NotImplementedError
+        """Copy what `connection` sees to a temporary place, and return a connection that uses the copy."""
 
     def is_lost(self, connection: Any) -> bool:
         return False
@@ -82,8 +88,11 @@ class Backend(ABC):
     def check_access(self, *, write: bool, create: bool) -> None:  # noqa: B027
         """Refuse what can be seen to be wrong without connecting."""
 
+    def prepare_to_read(self) -> None:  # noqa: B027
+        """Change `url` so that a reader leaves the database as it is."""
+
     def acquire(self) -> None:  # noqa: B027
         """Take whatever keeps a second crawler out."""
 
     def release(self) -> None:  # noqa: B027
-        pass
+        """Give up whatever `acquire` and `prepare_to_read` took."""

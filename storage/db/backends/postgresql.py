@@ -101,6 +101,19 @@ class PostgreSQL(Backend):
             raise RetryTransaction
         return bool(status == "committed")
 
+    async def private_copy(self, connection: Any) -> Any:
+        """Copy each table to a temporary one, which hides it from this connection alone."""
+        async with connection.transaction(isolation="repeatable_read"):
+            schema = await connection.fetchval("SELECT quote_ident(current_schema())")
+            for (name,) in await connection.fetch(self.list_tables):
+                table = '"' + name.replace('"', '""') + '"'
+                await connection.execute(
+                    f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING ALL);"
+                    f"INSERT INTO pg_temp.{table} SELECT * FROM {schema}.{table}"
+                )
+        await connection.execute("SET search_path = pg_temp")
+        return connection
+
     async def tend(self, connection: Any) -> None:
         await connection.fetch(_EVICT_FROZEN)
         await connection.execute("DISCARD PLANS")  # one made for a short queue may read all of a long one
@@ -123,7 +136,7 @@ class PostgreSQL(Backend):
 
 
 def _for_asyncpg(url: URL) -> dict[str, Any]:
-    """asyncpg's arguments for a URL as psql would take it. asyncpg itself reads most of the options."""
+    """Turn a URL as psql would take it into asyncpg's arguments. asyncpg reads most options itself."""
     options = {name: values[-1] for name, values in url.normalized_query.items() if name not in _TUNING}
     if options.pop("gssencmode", None) == "require":
         raise UsageError("Forage cannot encrypt with GSSAPI; use sslmode=verify-full in the database's URL")
@@ -144,7 +157,7 @@ def _for_asyncpg(url: URL) -> dict[str, Any]:
 
 
 def _parsed(location: str) -> URL:
-    """An error never quotes the URL, which may hold a password."""
+    """Parse a database's URL. An error never quotes it, since it may hold a password."""
     try:
         url = make_url(location).set(drivername="postgresql")
     except (ArgumentError, ValueError):

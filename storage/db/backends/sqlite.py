@@ -1,10 +1,12 @@
 """A crawl in one file, which one process at a time may write."""
 
 import os
+import shutil
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
@@ -32,12 +34,8 @@ class SQLite(Backend):
         self._lock_path = Path(f"{self._path}.lock")
         self._lock: sqlite3.Connection | None = None
         self._checkpoint_due = 0.0
-        # WAL needs to make files beside the database, so one in a read-only folder is read as frozen.
-        frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
-        query = {"uri": "true"} | ({"immutable": "1"} if frozen else {})
-        self.url = URL.create(
-            "sqlite+aiosqlite", database=f"file:{quote(self._path.as_posix())}", query=query
-        )
+        self._scratch = ExitStack()
+        self.url = _url(self._path)
         self.connect_args = {"timeout": 1}
 
     def check_access(self, *, write: bool, create: bool) -> None:
@@ -52,8 +50,22 @@ class SQLite(Backend):
         if self._path.exists() and self._path.stat().st_size == 1:  # SQLite takes this for an empty file
             raise UsageError(f"{self.name} is not a Forage database, and was left as it is")
 
+    def prepare_to_read(self) -> None:
+        """Choose how to open the file: SQLite folds its log in on closing, and needs files beside it."""
+        log, may_make_files = Path(f"{self._path}-wal"), os.access(self._path.parent, os.W_OK)
+        if not log.exists():
+            if not (may_make_files and os.access(self._path, os.W_OK)):
+                self.url = _url(self._path, immutable="1")
+        elif may_make_files or Path(f"{self._path}-shm").exists():
+            self.url = _url(self._path, mode="ro")
+        else:
+            folder = Path(self._scratch.enter_context(TemporaryDirectory(prefix="forage-")))
+            for each in (self._path, log):
+                shutil.copyfile(each, folder / each.name)
+            self.url = _url(folder / self._path.name)
+
     def acquire(self) -> None:
-        """The lock is a transaction on an empty file, which the system ends when its process dies."""
+        """Lock the crawl by a transaction on an empty file, which ends when its process dies."""
         try:
             self._lock = self._take_lock(wait_seconds=0.5)
         except sqlite3.Error as error:
@@ -65,6 +77,7 @@ class SQLite(Backend):
             raise self.explain(error) from None
 
     def release(self) -> None:
+        self._scratch.close()
         if self._lock:
             with suppress(OSError):
                 self._lock_path.unlink()
@@ -149,6 +162,12 @@ class SQLite(Backend):
             lock.close()
             raise
         return lock
+
+
+def _url(path: Path, **options: str) -> URL:
+    return URL.create(
+        "sqlite+aiosqlite", database=f"file:{quote(path.as_posix())}", query={"uri": "true", **options}
+    )
 
 
 def _sqlite_code(error: BaseException) -> int:

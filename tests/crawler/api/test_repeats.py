@@ -13,7 +13,7 @@ QUESTION = "How long does a kiln take to fire stoneware?"
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_each_family_comes_once_from_its_best_page_that_is_not_gone(site, db, tmp_path, monkeypatch, seed):
+def test_each_cluster_comes_once_from_its_best_page_that_is_not_gone(site, db, tmp_path, monkeypatch, seed):
     site.pages["*"] = "<title>Kilns</title><p>A kiln will take twelve long hours to fire stoneware.</p>"
     file, rng = tmp_path / "made.db", random.Random(seed)
     crawler.crawl(QUESTION, [f"{site.url}/{at}" for at in range(40)], db=file, models="none", delay=0)
@@ -22,9 +22,9 @@ def test_each_family_comes_once_from_its_best_page_that_is_not_gone(site, db, tm
             (rng.random() < 0.5, -rng.choice([0.25, 0.5, 0.75]), passage, rng.randrange(14), page)
             for passage, page in made.execute("SELECT id, url_id FROM passages")
         ]
-        for gone, negated, passage, family, page in rows:
+        for gone, negated, passage, cluster, page in rows:
             made.execute(
-                "UPDATE passages SET score = ?, family = ? WHERE id = ?", (-negated, family, passage)
+                "UPDATE passages SET score = ?, cluster = ? WHERE id = ?", (-negated, cluster, passage)
             )
             made.execute("UPDATE pages SET gone = ? WHERE url_id = ?", (gone, page))
     crawler.copy(file, db)

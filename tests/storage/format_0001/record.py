@@ -1,11 +1,12 @@
 """Record a crawl that Forage 0.1.0 left half finished, and what 0.1.0 itself says of it.
 
-    python -m tests.postgres python -m tests.format_0001.record CHECKOUT_OF_0.1.0
+    python -m tests.postgres python -m tests.storage.format_0001.record CHECKOUT_OF_0.1.0
 
 It writes a dump of each kind of database, and the commands' output, beside this file.
 """
 
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -13,11 +14,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.crawls.sites import COMMAND, FLAGS, QUESTION, reply, until
-
 from tests import postgres
-from tests.format_0001.site import ALSO, LATE, ORIGIN, pages
+from tests.crawler.engine.sites import COMMAND, FLAGS, QUESTION, reply, until
 from tests.loopback import Site
+from tests.storage.format_0001.site import ALSO, LATE, ORIGIN, pages
 
 HERE = Path(__file__).parent
 OPTIONS = ["--also", ALSO, "--exclude", "*/excluded", "--weight", "blocklist=0.7", "--concurrency", "1"]
@@ -61,7 +61,7 @@ def dump_sqlite(db):
 
 def dump_postgresql(db):
     text = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", db], text=True)
-    return [line for line in text.splitlines() if line and not line.startswith(("--", "\\", "SET "))]
+    return [re.sub(r"^(?:--|\\|SET ).*\n+", "", text, flags=re.MULTILINE)]
 
 
 if __name__ == "__main__":

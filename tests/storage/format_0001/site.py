@@ -1,6 +1,6 @@
 """The site that Forage 0.1.0 was crawling when it was killed."""
 
-from tests.crawls.sites import fact, page, redirect, reply
+from tests.crawler.engine.sites import fact, page, redirect, reply
 
 ALSO = "What do urchins graze on?"
 ORIGIN = "http://site.invalid"  # stands in the recorded files for the address at which it was served

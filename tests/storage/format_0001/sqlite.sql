@@ -33,7 +33,7 @@ CREATE TABLE crawl (
 	stop_detail TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "crawl" VALUES(1,'{"options": {"models": "none", "delay": 0.0, "patience": 0, "exclude": ["*/excluded"], "weights": {"blocklist": 0.7}, "concurrency": 1, "host_concurrency": 1}, "routes": {"reader": "direct", "models": "none", "engines": [], "scorer": "lexical", "keyed": false, "headers": [], "passwords": []}}',0,10,0,0.0,1.79890290063800358769e+09,NULL,0,'[]',NULL,NULL);
+INSERT INTO "crawl" VALUES(1,'{"options": {"models": "none", "delay": 0.0, "patience": 0, "exclude": ["*/excluded"], "weights": {"blocklist": 0.7}, "concurrency": 1, "host_concurrency": 1}, "routes": {"reader": "direct", "models": "none", "engines": [], "scorer": "lexical", "keyed": false, "headers": [], "passwords": []}}',0,10,0,0.0,1.7989040289280011654e+09,NULL,0,'[]',NULL,NULL);
 CREATE TABLE fingerprints (
 	fingerprint INTEGER NOT NULL, 
 	family BIGINT, 
@@ -91,8 +91,8 @@ CREATE TABLE hosts (
 	PRIMARY KEY (id), 
 	UNIQUE (origin)
 );
-INSERT INTO "hosts" VALUES(1,'http://site.invalid',1,-161,-411,16,9,5,2,0,2.72663111695543136647e+00,0.25,1.79890290075399589533e+09,0,1,NULL,'User-agent: *
-Disallow: /private',1.79890290075500154489e+09,0.0);
+INSERT INTO "hosts" VALUES(1,'http://site.invalid',1,-161,-411,16,9,5,2,0,2.72663111695543136647e+00,0.25,1.79890402897998237605e+09,0,1,NULL,'User-agent: *
+Disallow: /private',1.79890402898098826405e+09,0.0);
 CREATE TABLE inbox (
 	id INTEGER NOT NULL, 
 	reports TEXT NOT NULL, 
@@ -106,7 +106,7 @@ CREATE TABLE leases (
 	charged BOOLEAN NOT NULL, 
 	PRIMARY KEY (url_id)
 );
-INSERT INTO "leases" VALUES(13,1,'forage-11006a7be988626f',0,1);
+INSERT INTO "leases" VALUES(13,1,'forage-4138befeb29be001',0,1);
 CREATE TABLE pages (
 	url_id INTEGER NOT NULL, 
 	url TEXT NOT NULL, 
@@ -127,11 +127,11 @@ CREATE TABLE pages (
 	change TEXT, 
 	PRIMARY KEY (url_id)
 );
-INSERT INTO "pages" VALUES(1,'http://site.invalid/','Notes','3fc2118d352cbb01db0d8b015d9df5926e416c4b75379601277187da80329c6b',2,1,'2027-01-02T15:15:00+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
-INSERT INTO "pages" VALUES(2,'http://site.invalid/fur','Notes','0288094a8e4e1160dc4f54619990f90d7218b33d6f30335bd6c86ed1e0f98c62',2,2,'2027-01-02T15:15:00+00:00','"fur"',NULL,'2021-04-17','meta','high',NULL,NULL,NULL,0,NULL);
-INSERT INTO "pages" VALUES(3,'http://site.invalid/food','Notes','51745fab7ea407dd061f14854221a7166d7488a4c95187f3892d95a71c96bd51',2,3,'2027-01-02T15:15:00+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
-INSERT INTO "pages" VALUES(4,'http://site.invalid/copy','Notes','0288094a8e4e1160dc4f54619990f90d7218b33d6f30335bd6c86ed1e0f98c62',2,4,'2027-01-02T15:15:00+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
-INSERT INTO "pages" VALUES(12,'http://site.invalid/last','Notes','f07151dea74836dbbe5b4bf5913572455432b87d0594bef0abcf1547a9214e6d',2,9,'2027-01-02T15:15:01+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(1,'http://site.invalid/','Notes','3fc2118d352cbb01db0d8b015d9df5926e416c4b75379601277187da80329c6b',2,1,'2027-01-02T15:33:48+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(2,'http://site.invalid/fur','Notes','0288094a8e4e1160dc4f54619990f90d7218b33d6f30335bd6c86ed1e0f98c62',2,2,'2027-01-02T15:33:49+00:00','"fur"',NULL,'2021-04-17','meta','high',NULL,NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(3,'http://site.invalid/food','Notes','51745fab7ea407dd061f14854221a7166d7488a4c95187f3892d95a71c96bd51',2,3,'2027-01-02T15:33:49+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(4,'http://site.invalid/copy','Notes','0288094a8e4e1160dc4f54619990f90d7218b33d6f30335bd6c86ed1e0f98c62',2,4,'2027-01-02T15:33:49+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(12,'http://site.invalid/last','Notes','f07151dea74836dbbe5b4bf5913572455432b87d0594bef0abcf1547a9214e6d',2,9,'2027-01-02T15:33:49+00:00',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
 CREATE TABLE passages (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	url_id BIGINT NOT NULL, 
@@ -226,7 +226,7 @@ CREATE TABLE workers (
 	reserved_tokens BIGINT DEFAULT 0 NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "workers" VALUES('forage-11006a7be988626f',1.79890290063699769974e+09,0);
+INSERT INTO "workers" VALUES('forage-4138befeb29be001',1.7989040289280011654e+09,0);
 CREATE INDEX hosts_at_home ON hosts (id) WHERE home;
 CREATE INDEX hosts_by_priority ON hosts (priority) WHERE priority IS NOT NULL;
 CREATE INDEX passages_by_family ON passages (family, score DESC, id);
