@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, cast
 
 from crawler.config.options import OPTIONS, Option, Options, flag
@@ -85,7 +86,7 @@ def _checked_value(option: Option, value: Any) -> Any:
     if option.kind in (int, float):
         return checked_number(flag(option.name), value, option.kind, *option.limits)
     if option.placeholder == "DATE":
-        return typed_date(value, end=option.name == "until").isoformat()
+        return typed_date(value, end=option.name == "until", today=datetime.now(UTC).date()).isoformat()
     if option.kind is str:
         return _checked_text(option, value)
     if not isinstance(value, option.kind):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
+from datetime import date
 from typing import Any, TypeVar, cast
 
 from crawler.config.options import DEFAULTS, Options
@@ -10,7 +11,6 @@ from policies.passages.chunking import Chunking
 from policies.passages.fusion import MIN_SCORE
 from policies.politeness.delays import Politeness
 from policies.ranking.features import Preferences
-from policies.ranking.freshness import typed_date
 from policies.stopping import Budget
 from policies.urls.scope import Scope
 
@@ -44,7 +44,7 @@ class Settings:
         options = {**DEFAULTS, **checked_options}
         if "max_pages" in checked_options and "patience" not in checked_options:
             options["patience"] = 0  # whoever names a number of pages wants them
-        days = {name: typed_date(options[name], end=False) for name in ("since", "until") if options[name]}
+        days = {name: date.fromisoformat(options[name]) for name in ("since", "until") if options[name]}
         if len(days) == 2 and days["since"] > days["until"]:
             raise UsageError(f"--since {days['since']} is later than --until {days['until']}")
         values = options | days | {"signed_in": signed_in}

@@ -47,7 +47,7 @@ def test_dates_are_taken_as_people_type_them(text, first, last):
 @pytest.mark.parametrize("text", ["03/04/2021", "3.4.2021"])
 def test_an_ambiguous_date_is_refused_with_both_fixes(text):
     with pytest.raises(UsageError, match="2021-04-03 or 2021-03-04"):
-        typed_date(text, end=False)
+        typed_date(text, end=False, today=TODAY)
 
 
 @pytest.mark.parametrize(
@@ -68,12 +68,12 @@ def test_an_ambiguous_date_is_refused_with_both_fixes(text):
 )
 def test_what_is_not_one_date_is_refused_with_examples(text):
     with pytest.raises(UsageError, match="Write 2024, 2024-03"):
-        typed_date(text, end=False)
+        typed_date(text, end=False, today=TODAY)
 
 
 @given(st.dates(date(1900, 1, 1), date(2099, 12, 31)), st.sampled_from(["%Y-%m-%d", "%d %B %Y", "%b %d, %Y"]))
 def test_any_day_survives_being_typed(day, form):
-    assert typed_date(day.strftime(form), end=True) == day
+    assert typed_date(day.strftime(form), end=True, today=TODAY) == day
 
 
 @pytest.mark.parametrize(
