@@ -68,7 +68,9 @@ class Web:
             context = self._phrases[chance.randrange(5000, 10000)] if number % 2 else ""
             depth = claim.link.depth + 1
             links.append(
-                Candidate(host + path, label, context, depth=depth, parent_id=claim.url_id, realm="public")
+                Candidate(
+                    host + path, label, context, depth=depth, parent_id=claim.url_id, address_space="public"
+                )
             )
         text = " ".join(chance.choices(self._phrases, k=8))
         passages = [NewPassage(0, 0, len(text), text, "", None, chance.random())] * (claim.url_id % 10 == 0)

@@ -15,7 +15,7 @@ import crawler
 from bench.docweb.server import SITES
 from bench.speed import QUESTION
 from bench.webs import DEAD_HOSTS, Place, serve
-from crawler.engine import parser_pool
+from crawler.extract import pool
 
 LATENCY_SECONDS = 0.2
 WARM_UP_SECONDS = 5
@@ -54,8 +54,8 @@ async def crawl_for(seconds: float, port: int, settings: dict) -> tuple[list[flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--spare-cores", type=int, default=parser_pool.SPARE_CORES, help="for parsing")
-    parser_pool.SPARE_CORES = parser.parse_args().spare_cores
+    parser.add_argument("--spare-cores", type=int, default=pool.SPARE_CORES, help="for parsing")
+    pool.SPARE_CORES = parser.parse_args().spare_cores
     print(
         "| Settings | Allowed, pages a second | Reached | Share | Cores busy "
         "| Event loop's lag, 99th percentile and worst, ms |\n|---|--:|--:|--:|--:|--:|"

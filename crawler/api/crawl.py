@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self, Unpack
 
+from crawler.api import stored
 from crawler.api.naming import default_db
 from crawler.api.portal import Background, ThreadSafeEvent, run_awaited, run_blocking
 from crawler.api.stored import Result
+from crawler.cluster.supervisor import supervise
 from crawler.config.checks import checked_seeds
 from crawler.config.options import Options
 from crawler.engine.job import Job, RunLimits
-from crawler.engine.run import run
+from crawler.engine.run import finished_run
 from crawler.events import Event, Listener
 from crawler.fetch.base import Fetcher
 from crawler.models import Scorer
@@ -36,34 +38,34 @@ def crawl(
 
     Without seeds it starts from a search, and without `db` it saves to `default_db(question, seeds)`.
     """
-    return run_blocking(run(_first_job(question, seeds, db, options)))
+    return run_blocking(_run(_first_job(question, seeds, db, options)))
 
 
 def resume(db: Location, seeds: Iterable[str] = (), **options: Unpack[Keywords]) -> Result:
     """Go on with a crawl. Options left out keep their stored values."""
-    return run_blocking(run(Job.of("resume", db, None, seeds, options)))
+    return run_blocking(_run(Job.of("resume", db, None, seeds, options)))
 
 
 def refresh(db: Location, **options: Unpack[Keywords]) -> Result:
     """Read again what has changed, and follow new links. It has its own `max_pages` and `max_minutes`."""
-    return run_blocking(run(Job.of("refresh", db, None, (), options)))
+    return run_blocking(_run(Job.of("refresh", db, None, (), options)))
 
 
 def work(db: Location, **options: Unpack[Keywords]) -> Result:
     """Join a crawl on PostgreSQL until it is over. Options hold for this worker alone."""
-    return run_blocking(run(Job.of("work", db, None, (), options)))
+    return run_blocking(_run(Job.of("work", db, None, (), options)))
 
 
 async def acrawl(
     question: str, seeds: Iterable[str] = (), *, db: Location | None = None, **options: Unpack[Keywords]
 ) -> Result:
     """`crawl`, under asyncio or trio."""
-    return await run_awaited(run(_first_job(question, seeds, db, options)))
+    return await run_awaited(_run(_first_job(question, seeds, db, options)))
 
 
 async def aresume(db: Location, seeds: Iterable[str] = (), **options: Unpack[Keywords]) -> Result:
     """`resume`, under asyncio or trio."""
-    return await run_awaited(run(Job.of("resume", db, None, seeds, options)))
+    return await run_awaited(_run(Job.of("resume", db, None, seeds, options)))
 
 
 def stream(
@@ -87,7 +89,7 @@ class Stream:
     async def __aenter__(self) -> Self:
         self._entered = True
         self._changed = ThreadSafeEvent()
-        self._running = Background(run(self._job), self._changed)
+        self._running = Background(_run(self._job), self._changed)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -114,6 +116,14 @@ class Stream:
         if isinstance(event, CitedPassage):
             self._passages.append(event)
             self._changed.set()
+
+
+async def _run(job: Job) -> Result:
+    has_workers = job.given.get("workers") or job.given.get("ray")
+    async with finished_run(job, supervise if has_workers else None) as (reason, detail, database):
+        result = await database.read(stored.result, job.db, database.name, refreshed=job.action == "refresh")
+    # Other workers may still be leaving, and until they have, the status gives no reason.
+    return replace(result, status=replace(result.status, stop_reason=reason, stop_detail=detail))
 
 
 def _first_job(question: str, seeds: Iterable[str], db: Location | None, options: Keywords) -> Job:

@@ -70,9 +70,7 @@ async def _pick_from(
     async with open_resources(job, settings.options, quota, own_text=response is not None) as resources:
         try:
             page = await (
-                resources.parser.read_page(response)
-                if response
-                else _download(job.seeds[0], settings, resources)
+                resources.parser.parse(response) if response else _download(job.seeds[0], settings, resources)
             )
             if page.needs_javascript:
                 raise PageError(Fault.UNFIT, endings.NEEDS_JAVASCRIPT)
@@ -110,19 +108,19 @@ async def _download(url: str, settings: Settings, resources: Resources) -> Page:
     """Follow redirects as a crawl would: every hop passes the gate, and the rules for private addresses."""
     options = settings.options
     request = Request(url, linked_from=None if options["allow_private"] else AddressSpace.PUBLIC)
-    gate = Gate(settings.scope, resources.fetch_file, options["user_agent"], settings.pace.delay)
+    gate = Gate(settings.scope, resources.fetchers.file, options["user_agent"], settings.politeness.delay)
     for hops in range(MAX_REDIRECTS + 1):
         await gate.admit(request, Candidate(request.url, tier=Tier.SEED, hops=hops))
-        response = await resources.fetch_page(request)
+        response = await resources.fetchers.page(request)
         if urls.key(response.url) != urls.key(request.url):  # the fetcher followed redirects itself
             await gate.admit(replace(request, url=response.url))
         raise_for_status(response)
         target = redirect_target(response)
         if target is None:
-            page = await resources.parser.read_page(response)
+            page = await resources.parser.parse(response)
             if (target := page.moved_to) is None:
                 return page
-        request = Request(target, linked_from=response.realm)
+        request = Request(target, linked_from=response.address_space)
     raise PageError(Fault.UNFIT, f"more than {MAX_REDIRECTS} redirects")
 
 

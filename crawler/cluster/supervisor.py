@@ -1,4 +1,4 @@
-"""Starting a crawl's workers and passing on their news. They get their work from the database alone."""
+"""Starting a crawl's workers and passing on their events. They get their work from the database alone."""
 
 import asyncio
 from contextlib import AbstractAsyncContextManager
@@ -19,30 +19,30 @@ _POLL_SECONDS = 0.5
 async def supervise(job: Job, database: Database) -> StopReason:
     """Run workers until the crawl is over. One worker's fatal error stops them all, and is raised here."""
     relay = _Relay(job.on_event, await database.read(stats.count_passages))
-    async with _pool(job) as members:
-        shifts = [asyncio.create_task(_follow(member, relay)) for member in members]
+    async with _pool(job) as handles:
+        tasks = [asyncio.create_task(_follow(handle, relay)) for handle in handles]
         try:
-            return await _ending(shifts, database)
+            return await _ending(tasks, database)
         finally:
-            for shift in shifts:
-                shift.cancel()
-            await asyncio.gather(*shifts, return_exceptions=True)
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _pool(job: Job) -> AbstractAsyncContextManager[list[WorkerHandle]]:
     given = dict(job.given)
     count, address = given.pop("workers", None) or 1, given.pop("ray", None)
-    orders = replace(job, action="work", given=given, on_event=ignore)
+    job = replace(job, action="work", given=given, on_event=ignore)
     if address:
-        from crawler.cluster.actors import ray_actors
+        from crawler.cluster.ray_actors import ray_actors
 
-        return ray_actors(address, orders, count, job.on_event)
-    return local_processes(orders, count)
+        return ray_actors(address, job, count, job.on_event)
+    return local_processes(job, count)
 
 
-async def _follow(member: WorkerHandle, relay: "_Relay") -> StopReason:
+async def _follow(handle: WorkerHandle, relay: "_Relay") -> StopReason:
     while True:
-        events, ending = await member.news()
+        events, ending = await handle.poll()
         relay.tell(events)
         if isinstance(ending, ForageError):
             raise ending
@@ -50,23 +50,23 @@ async def _follow(member: WorkerHandle, relay: "_Relay") -> StopReason:
             return ending
 
 
-async def _ending(shifts: list[asyncio.Task[StopReason]], database: Database) -> StopReason:
+async def _ending(tasks: list[asyncio.Task[StopReason]], database: Database) -> StopReason:
     """Once one worker has seen the end, wait for those at work, but not for the frozen or the unplaced."""
-    await asyncio.wait(shifts, return_when=asyncio.FIRST_COMPLETED)
+    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     nobody_at_work = False
     while True:
-        reasons = [shift.result() for shift in shifts if shift.done()]
-        if len(reasons) == len(shifts) or nobody_at_work:
+        reasons = [task.result() for task in tasks if task.done()]
+        if len(reasons) == len(tasks) or nobody_at_work:
             break
         nobody_at_work = set(await database.read(Transaction.live_workers)) <= {database.worker}
-        await asyncio.wait(shifts, timeout=_POLL_SECONDS)
+        await asyncio.wait(tasks, timeout=_POLL_SECONDS)
     if reason := next((each for each in reasons if each != "interrupted"), None):
         return reason
     raise RunError("the workers were stopped from outside; `forage resume` goes on")
 
 
 class _Relay:
-    """Makes one account of what many workers say."""
+    """Merges the events of many workers into one stream."""
 
     def __init__(self, on_event: Listener, passages: int) -> None:
         self._on_event, self._passages = on_event, passages

@@ -32,7 +32,7 @@ class Settings:
     """The settings of one run. A field of a group gets the value of the option with its name."""
 
     budget: Budget
-    pace: Politeness
+    politeness: Politeness
     picking: Picking
     scope: Scope
     preferences: Preferences

@@ -8,11 +8,11 @@ from hashlib import sha256
 
 from crawler.config.settings import Settings
 from crawler.engine.rereading import reread
-from crawler.engine.resources import Resources
+from crawler.fetch.base import Response
+from crawler.models import Models
 from crawler.page import Page
 from crawler.passages.cascade import pick_passages
 from policies.dates.evidence import Evidence, Role, weigh
-from policies.errors import BudgetError, OutageError, PageError
 from policies.passages import revisions
 from policies.ranking.candidate import Tier
 from policies.ranking.freshness import last_updated, within
@@ -34,15 +34,18 @@ _LISTED_DATES: dict[str, Role] = {
 
 
 class PassageCollector:
-    def __init__(self, questions: Sequence[str], settings: Settings, resources: Resources) -> None:
-        self._questions, self._settings, self._resources = questions, settings, resources
+    """Picks and dates the passages of each page that a worker reads."""
+
+    def __init__(self, questions: Sequence[str], settings: Settings, models: Models | None) -> None:
+        self._questions, self._settings, self._models = questions, settings, models
         self._pages_read = 0
 
-    async def harvest(self, claim: Claim, page: Page, headers: Mapping[str, str]) -> Outcome:
+    async def collect(self, claim: Claim, page: Page, response: Response) -> Outcome:
+        """Return the outcome of a page that was read, with its facts and its new passages."""
         page = _without_echoes(page)
         if role := _LISTED_DATES.get(claim.link.date_source):
             page = _redated(page, [Evidence(claim.link.date, claim.link.date_source, role)])
-        facts, known, searched = page_facts(page, headers, len(self._questions)), claim.known, 0
+        facts, known, searched = page_facts(page, response.headers, len(self._questions)), claim.known, 0
         if known and known.text_hash == facts.text_hash:
             searched = known.questions
             if not facts.is_dated:  # the same text keeps the dates that were paid for, or listed, before
@@ -50,8 +53,8 @@ class PassageCollector:
         elif known and claim.saved and not claim.refreshing:  # only a refresh replaces passages
             searched = known.questions
         passages = await self._pick(claim, page, searched) if self._in_range(facts) else []
-        if not facts.is_dated and self._is_worth_dating(passages):
-            page = _redated(page, await self._dates_through_reader(claim, page))
+        if response.more_dates and not facts.is_dated and self._is_worth_dating(passages):
+            page = _redated(page, await response.more_dates())
             facts = facts._replace(published=page.published, modified=page.modified)
         if claim.refreshing and not known and not passages:  # it may be a notice, whose date would hide it
             facts = facts._replace(last_modified=None)
@@ -63,7 +66,7 @@ class PassageCollector:
         return await asyncio.to_thread(reread, outcome, page, searched) if known else outcome
 
     async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
-        """The early pages of a run are its best bets, and only they can afford the models' full attention."""
+        """Pick passages for the questions from `first_question` on. Only early pages get the full cascade."""
         self._pages_read += 1
         thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
         return [
@@ -73,7 +76,7 @@ class PassageCollector:
                 self._questions[asked],
                 page.text,
                 self._settings.picking,
-                self._resources.models,
+                self._models,
                 title=page.title,
                 link_texts=(link.text for link in page.links),
                 thorough=thorough,
@@ -81,27 +84,17 @@ class PassageCollector:
         ]
 
     def _in_range(self, facts: PageFacts) -> bool:
-        """An undated page is kept."""
+        """Tell whether a page is within `--since` and `--until`. One with no date is."""
         wanted = self._settings.preferences
         if not (wanted.since or wanted.until):
             return True
         return within(last_updated(facts.published, facts.modified), wanted.since, wanted.until) is not False
 
     def _is_worth_dating(self, passages: Sequence[NewPassage]) -> bool:
-        """HTML costs far more than Markdown, so a weak passage gets it only if dates were asked about."""
+        """Tell whether to pay for more dates. A weak passage is worth it only if dates were asked about."""
         wanted = self._settings.preferences
         least = 0.0 if wanted.since or wanted.until or wanted.recent else LIKELY_ANSWER
         return any(passage.score >= least for passage in passages)
-
-    async def _dates_through_reader(self, claim: Claim, page: Page) -> list[Evidence]:
-        """Markdown loses some dates. Reader keeps the HTML for an hour, so the site is rarely asked again."""
-        if not self._resources.reader:
-            return []
-        await asyncio.sleep(claim.gap_seconds)
-        try:
-            return await self._resources.reader.date_evidence(page.url)
-        except (PageError, BudgetError, OutageError):  # a date is not worth losing the passages for
-            return []
 
 
 def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFacts:

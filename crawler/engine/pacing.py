@@ -5,7 +5,7 @@ import time
 
 from cachetools import TTLCache
 
-from policies.politeness import delays
+from policies.urls.scope import site
 
 _MAX_GAP_SECONDS = 60.0  # a longer one is left to the frontier, which waits without holding a claim
 _KEPT_SERVERS = 4096
@@ -21,7 +21,7 @@ class ServerPacer:
         """Return when a request to this origin may go."""
         if not gap_seconds:
             return
-        server, now = delays.server(origin), time.monotonic()
+        server, now = site(origin), time.monotonic()
         last_origin, free_at = self._turns.get(server, (origin, now))
         start = now if last_origin == origin else max(now, free_at)
         self._turns[server] = (origin, start + min(gap_seconds, _MAX_GAP_SECONDS))

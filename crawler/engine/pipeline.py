@@ -7,33 +7,30 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import TypeVar
+
+from cachetools import LRUCache
 
 from crawler.config.settings import Settings
 from crawler.discovery import site_search
 from crawler.discovery.site_search import sitemap
 from crawler.discovery.site_search.base import IndexReply
-from crawler.engine import candidates, endings, parser_pool
+from crawler.engine import candidates, endings
 from crawler.engine.collector import PassageCollector, page_facts
 from crawler.engine.logins import LOGIN_LOST, LoginWatch
 from crawler.engine.pacing import ServerPacer
-from crawler.engine.resources import Resources
 from crawler.engine.retry import RetryPolicy
-from crawler.fetch.base import Request, Response
+from crawler.extract.pool import ParserPool, in_thread
+from crawler.fetch.base import Fetchers, Request, Response
 from crawler.fetch.gate import Gate
 from crawler.fetch.status import raise_for_status, redirect_target
 from crawler.page import Page
 from policies import urls
 from policies.errors import Fault, OutageError, PageError
-from policies.politeness import delays, robots, soft_errors
+from policies.politeness import delays, robots
 from policies.reasons import Code, Reason
-from policies.stopping import LIKELY_ANSWER
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 _ENOUGH_SITEMAPS = Reason(Code.SITEMAP_SHARE, "sitemaps have had their share of --max-pages")
 _CAME_BACK_EMPTY = Reason(Code.OTHER, "the page came back empty")
@@ -44,40 +41,44 @@ _HASH_OF_NOTHING = sha256().hexdigest()
 
 
 class PagePipeline:
+    """Takes a claim through the gate, a fetcher, the parser and the collector, to its outcome."""
+
     def __init__(
         self,
         questions: Sequence[str],
         settings: Settings,
-        resources: Resources,
+        fetchers: Fetchers,
+        parser: ParserPool,
+        collector: PassageCollector,
         retry_policy: RetryPolicy,
         logins: LoginWatch,
         *,
         stored_robots: Callable[[int], Awaitable[str]],
+        address_space_of: Callable[[str], Awaitable[AddressSpace | None]],
         mask: Callable[[str], int],
         sitemaps_read: int,
     ) -> None:
         self._questions, self._options = questions, settings.options
-        self._resources, self._retry_policy = resources, retry_policy
-        self._logins = logins
+        self._fetchers, self._parser, self._collector = fetchers, parser, collector
+        self._retry_policy, self._refusals, self._logins = retry_policy, retry_policy.refusals, logins
+        self._stored_robots, self._address_space_of, self._mask = stored_robots, address_space_of, mask
         self._gate = Gate(
-            settings.scope, resources.fetch_file, self._options["user_agent"], settings.pace.delay
+            settings.scope, fetchers.file, self._options["user_agent"], settings.politeness.delay
         )
-        self._stored_robots, self._mask = stored_robots, mask
-        self._collector = PassageCollector(questions, settings, resources)
+        self._pacer, self._connections = ServerPacer(), asyncio.Semaphore(settings.politeness.concurrency)
         self._max_sitemaps = delays.max_sitemaps(settings.budget.max_pages) - sitemaps_read
-        self._connections = asyncio.Semaphore(settings.pace.concurrency)
-        self._refusals, self._pacer = retry_policy.refusals, ServerPacer()
         self._sitemaps: set[int] = set()
-        self._robots: dict[tuple[int, float], robots.Rules] = {}
-        self._arrived: dict[urls.Key, Response] = {}  # pages that a fetcher reached by redirects of its own
+        self._robots: LRUCache[tuple[int, float], robots.Rules] = LRUCache(_KEPT_ROBOTS)
+        # Pages that a fetcher reached by redirects of its own, until their URLs are claimed.
+        self._arrived: LRUCache[urls.Key, Response] = LRUCache(_KEPT_REDIRECT_TARGETS)
 
     async def visit(self, claim: Claim, on_sent: Callable[[], None]) -> Outcome:
-        realm = claim.link.address_space if self._options["allow_private"] else AddressSpace.PUBLIC
-        request = Request(claim.link.url, self._conditions(claim), AddressSpace(realm) if realm else None)
-        if reason := self._gate.scope.ban(claim.link):  # it was queued under other rules, or other headers
+        """Return the claim's outcome. `on_sent` is called when its request leaves."""
+        if ban := self._gate.scope.ban(claim.link):  # it was queued under other rules, or other headers
             return Outcome(
-                claim, Stage.OUT_OF_SCOPE, Reason(Code.OUT_OF_SCOPE, reason), charged=False, host=None
+                claim, Stage.OUT_OF_SCOPE, Reason(Code.OUT_OF_SCOPE, ban), charged=False, host=None
             )
+        request = self._request(claim)
         try:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
@@ -92,44 +93,15 @@ class PagePipeline:
         self._retry_policy.note_success(claim)
         return outcome
 
-    async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
-        async with self._turn(claim):
-            text = await self._gate.fetch_robots(request)
-        rules = robots.rules(text, self._options["user_agent"])
-        site = urls.key(claim.link.url).origin + "/"
-        sitemaps = sitemap.named_in_robots(rules.sitemaps, site) if self._options["site_index"] else []
-        realm = await self._resources.direct.realm_of(claim.link.url) if sitemaps else None
-        return Outcome(
-            claim,
-            Stage.QUEUED,
-            robots=(text, min(rules.crawl_delay_seconds or 0.0, delays.MAX_REST_SECONDS)),
-            links=candidates.from_index_requests(sitemaps, claim, (realm or AddressSpace.PUBLIC).value),
+    def _request(self, claim: Claim) -> Request:
+        space = claim.link.address_space if self._options["allow_private"] else AddressSpace.PUBLIC
+        return Request(
+            claim.link.url,
+            self._conditions(claim),
+            AddressSpace(space) if space else None,
+            delay_seconds=claim.gap_seconds,
+            is_retry=claim.link.attempts > 0,
         )
-
-    async def _visit_url(self, claim: Claim, request: Request) -> Outcome:
-        async with self._turn(claim):
-            began = time.monotonic()
-            response = self._arrived.pop(urls.key(request.url), None) or await self._fetch(claim, request)
-            reply_seconds = time.monotonic() - began
-        target = self._redirect(claim, response)
-        if not claim.link.kind:
-            self._logins.check_reply(claim.link.url, response.status, target)
-        if target:
-            return self._moved(claim, target, response.realm, charged=False)
-        raise_for_status(response)
-        if response.status == 304:
-            if not claim.known:
-                raise PageError(Fault.UNFIT, "HTTP 304 Not Modified, though we had no copy")
-            outcome = Outcome(claim, Stage.READ)
-        elif claim.link.kind:
-            outcome = await self._read_index(claim, response)
-        else:
-            outcome = await self._read_page(claim, response)
-        if (
-            not self._resources.reader and outcome.stage is not Stage.MOVED
-        ):  # with Reader the time is not the host's
-            outcome.host = HostUpdate(rest_seconds=delays.rest_after_reply(reply_seconds))
-        return outcome
 
     @asynccontextmanager
     async def _turn(self, claim: Claim) -> AsyncIterator[None]:
@@ -138,79 +110,89 @@ class PagePipeline:
         async with self._connections:
             yield
 
-    async def _fetch(self, claim: Claim, request: Request) -> Response:
-        if claim.link.kind or not self._resources.reader:
-            return await self._resources.fetch_file(request)
-        try:
-            return await self._resources.reader(request)
-        except OutageError as error:  # one page that Reader cannot serve looks just the same
-            await asyncio.sleep(claim.gap_seconds)
-            if not await self._resources.reader.works(request.url):
-                raise
-            fault = Fault.UNFIT if claim.link.attempts else Fault.BUSY  # the outage may only just have ended
-            raise PageError(fault, f"{error}, for this page alone") from None
+    async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
+        async with self._turn(claim):
+            text = await self._gate.fetch_robots(request)
+        rules = robots.rules(text, self._options["user_agent"])
+        site = urls.key(claim.link.url).origin + "/"
+        sitemaps = sitemap.named_in_robots(rules.sitemaps, site) if self._options["site_index"] else []
+        space = await self._address_space_of(claim.link.url) if sitemaps else None
+        return Outcome(
+            claim,
+            Stage.QUEUED,
+            robots=(text, min(rules.crawl_delay_seconds or 0.0, delays.MAX_WAIT_SECONDS)),
+            links=candidates.from_index_requests(sitemaps, claim, (space or AddressSpace.PUBLIC).value),
+        )
 
-    def _redirect(self, claim: Claim, response: Response) -> str | None:
-        """Where the URL leads. Every hop is queued like a link, and so meets the same rules and delays."""
+    async def _visit_url(self, claim: Claim, request: Request) -> Outcome:
+        fetch = self._fetchers.file if claim.link.kind else self._fetchers.page
+        async with self._turn(claim):
+            began = time.monotonic()
+            response = self._arrived.pop(urls.key(request.url), None) or await fetch(request)
+            reply_seconds = time.monotonic() - began
+        target = self._redirect_target(claim, response)
+        if not claim.link.kind:
+            self._logins.check_reply(claim.link.url, response.status, target)
+        if target:
+            return self._moved(claim, target, response, charged=False)
+        raise_for_status(response)
+        if response.status == 304:
+            if not claim.known:
+                raise PageError(Fault.UNFIT, "HTTP 304 Not Modified, though we had no copy")
+            outcome = Outcome(claim, Stage.READ)
+        else:
+            outcome = await (self._read_index if claim.link.kind else self._read_page)(claim, response)
+        if not response.relayed and outcome.stage is not Stage.MOVED:
+            outcome.host = HostUpdate(backoff_seconds=delays.slow_reply_backoff(reply_seconds))
+        return outcome
+
+    def _redirect_target(self, claim: Claim, response: Response) -> str | None:
+        """Return where the URL leads. Every hop is queued like a link, and so meets the same rules."""
         if response.url == claim.link.url or urls.key(response.url) == urls.key(claim.link.url):
             return redirect_target(response)
-        _remember(self._arrived, urls.key(response.url), response, _KEPT_REDIRECT_TARGETS)
+        self._arrived[urls.key(response.url)] = response
         return response.url
 
     async def _read_index(self, claim: Claim, response: Response) -> Outcome:
         site = next(iter(urls.named_in(claim.link.context)), "")
         content_type = response.headers.get("content-type", "")
         reply = IndexReply(claim.link.kind, response.url, response.body, content_type, site)
-        found = await parser_pool.read_aside(partial(site_search.read_index, reply, self._questions))
-        links = candidates.from_hits(found.hits, response.realm, claim)
-        links += candidates.from_index_requests(found.requests, claim, response.realm.value)
+        found = await in_thread(partial(site_search.read_index, reply, self._questions))
+        links = candidates.from_hits(found.hits, response.address_space, claim)
+        links += candidates.from_index_requests(found.requests, claim, response.address_space.value)
         facts = page_facts(Page(response.url), response.headers, len(self._questions))
         facts = facts._replace(text_hash=sha256(response.body).hexdigest())
-        return Outcome(
-            claim,
-            Stage.READ,
-            Reason(Code.OTHER, f"{claim.link.kind} index: {len(links):,} links"),
-            page=facts,
-            links=links,
-        )
+        reason = Reason(Code.OTHER, f"{claim.link.kind} index: {len(links):,} links")
+        return Outcome(claim, Stage.READ, reason, page=facts, links=links)
 
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
-        page = await self._resources.parser.read_page(
-            response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS
-        )
+        page = await self._parser.parse(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
         if page.moved_to:
-            return self._moved(claim, page.moved_to, response.realm, charged=True)
+            return self._moved(claim, page.moved_to, response, charged=True)
         if page.needs_javascript:
             outcome = Outcome(claim, Stage.FAILED, Reason(Code.JAVASCRIPT, endings.NEEDS_JAVASCRIPT))
         elif claim.known and not page.text and claim.known.text_hash != _HASH_OF_NOTHING:
             outcome = Outcome(claim, Stage.FAILED, _CAME_BACK_EMPTY)  # likely just for the moment
         else:
-            outcome = await self._collector.harvest(claim, page, response.headers)
+            outcome = await self._collector.collect(claim, page, response)
+        relevance = max((passage.score for passage in outcome.passages), default=0.0)
         if self._logins.is_logged_out(page.url, page.links):
             outcome.reason = LOGIN_LOST
-        relevance = max((passage.score for passage in outcome.passages), default=0.0)
-        if not claim.known and outcome.stage is Stage.READ and outcome.reason != LOGIN_LOST:
-            self._check_for_wall(claim, page, relevance)
-        outcome.links = candidates.from_links(page, claim, response.realm, relevance, self._mask)
+        elif not claim.known and outcome.stage is Stage.READ:
+            self._refusals.check_page(claim, page, relevance)
+        outcome.links = candidates.from_links(page, claim, response.address_space, relevance, self._mask)
         if self._options["site_index"]:
             found = site_search.requests_for(page, self._questions)
-            outcome.links += candidates.from_index_requests(found, claim, response.realm.value)
+            outcome.links += candidates.from_index_requests(found, claim, response.address_space.value)
         return outcome
 
-    def _check_for_wall(self, claim: Claim, page: Page, relevance: float) -> None:
-        links = (link.url for link in page.links)
-        is_answer = relevance >= LIKELY_ANSWER  # copies of an answer are no wall
-        signature = None if is_answer else soft_errors.page_signature(page.url, page.title, page.text, links)
-        self._refusals.check_page(claim, signature)
-
-    def _moved(self, claim: Claim, target: str, realm: AddressSpace, *, charged: bool) -> Outcome:
-        """The outcome of a redirect. It ends no run of refusals, since it may lead to the next one."""
-        if not (claim.known or claim.link.kind or claim.link.hops):
-            self._refusals.check_redirect(claim, soft_errors.redirect_signature(claim.link.url, target))
-        link = candidates.from_redirect(target, claim, realm)
+    def _moved(self, claim: Claim, target: str, response: Response, *, charged: bool) -> Outcome:
+        """Return the outcome of a redirect. It ends no run of refusals, since it may lead to the next one."""
+        self._refusals.check_redirect(claim, target)
+        link = candidates.from_redirect(target, claim, response.address_space)
         reason = Reason(Code.REDIRECT, f"redirects to {link.url[: urls.MAX_URL_CHARS]}")
-        news = HostUpdate(claim.host_failures)
-        return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, host=news, links=[link])
+        update = HostUpdate(claim.host_failures)
+        return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, host=update, links=[link])
 
     def _within_share(self, claim: Claim) -> bool:
         """Count a sitemap that is new to the crawl, and tell whether the budget has room for it."""
@@ -233,11 +215,5 @@ class PagePipeline:
         version = (claim.host_id, claim.robots_at)
         if (rules := self._robots.get(version)) is None:
             rules = robots.rules(await self._stored_robots(claim.host_id), self._options["user_agent"])
-            _remember(self._robots, version, rules, _KEPT_ROBOTS)
+            self._robots[version] = rules
         return rules
-
-
-def _remember(cache: dict[K, V], key: K, value: V, limit: int) -> None:
-    cache[key] = value
-    if len(cache) > limit:
-        del cache[next(iter(cache))]

@@ -14,13 +14,15 @@ _LONG_WAIT_SECONDS = 20.0
 
 
 class Reporter:
+    """Turns commits into `Progress`, passage and `Notice` events."""
+
     def __init__(self, on_event: Listener, database: Database, scorer: str, passages: int) -> None:
         self._on_event, self._database, self._scorer = on_event, database, scorer
         self._passages = passages
         self._pages: int | None = None
         self._told_of_wait = False
 
-    async def tell(self, committed: Sequence[Committed], offer: ClaimBatch) -> None:
+    async def tell(self, committed: Sequence[Committed], batch: ClaimBatch) -> None:
         if self._pages is None:  # a worker first calls before it has claimed anything
             crawl_state = await self._database.read(state.load_state)
             self._pages = crawl_state.pages if crawl_state and not crawl_state.refreshing else 0
@@ -29,9 +31,9 @@ class Reporter:
             if not (outcome.claim.for_robots and outcome.stage is Stage.QUEUED):
                 self._passages += len(each.novelty.passages)
                 self._pages += outcome.charged and not outcome.claim.for_robots
-                pages = offer.spent if self._database.backend.shared else self._pages  # others fetch too
+                pages = batch.spent if self._database.backend.shared else self._pages  # others fetch too
                 url, said = outcome.claim.link.url, _summary(each)
-                self._on_event(Progress(url, said, pages, offer.max_pages, self._passages, offer.tokens))
+                self._on_event(Progress(url, said, pages, batch.max_pages, self._passages, batch.tokens))
         places = {
             (each.outcome.claim.url_id, passage.question_id, passage.start)
             for each in committed
@@ -41,8 +43,8 @@ class Reporter:
             for passage in await self._database.read(citing.passages_at, self._scorer, places):
                 self._on_event(passage)
         self._told_of_wait &= not committed
-        if not committed and not offer.claims:
-            self._tell_of_wait(offer.wait_seconds or 0.0)
+        if not committed and not batch.claims:
+            self._tell_of_wait(batch.wait_seconds or 0.0)
 
     def _tell_of_wait(self, seconds: float) -> None:
         if seconds >= _LONG_WAIT_SECONDS and not self._told_of_wait:

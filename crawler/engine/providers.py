@@ -10,7 +10,7 @@ from crawler.config.options import SERVICE_URLS, Options, flag
 from crawler.config.secrets import Secrets
 from crawler.discovery.web_search import wikipedia
 from crawler.events import Listener, Notice
-from crawler.fetch.http.client import DirectFetcher
+from crawler.fetch.http.network import Network
 from crawler.models import Models, Scorer, open_models
 from crawler.services.jina import JinaClient
 from policies import urls
@@ -38,13 +38,13 @@ class Providers:
         return "jina" in (self.reader, self.models, *self.engines)
 
 
-async def is_private(seeds: Sequence[str], secrets: Secrets, direct: DirectFetcher) -> bool:
+async def is_private(seeds: Sequence[str], secrets: Secrets, network: Network) -> bool:
     """Whether the seeds lead to anything that an outside service should not see."""
     if secrets.headers or any(map(credentials.holds_secret, seeds)):
         return True
     origins = {urls.key(seed).origin for seed in seeds}
-    realms = await asyncio.gather(*(direct.realm_of(origin + "/") for origin in origins))
-    return any(realm is not AddressSpace.PUBLIC for realm in realms)  # an unknown name may be an intranet's
+    spaces = await asyncio.gather(*(network.address_space_of(origin + "/") for origin in origins))
+    return any(space is not AddressSpace.PUBLIC for space in spaces)  # an unknown name may be an intranet's
 
 
 def choose(

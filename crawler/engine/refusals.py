@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
+from crawler.page import Page
 from policies.errors import Fault, PageError
 from policies.politeness import delays
-from policies.politeness.soft_errors import Signature
+from policies.politeness.soft_errors import Signature, page_signature, redirect_signature
 from policies.reasons import Code, Reason
+from policies.stopping import LIKELY_ANSWER
 from policies.urls import paths
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
@@ -56,7 +58,7 @@ class Refusals:
         self._walled: dict[int, Reason] = {}
 
     def foreseen(self, claim: Claim) -> Outcome | None:
-        """The outcome of a URL that need not be requested, since its folder has been given up."""
+        """Return the outcome of a URL that need not be requested, since its folder has been given up."""
         folder = self._folder(claim)
         is_closed = not folder.has_served and folder.refusals >= delays.FOLDER_REFUSALS
         if not is_closed or claim.link.tier or paths.folder(claim.path) == "/":
@@ -64,8 +66,11 @@ class Refusals:
         reason = folder.reason and _given_up(folder.reason)
         return Outcome(claim, Stage.FAILED, reason, charged=False, host=None)
 
-    def check_page(self, claim: Claim, signature: Signature | None) -> None:
-        """Raise `PageError` if the URLs before this one gave the same page. None is like no other page."""
+    def check_page(self, claim: Claim, page: Page, best_score: float) -> None:
+        """Raise `PageError` if the URLs before this one gave the same page, and it is no answer."""
+        links = (link.url for link in page.links)
+        is_answer = best_score >= LIKELY_ANSWER
+        signature = None if is_answer else page_signature(page.url, page.title, page.text, links)
         pages, redirects = self._streaks_of(claim)
         self._check(pages, claim, signature, _SAME_PAGE)
         if pages.length == 1:
@@ -73,26 +78,28 @@ class Refusals:
             if not claim.link.hops:  # else this may be the very page that the redirects lead to
                 redirects.signature = None
 
-    def check_redirect(self, claim: Claim, signature: Signature) -> None:
+    def check_redirect(self, claim: Claim, target: str) -> None:
         """Raise `PageError` if the URLs before this one led to the same place."""
-        self._check(self._streaks_of(claim)[1], claim, signature, _SAME_REDIRECT)
+        if not (claim.known or claim.link.kind or claim.link.hops):
+            signature = redirect_signature(claim.link.url, target)
+            self._check(self._streaks_of(claim)[1], claim, signature, _SAME_REDIRECT)
 
     def take_walled(self) -> dict[int, Reason]:
-        """The reason for each URL that counted as read or moved before its reply proved to be a wall."""
+        """Return the URLs that counted as read or moved before their reply proved to be a wall."""
         walled, self._walled = self._walled, {}
         return walled
 
     def outcome(self, claim: Claim, reason: Reason) -> Outcome:
-        """The outcome of a request that was refused."""
+        """Return the outcome of a request that was refused."""
         folder = self._folder(claim)
         folder.refusals, folder.reason = folder.refusals + 1, reason
         in_a_row = claim.host_failures + 1
-        news = HostUpdate(
+        update = HostUpdate(
             in_a_row,
-            rest_seconds=delays.rest_after_refusal(in_a_row),
+            backoff_seconds=delays.refusal_backoff(in_a_row),
             closed=_given_up(reason) if in_a_row >= delays.HOST_REFUSALS else None,
         )
-        return Outcome(claim, Stage.FAILED, reason, attempted=True, wall=True, host=news)
+        return Outcome(claim, Stage.FAILED, reason, attempted=True, wall=True, host=update)
 
     def _check(self, streak: _Streak, claim: Claim, signature: Signature | None, reason: Reason) -> None:
         streak.extend(claim, signature)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from crawler.config.options import Options
 from crawler.engine import providers as engine_providers
 from crawler.engine.job import Job
-from crawler.engine.parser_pool import ParserPool
 from crawler.engine.providers import Providers
-from crawler.fetch.base import Fetcher
-from crawler.fetch.http.client import DirectFetcher
+from crawler.extract.pool import ParserPool
+from crawler.fetch.base import Fetcher, Fetchers
+from crawler.fetch.http.client import HttpFetcher
+from crawler.fetch.http.network import Network
 from crawler.fetch.jina_reader import ReaderFetcher
 from crawler.models import Models
 from crawler.services.client import ServiceClient
@@ -20,18 +21,15 @@ from crawler.services.quota import Quota
 
 @dataclass(frozen=True)
 class Resources:
+    """All that a run has opened. The run hands each stage the parts that it needs."""
+
     providers: Providers
-    direct: DirectFetcher
+    network: Network
+    fetchers: Fetchers
+    parser: ParserPool
     services: ServiceClient
     keys: Mapping[str, str] = field(repr=False)  # by provider, those that this run may send
     models: Models | None
-    fetch_file: Fetcher  # gives a site's own bytes, as robots.txt and indexes need
-    reader: ReaderFetcher | None
-    parser: ParserPool
-
-    @property
-    def fetch_page(self) -> Fetcher:
-        return self.reader or self.fetch_file
 
 
 @asynccontextmanager
@@ -44,31 +42,28 @@ async def open_resources(
     stored_seeds: Sequence[str] = (),
     own_text: bool = False,
 ) -> AsyncIterator[Resources]:
-    """The user's `own_text` is private, like a private seed: under `auto` it reaches no outside service."""
+    """Choose the providers, and open them. Under `auto`, the user's `own_text` reaches no outside service."""
     seeds, secrets = [*job.named_in_questions, *job.seeds], job.secrets
     async with AsyncExitStack() as stack:
-        direct = DirectFetcher(
-            engine_providers.user_agent(options),
-            secrets.headers,
-            seeds=[*stored_seeds, *seeds],
-            concurrency=options["concurrency"],
-        )
-        await stack.enter_async_context(direct)
+        network = Network(engine_providers.user_agent(options), options["concurrency"])
+        http = HttpFetcher(await stack.enter_async_context(network), secrets.headers, [*stored_seeds, *seeds])
         private = own_text or (
-            bool(secrets.key) and await engine_providers.is_private(seeds, secrets, direct)
+            bool(secrets.key) and await engine_providers.is_private(seeds, secrets, network)
         )
         must_search = not (seeds or stored or own_text)
         chosen = engine_providers.choose(
             options, job.given, stored, secrets, private=private, must_search=must_search, seeds=seeds
         )
-        services = ServiceClient(direct.api_session, quota, job.on_event)
+        services = ServiceClient(network.api_session, quota, job.on_event)
         keys = {"jina": secrets.key} if secrets.key and chosen.keyed else {}
         jina = JinaClient(services, keys.get("jina"))
         chosen, models = await engine_providers.load_models(chosen, options, jina, job.scorer, job.on_event)
         if models:
             stack.push_async_callback(models.close)
-        through_reader = chosen.reader == "jina" and not job.fetcher
-        reader = ReaderFetcher(jina, options["reader_url"], direct) if through_reader else None
         parser = ParserPool()
         stack.push_async_callback(parser.close)
-        yield Resources(chosen, direct, services, keys, models, job.fetcher or direct, reader, parser)
+        page_fetcher: Fetcher = (
+            ReaderFetcher(jina, options["reader_url"], http) if chosen.reader == "jina" else http
+        )
+        fetchers = Fetchers(page=job.fetcher or page_fetcher, file=job.fetcher or http)
+        yield Resources(chosen, network, fetchers, parser, services, keys, models)

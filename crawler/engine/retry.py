@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 
-from crawler.engine.parser_pool import storable
 from crawler.engine.refusals import Refusals
 from crawler.events import Listener, Notice
 from crawler.fetch.status import BrokenPageError
@@ -13,6 +12,7 @@ from policies import urls
 from policies.errors import Fault, OutageError, PageError, RunError
 from policies.politeness import delays
 from policies.reasons import Code, Reason
+from policies.text.strings import storable
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
 
@@ -45,11 +45,12 @@ class RetryPolicy:
         self._cleared |= self._co_failed.pop(claim.host_id, set())
 
     def take_cleared(self) -> set[int]:
-        """The ids of URLs that failed with their host, which has since recovered."""
+        """Return the ids of URLs that failed with their host, which has since recovered."""
         cleared, self._cleared = self._cleared, set()
         return cleared
 
     async def outcome(self, claim: Claim, error: PageError | OutageError) -> Outcome:
+        """Return what becomes of a claim and its host after this error."""
         if isinstance(error, OutageError):
             return self._wait_out(claim, storable(str(error)))
         reason = Reason(error.code, storable(urls.redact(error.reason)))
@@ -75,28 +76,28 @@ class RetryPolicy:
         return Outcome(claim, Stage.FAILED, reason, gone=error.fault is Fault.GONE)
 
     async def _unreachable(self, claim: Claim, reason: Reason) -> Outcome:
-        """The host is to blame if another can be reached, or if none has ever answered."""
+        """Blame the host if a control host can be reached, or if none has ever answered. Otherwise wait."""
         origin = urls.key(claim.link.url).origin
         others = [other + "/" for other in self._control_hosts if other != origin]
         nothing_ever_worked = not self._control_hosts and not claim.host_answered
         if not nothing_ever_worked and not any(await asyncio.gather(*map(self._reachable, others))):
             return self._wait_out(claim, f"{origin} cannot be reached ({reason.text})")
-        news = _host_failure(claim, reason, None, connects=False)
-        stage = Stage.FAILED if news.closed else Stage.QUEUED
-        return Outcome(claim, stage, news.closed or reason, charged=False, host=news)
+        update = _host_failure(claim, reason, None, connects=False)
+        stage = Stage.FAILED if update.closed else Stage.QUEUED
+        return Outcome(claim, stage, update.closed or reason, charged=False, host=update)
 
     def _host_busy(self, claim: Claim, reason: Reason, retry_after_seconds: float | None) -> Outcome:
-        """The attempt still counts, so that another URL gets its turn to show whether the host works."""
-        news = _host_failure(claim, reason, retry_after_seconds, connects=True)
-        if news.closed:
-            return Outcome(claim, Stage.FAILED, news.closed, host=news)
+        """Back off from the host. The attempt counts, so that another URL gets to show whether it works."""
+        update = _host_failure(claim, reason, retry_after_seconds, connects=True)
+        if update.closed:
+            return Outcome(claim, Stage.FAILED, update.closed, host=update)
         if claim.for_robots:
-            return Outcome(claim, Stage.QUEUED, reason, host=news)
+            return Outcome(claim, Stage.QUEUED, reason, host=update)
         # A host that says when to come back has been waited for long enough each time.
         if claim.link.attempts + 1 >= delays.max_attempts(host_is_failing=retry_after_seconds is None):
-            return Outcome(claim, Stage.FAILED, _host_down(reason), attempted=True, host=news)
+            return Outcome(claim, Stage.FAILED, _host_down(reason), attempted=True, host=update)
         self._co_failed[claim.host_id].add(claim.url_id)
-        return Outcome(claim, Stage.QUEUED, reason, attempted=True, host=news)
+        return Outcome(claim, Stage.QUEUED, reason, attempted=True, host=update)
 
     def _wait_out(self, claim: Claim, trouble: str) -> Outcome:
         if self._outage_began is None:
@@ -105,29 +106,31 @@ class RetryPolicy:
         seconds = time.monotonic() - self._outage_began
         if seconds > self._patience_seconds:
             raise RunError(f"{trouble}, for {seconds:.0f} s now. Nothing is lost: run this again to go on")
-        news = HostUpdate(claim.host_failures, answered=False, rest_seconds=delays.rest_in_outage(seconds))
-        return Outcome(claim, Stage.QUEUED, Reason(Code.OTHER, trouble), charged=False, host=news)
+        update = HostUpdate(
+            claim.host_failures, answered=False, backoff_seconds=delays.outage_backoff(seconds)
+        )
+        return Outcome(claim, Stage.QUEUED, Reason(Code.OTHER, trouble), charged=False, host=update)
 
 
 def _is_own_fault(claim: Claim, error: PageError) -> bool:
-    """A URL is to blame for a 500, and for failing again although its host has worked in between."""
+    """Tell whether the URL is to blame: for a 500, or for failing again while its host works."""
     fails_alone = claim.link.attempts > 0 and not claim.host_failures
     return not claim.for_robots and (isinstance(error, BrokenPageError) or fails_alone)
 
 
 def _own_failure(claim: Claim, reason: Reason, retry_after_seconds: float | None) -> Outcome:
     given_up = claim.link.attempts + 1 >= delays.max_attempts(host_is_failing=False)
-    news = HostUpdate(answered=False, rest_seconds=delays.rest_after_failure(0, retry_after_seconds))
-    return Outcome(claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=True, host=news)
+    update = HostUpdate(answered=False, backoff_seconds=delays.failure_backoff(0, retry_after_seconds))
+    return Outcome(claim, Stage.FAILED if given_up else Stage.QUEUED, reason, attempted=True, host=update)
 
 
 def _shut_out(claim: Claim, reason: Reason) -> Outcome:
-    """A host that had answered is tried a few times more, and then left to the next run."""
+    """Try a host that had answered a few times more, and then leave it to the next run."""
     failures = claim.host_failures + 1
     closed = _host_down(reason) if failures >= delays.max_attempts(host_is_failing=False) else None
-    news = HostUpdate(failures, rest_seconds=delays.rest_after_failure(failures), closed=closed)
+    update = HostUpdate(failures, backoff_seconds=delays.failure_backoff(failures), closed=closed)
     return Outcome(
-        claim, Stage.FAILED if closed else Stage.QUEUED, closed or reason, charged=False, host=news
+        claim, Stage.FAILED if closed else Stage.QUEUED, closed or reason, charged=False, host=update
     )
 
 
@@ -145,6 +148,6 @@ def _host_failure(
     return HostUpdate(
         failures,
         answered=False,
-        rest_seconds=delays.rest_after_failure(failures, retry_after_seconds),
+        backoff_seconds=delays.failure_backoff(failures, retry_after_seconds),
         closed=verdict if lost else None,
     )

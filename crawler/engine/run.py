@@ -1,19 +1,18 @@
 """One run of a crawl: it opens the resources, sets the crawl up, works until it is over, and closes them."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from crawler.api import stored
-from crawler.api.stored import Result
 from crawler.config.options import SERVICE_URLS
 from crawler.engine import endings
+from crawler.engine.collector import PassageCollector
 from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
 from crawler.engine.logins import LoginWatch
-from crawler.engine.parser_pool import storable
 from crawler.engine.pipeline import PagePipeline
 from crawler.engine.progress import Reporter
 from crawler.engine.resources import Resources, open_resources
@@ -23,6 +22,7 @@ from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
 from policies.errors import ForageError, RunError, StorageError
+from policies.text.strings import storable
 from storage import state, stats
 from storage.corpus import rewrites
 from storage.db.database import Database, Transaction
@@ -33,12 +33,23 @@ from storage.frontier.shortlist import Shortlist
 from storage.quota import SharedQuota
 from storage.records import StopReason
 
+Supervisor = Callable[[Job, Database], Awaitable[StopReason]]
+
 _POLL_SECONDS = 1.0
-_SHARED_POLL_SECONDS = 0.1  # other workers free hosts and add links without telling us
 _LEAVING_SECONDS = 3.0
 
 
-async def run(job: Job) -> Result:
+class Ending(NamedTuple):
+    """How a run ended, with its database still open."""
+
+    reason: StopReason
+    detail: str
+    database: Database
+
+
+@asynccontextmanager
+async def finished_run(job: Job, supervise: Supervisor | None = None) -> AsyncIterator[Ending]:
+    """Run a job to its end. With `supervise`, other processes do the fetching while this one watches."""
     async with AsyncExitStack() as stack:
         database = Database(job.db)
         stack.push_async_callback(lambda: asyncio.shield(database.close()))
@@ -59,10 +70,7 @@ async def run(job: Job) -> Result:
         )
         if makes_file:
             await database.open("create")
-        reason, detail = await _Run(job, plan, database, quota, resources).run()
-        result = await database.read(stored.result, job.db, database.name, refreshed=job.action == "refresh")
-        # Other workers may still be leaving, and until they have, the status gives no reason.
-        return replace(result, status=replace(result.status, stop_reason=reason, stop_detail=detail))
+        yield await _Run(job, plan, database, quota, resources).run(supervise)
 
 
 def _is_missing_file(database: Database) -> bool:
@@ -70,17 +78,19 @@ def _is_missing_file(database: Database) -> bool:
 
 
 class _Run:
+    """The steps of one run, between opening its resources and closing them."""
+
     def __init__(
         self, job: Job, plan: Plan, database: Database, quota: SharedQuota, resources: Resources
     ) -> None:
         self.job, self.plan, self.database, self.quota, self.resources = job, plan, database, quota, resources
         self.logins = LoginWatch(job.secrets.hostnames, job.on_event)
 
-    async def run(self) -> tuple[StopReason, str]:
+    async def run(self, supervise: Supervisor | None) -> Ending:
         await self._set_up()
-        await self.database.write(leasing.join, self.plan.settings.pace)
+        await self.database.write(leasing.join, self.plan.settings.politeness)
         try:
-            reason = await self._with_heartbeat()
+            reason = await self._with_heartbeat(supervise)
         except asyncio.CancelledError:
             await self._leave_quickly("interrupted", endings.INTERRUPTED)
             raise
@@ -93,8 +103,8 @@ class _Run:
             await self._leave_quickly("error", said)
             raise
         detail = await self._describe(reason)
-        await self.database.write(leasing.leave, self.plan.settings.pace, reason, detail)
-        return reason, detail
+        await self.database.write(leasing.leave, self.plan.settings.politeness, reason, detail)
+        return Ending(reason, detail, self.database)
 
     async def _set_up(self) -> None:
         job = self.job
@@ -107,13 +117,13 @@ class _Run:
             self.job = replace(job, given=self._own_options())
 
     def _own_options(self) -> dict[str, object]:
-        """The given options that the database does not hold. The rest may be changed there by others."""
+        """Return the given options that the database does not hold. Others may change the rest."""
         own = {*SERVICE_URLS, "allow_private", "workers", "ray"}
         own |= {"max_minutes"} if self.job.action == "refresh" else set()
         return {name: value for name, value in self.job.given.items() if name in own}
 
-    async def _with_heartbeat(self) -> StopReason:
-        work, heart = asyncio.create_task(self._crawl()), asyncio.create_task(self._beat())
+    async def _with_heartbeat(self, supervise: Supervisor | None) -> StopReason:
+        work, heart = asyncio.create_task(self._crawl(supervise)), asyncio.create_task(self._beat())
         try:
             await asyncio.wait([work, heart], return_when=asyncio.FIRST_COMPLETED)
             return (work if work.done() else heart).result()
@@ -125,19 +135,13 @@ class _Run:
     async def _beat(self) -> StopReason:
         while True:
             await asyncio.sleep(leasing.HEARTBEAT_SECONDS)
-            await self.database.write(leasing.beat, self.plan.settings.pace)
+            await self.database.write(leasing.beat, self.plan.settings.politeness)
 
-    async def _crawl(self) -> StopReason:
+    async def _crawl(self, supervise: Supervisor | None) -> StopReason:
         await self._reload()
-        options = self.plan.settings.options
         if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
             await queue_search_hits(self.database, self.plan, self.resources, self.job.on_event)
-        if options["workers"] or options["ray"]:
-            from crawler.cluster.supervisor import supervise
-
-            reason = await supervise(self.job, self.database)
-        else:
-            reason = await self._work()
+        reason = await (supervise(self.job, self.database) if supervise else self._work())
         assert self.plan.stored
         is_last = self.job.action != "work" or await self._is_last_worker()
         if is_last and (count := await self.database.write(rewrites.settle)):
@@ -169,44 +173,49 @@ class _Run:
         self.quota.max_tokens = self.plan.settings.budget.max_tokens
 
     async def _worker(self) -> Worker:
-        plan, settings, database, models = self.plan, self.plan.settings, self.database, self.resources.models
+        plan, settings, database, resources = self.plan, self.plan.settings, self.database, self.resources
         assert plan.stored
         rules = plan.rules(refreshing=plan.stored.refreshing)
-        frontier = Frontier(database, rules, settings.budget, settings.pace)
+        frontier = Frontier(database, rules, settings.budget, settings.politeness)
         retry_policy = RetryPolicy(
-            await frontier.answering_origins(), self.resources.direct.reachable, self.job.on_event
+            await frontier.answering_origins(), resources.network.is_reachable, self.job.on_event
         )
         pipeline = PagePipeline(
             plan.questions,
             settings,
-            self.resources,
+            resources.fetchers,
+            resources.parser,
+            PassageCollector(plan.questions, settings, resources.models),
             retry_policy,
             self.logins,
             stored_robots=frontier.robots,
+            address_space_of=resources.network.address_space_of,
             mask=rules.ranker.mask,
             sitemaps_read=await database.read(inspection.count_indexes, "sitemap"),
         )
         reporter = await self._reporter()
 
-        async def after_commit(committed: Sequence[Committed], offer: ClaimBatch) -> None:
+        async def after_commit(committed: Sequence[Committed], batch: ClaimBatch) -> None:
             if cleared := retry_policy.take_cleared():
                 await database.write(requeue.reset_attempts, rules, cleared)
             if walled := retry_policy.refusals.take_walled():
                 await database.write(losses.fail_after_all, walled)
             if reporter:
-                await reporter.tell(committed, offer)
+                await reporter.tell(committed, batch)
 
-        judge = None
-        if models and not plan.stored.refreshing:
-            judge = LinkScorer(plan.questions, rules.ranker, models, Shortlist(database, rules))
+        link_scorer = None
+        if resources.models and not plan.stored.refreshing:
+            link_scorer = LinkScorer(
+                plan.questions, rules.ranker, resources.models, Shortlist(database, rules)
+            )
         return Worker(
             frontier,
             pipeline,
-            judge,
+            link_scorer,
             after_commit,
-            max_claims=settings.pace.claims,
+            max_claims=settings.politeness.claims,
             revision=plan.stored.revision,
-            poll_seconds=_SHARED_POLL_SECONDS if database.backend.shared else _POLL_SECONDS,
+            is_shared=database.backend.shared,
         )
 
     async def _reporter(self) -> Reporter | None:
@@ -230,7 +239,7 @@ class _Run:
         )
 
     async def _leave_quickly(self, reason: StopReason, detail: str) -> None:
-        """If the database is the trouble, the next run takes our leases back instead."""
+        """Leave the crawl, if the database answers soon. Otherwise the next run takes our leases back."""
         with suppress(StorageError, TimeoutError):
             async with asyncio.timeout(_LEAVING_SECONDS):
-                await self.database.write(leasing.leave, self.plan.settings.pace, reason, detail)
+                await self.database.write(leasing.leave, self.plan.settings.politeness, reason, detail)

@@ -22,7 +22,7 @@ async def queue_search_hits(database: Database, plan: Plan, resources: Resources
     failure: RunError | None = None
     for engine, url in search_urls(resources.providers, plan.settings.options).items():
         # An engine of the user's own may list pages beside it; a public one may not point inward.
-        space = (await resources.direct.realm_of(url) if url else None) or AddressSpace.PUBLIC
+        space = (await resources.network.address_space_of(url) if url else None) or AddressSpace.PUBLIC
         key = resources.keys.get(engine, "")
         for question in plan.questions:
             if [engine, question] in plan.stored.searches:

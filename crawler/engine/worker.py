@@ -18,13 +18,17 @@ from storage.frontier.outcomes import Claim, Outcome
 from storage.frontier.queue import Committed, Frontier
 from storage.records import StopReason
 
+T = TypeVar("T")
+
 GRACE_SECONDS = 3.0
+_POLL_SECONDS = 1.0
+_SHARED_POLL_SECONDS = 0.1  # other workers free hosts and add links without telling us
 _MAX_GROUP = 16
 _STALLED_SECONDS = 1.0  # a fetch that takes longer no longer holds back the next choice
 
 
 @dataclass(slots=True)
-class _Underway:
+class _Visit:
     claim: Claim
     began: float
 
@@ -36,66 +40,71 @@ class Worker:
         self,
         frontier: Frontier,
         pipeline: PagePipeline,
-        judge: LinkScorer | None,
+        link_scorer: LinkScorer | None,
         on_commit: Callable[[Sequence[Committed], ClaimBatch], Awaitable[None]],
         *,
         max_claims: int,
         revision: int,
-        poll_seconds: float,
+        is_shared: bool,
     ) -> None:
-        self._frontier, self._pipeline, self._judge, self._on_commit = frontier, pipeline, judge, on_commit
-        self._max_claims, self._revision, self._poll_seconds = max_claims, revision, poll_seconds
-        self._visits: dict[asyncio.Task[Outcome], _Underway] = {}
+        self._frontier, self._pipeline, self._link_scorer, self._on_commit = (
+            frontier,
+            pipeline,
+            link_scorer,
+            on_commit,
+        )
+        self._max_claims, self._revision, self._is_shared = max_claims, revision, is_shared
+        self._visits: dict[asyncio.Task[Outcome], _Visit] = {}
         self._sent: list[Claim] = []
-        self._news = asyncio.Event()
-        self._offer = ClaimBatch(revision=revision)
+        self._changed = asyncio.Event()
+        self._batch = ClaimBatch(revision=revision)
         self._out_of_tokens = False
         self._time_up_at: float | None = None
 
     async def run(self) -> StopReason | None:
-        """Why the crawl is over; None if it goes on under other settings."""
+        """Work, and return why the crawl is over; None if it goes on under other settings."""
         try:
             while True:
-                self._news.clear()
+                self._changed.clear()
                 pages = await self._commit()
-                if self._judge and not self._offer.stop:
-                    await self._judge.consider(pages)
+                if self._link_scorer and not self._batch.stop:
+                    await self._link_scorer.consider(pages)
                 await self._claim()
                 if self._is_finished() or self._is_overdue():
-                    return "max_tokens" if self._out_of_tokens else self._offer.stop
+                    return "max_tokens" if self._out_of_tokens else self._batch.stop
                 await self._wait()
         finally:
             await self._abandon()
 
     def _is_finished(self) -> bool:
-        return not self._visits and (self._is_winding_down() or self._offer.stop is not None)
+        return not self._visits and (self._is_winding_down() or self._batch.stop is not None)
 
     def _is_overdue(self) -> bool:
-        """Once the time is up, a slow fetch or a service's long pause is not waited for."""
-        if self._offer.stop != "max_minutes":
+        """Tell whether the time is up, and slow fetches have had their grace."""
+        if self._batch.stop != "max_minutes":
             self._time_up_at = None
             return False
         self._time_up_at = self._time_up_at or time.monotonic()
         return time.monotonic() - self._time_up_at >= GRACE_SECONDS
 
     def _is_winding_down(self) -> bool:
-        return self._out_of_tokens or self._offer.revision != self._revision
+        return self._out_of_tokens or self._batch.revision != self._revision
 
     async def _commit(self) -> int:
         """Commit the visits that have finished, without waiting for others to join them."""
         done = [task for task in self._visits if task.done()]
         if len(done) > _MAX_GROUP:
-            self._news.set()
+            self._changed.set()
         finished = [outcome for task in done[:_MAX_GROUP] if (outcome := self._collect(task))]
         sent, self._sent = self._sent, []
         if not finished and not sent and self._visits:
             return 0
         committed = await self._frontier.commit(finished, sent)  # an idle worker merges what others posted
-        await self._on_commit(committed, self._offer)
+        await self._on_commit(committed, self._batch)
         return sum(not each.outcome.claim.for_robots for each in committed)
 
     def _collect(self, task: asyncio.Task[Outcome]) -> Outcome | None:
-        """A visit that lost its lease or ran out of tokens has no outcome. The next claim cleans up."""
+        """Return a visit's outcome; None if it lost its lease or ran out of tokens."""
         del self._visits[task]
         try:
             return None if task.cancelled() else task.result()
@@ -105,42 +114,39 @@ class Worker:
 
     async def _claim(self) -> None:
         recently = time.monotonic() - _STALLED_SECONDS
-        self._offer = await self._frontier.claim(
+        self._batch = await self._frontier.claim(
             room=0 if self._is_winding_down() else self._max_claims - len(self._visits),
-            blind=sum(each.began > recently for each in self._visits.values()),
+            in_flight=sum(each.began > recently for each in self._visits.values()),
             held={each.claim.url_id for each in self._visits.values()},
             revision=self._revision,
         )
-        for claim in self._offer.claims:
+        for claim in self._batch.claims:
             visit = self._pipeline.visit(claim, partial(self._note_sent, claim))
-            task = asyncio.create_task(fenced(visit, partial(self._frontier.holds, claim)))
-            task.add_done_callback(lambda _: self._news.set())
-            self._visits[task] = _Underway(claim, time.monotonic())
+            if self._is_shared:  # in a file, nobody can take a lease from the living
+                visit = fenced(visit, partial(self._frontier.holds, claim))
+            task = asyncio.create_task(visit)
+            task.add_done_callback(lambda _: self._changed.set())
+            self._visits[task] = _Visit(claim, time.monotonic())
 
     def _note_sent(self, claim: Claim) -> None:
-        """A host with a delay is held until its request has left, so that the gap is kept on the wire."""
+        """Start the host's delay, now that its request has left, so that the gap is kept on the wire."""
         if claim.holds_host and claim.gap_seconds and not claim.host_failures:
             self._sent.append(claim)
-            self._news.set()
+            self._changed.set()
 
     async def _wait(self) -> None:
-        resting = self._offer.wait_seconds
+        poll_seconds = _SHARED_POLL_SECONDS if self._is_shared else _POLL_SECONDS
         with suppress(TimeoutError):
-            async with asyncio.timeout(
-                self._poll_seconds if resting is None else min(resting, self._poll_seconds)
-            ):
-                await self._news.wait()
+            async with asyncio.timeout(min(self._batch.wait_seconds or poll_seconds, poll_seconds)):
+                await self._changed.wait()
 
     async def _abandon(self) -> None:
         """End what is under way. Its leases go back when the worker leaves."""
         for task in self._visits:
             task.cancel()
         await asyncio.gather(*self._visits, return_exceptions=True)
-        if self._judge:
-            await self._judge.close()
-
-
-T = TypeVar("T")
+        if self._link_scorer:
+            await self._link_scorer.close()
 
 
 async def fenced(visit: Coroutine[Any, Any, T], is_ours: Callable[[], bool]) -> T:

@@ -42,7 +42,7 @@ _NOT_PROSE = re.compile(r"text/css|(?:text|application)/(?:x-)?javascript")
 def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS) -> Page:
     """Read HTML, a PDF, Markdown or plain text. Anything else raises PageError."""
     media_type = header(headers, "content-type").partition(";")[0].strip().lower()
-    if _PDF.match(body) or (media_type == "application/pdf" and b"%PDF-" in body[:1024]):
+    if _PDF.match(body) or (media_type == "application/pdf" and may_be_pdf(body)):
         from crawler.extract.pdf import read_pdf
 
         return read_pdf(body, url, headers)
@@ -66,6 +66,11 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
     if "markdown" in media_type or _MARKDOWN.search(text, 0, 10 * _SNIFFED_CHARS):
         return read_markdown(text, url, headers=headers)
     return _read_text(text, url, headers)
+
+
+def may_be_pdf(start: bytes) -> bool:
+    """Tell whether a PDF's signature is where viewers look for it: anywhere in the first kilobyte."""
+    return b"%PDF-" in start[:1024]
 
 
 def _is_markup(start: str, media_type: str) -> bool:

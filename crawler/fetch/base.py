@@ -1,37 +1,51 @@
-"""What passes between the crawl and a fetcher."""
+"""What passes between the crawl and a fetcher. Nothing downstream knows which fetcher made a reply."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from crawler.page import Page
+from policies.dates.evidence import Evidence
 from policies.urls.networks import AddressSpace
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One GET. A fetcher follows no redirect: the crawl checks and paces every hop itself."""
+    """One GET. A fetcher need follow no redirect: the crawl checks and paces every hop itself."""
 
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)  # such as If-None-Match
     linked_from: AddressSpace | None = None  # None for a URL that the user named
     on_sent: Callable[[], None] = lambda: None  # starts the host's delay; else the reply does
     first_bytes: int | None = None  # stop reading after this many, rather than refuse a long body
+    delay_seconds: float = 0.0  # what a fetcher waits before it asks the host again for this page
+    is_retry: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """A site's reply, whatever its status."""
+    """A site's reply, whatever its status. A fetcher that followed redirects gives the last `url`."""
 
     url: str
     body: bytes = b""
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
-    realm: AddressSpace = AddressSpace.PUBLIC  # of the address that answered
-    read: Callable[[], Page] | None = None  # set by a fetcher whose body is not the site's own bytes
+    address_space: AddressSpace = AddressSpace.PUBLIC  # of the address that answered
+    relayed: bool = False  # it came through a service, so its speed says nothing of the host
+    parse: Callable[[], Page] | None = None  # in place of `body`, where that is not the site's own bytes
+    more_dates: Callable[[], Awaitable[Sequence[Evidence]]] | None = (
+        None  # those that `parse` loses, at a cost
+    )
 
 
 class Fetcher(Protocol):
     """Anything that can get a URL. It raises `PageError` when there is no reply to return."""
 
     async def __call__(self, request: Request, /) -> Response: ...
+
+
+class Fetchers(NamedTuple):
+    """The fetchers of one run."""
+
+    page: Fetcher
+    file: Fetcher  # gives a site's own bytes, as robots.txt and site indexes need

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from crawler.extract.html.head import as_title
 from crawler.extract.html.page import read_html
 from crawler.extract.markdown import read_markdown
 from crawler.fetch.base import Request, Response
-from crawler.fetch.http.client import DirectFetcher
+from crawler.fetch.http.client import HttpFetcher
 from crawler.page import HeadLink, Page
 from crawler.services.client import Reply
 from crawler.services.jina import JinaClient
@@ -33,21 +34,31 @@ _LASTING = re.compile(
     r"Failed to interpret|content type|too.many.redirects|too large|empty file|meaningful content|No content",
     re.I,
 )
+_BEFORE_URL = re.compile(r",(?=https?://|(?:mailto|javascript|tel|data):\S)", re.I)
 _ADDRESS = re.compile(r"https?://\S+")
 
 
 class ReaderFetcher:
     """Gets pages as Markdown from the Reader at `url`, which follows redirects itself."""
 
-    def __init__(self, jina: JinaClient, url: str | None, guard: DirectFetcher) -> None:
-        self._jina = jina
-        self._url = url or HOSTED_URL
-        self._guard = guard
+    def __init__(self, jina: JinaClient, url: str | None, http: HttpFetcher) -> None:
+        self._jina, self._url, self._http = jina, url or HOSTED_URL, http
 
     async def __call__(self, request: Request, /) -> Response:
         if credentials.holds_secret(request.url):  # which Reader must not see
-            return await self._guard(request)
-        realm = await self._guard.vet(request.url, request.linked_from)
+            return await self._http(request)
+        try:
+            return await self._get(request)
+        except OutageError as error:  # one page that Reader cannot serve looks just the same
+            await asyncio.sleep(request.delay_seconds)
+            if not await self._is_up(request.url):
+                raise
+            fault = Fault.UNFIT if request.is_retry else Fault.BUSY  # the outage may only just have ended
+            raise PageError(fault, f"{error}, for this page alone") from None
+
+    async def _get(self, request: Request) -> Response:
+        guard = self._http.network.guard
+        space = await guard.vet(urls.hostname(request.url), request.linked_from)
         options = {"X-With-Links-Summary": "all"}
         if any(name.lower() == "cache-control" and "no-cache" in it for name, it in request.headers.items()):
             options["X-No-Cache"] = "true"
@@ -56,24 +67,35 @@ class ReaderFetcher:
         if final_url is None:
             raise PageError(Fault.UNFIT, "Jina Reader ended up on something that is not a web address")
         if urls.key(final_url).origin != urls.key(request.url).origin:
-            realm = await self._guard.vet(final_url, realm)
+            space = await guard.vet(urls.hostname(final_url), space)
         status = _target_status(data)
         if status < 400 and not (data.get("content") or data.get("links")):
             raise PageError(Fault.UNFIT, "Jina Reader found the page empty")
-        return Response(final_url, status=status, realm=realm, read=partial(read_data, data, final_url))
+        return Response(
+            final_url,
+            status=status,
+            address_space=space,
+            relayed=True,
+            parse=partial(read_data, data, final_url),
+            more_dates=partial(self._date_evidence, final_url, request.delay_seconds),
+        )
 
-    async def date_evidence(self, url: str) -> list[Evidence]:
-        """The dates in the markup of a page already read, which Markdown loses. This pays for it again."""
-        if credentials.holds_secret(url):  # then its markup has been read already
-            return []
-        data = await self._ask(url, {"X-Respond-With": "html"})
-        if _target_status(data) >= 400:
-            return []
-        page = await asyncio.to_thread(read_html, str(data.get("html") or ""), url)
-        return list(page.date_evidence)
+    async def _date_evidence(self, url: str, delay_seconds: float) -> Sequence[Evidence]:
+        """Return the dates in a page's markup, which Markdown loses, or none if that fails.
 
-    async def works(self, url: str) -> bool:
-        """Whether Reader gets anywhere with the robots.txt beside a page that it could not serve."""
+        This pays for the page again. Reader keeps the HTML for an hour, so the site is rarely asked.
+        """
+        if credentials.holds_secret(url):
+            return []
+        await asyncio.sleep(delay_seconds)
+        with suppress(PageError, BudgetError, OutageError):  # a date is not worth losing the passages for
+            data = await self._ask(url, {"X-Respond-With": "html"})
+            if _target_status(data) < 400:
+                return (await asyncio.to_thread(read_html, str(data.get("html") or ""), url)).date_evidence
+        return []
+
+    async def _is_up(self, url: str) -> bool:
+        """Tell whether Reader gets anywhere with the robots.txt beside a page that it could not serve."""
         options = {"X-Max-Tokens": str(_LAST_CEILINGS[-1]), "X-No-Cache": "true"}
         try:
             reply = await self._post(urls.key(url).origin + "/robots.txt", options, _LAST_CEILINGS[-1])
@@ -97,7 +119,7 @@ class ReaderFetcher:
         return data
 
     async def _post_within_budget(self, url: str, options: Mapping[str, str]) -> Reply | None:
-        """The whole page if what is left pays for it. It is not trimmed, as a larger budget may follow."""
+        """Ask for the whole page, if what is left pays for it. A larger budget may follow, so none is cut."""
         for ceiling in _LAST_CEILINGS:
             try:
                 reply = await self._post(url, options, ceiling)
@@ -112,7 +134,7 @@ class ReaderFetcher:
 
 
 def _target_status(data: Mapping[str, Any]) -> int:
-    """What the site answered. Reader reports a failure there as a success of its own, with a warning."""
+    """Return what the site answered. Reader reports a failure there as a success with a warning."""
     warning = str(data.get("warning") or "")
     status = data.get("httpStatus")
     if not isinstance(status, int):
@@ -123,7 +145,7 @@ def _target_status(data: Mapping[str, Any]) -> int:
 
 
 def _links_to_own_site(data: Mapping[str, Any]) -> bool:
-    """Reader suspects any short page that loads a CAPTCHA script. A real bot check leads nowhere."""
+    """Tell a short page that merely loads a CAPTCHA script from a bot check, which leads nowhere."""
     page = urls.without_fragment(str(data.get("url") or ""))
     site = "/".join(page.split("/")[:3]) + "/"
     links = (urls.without_fragment(url) for _, url in link_pairs(data.get("links")))
@@ -148,9 +170,6 @@ def _refusal(reply: Reply) -> PageError | ServiceError:
     return PageError(fault, f"Jina Reader: {said or f'HTTP {reply.status}'}")
 
 
-_BEFORE_URL = re.compile(r",(?=https?://|(?:mailto|javascript|tel|data):\S)", re.I)
-
-
 def read_data(data: Mapping[str, Any], url: str) -> Page:
     """Read the page that Reader found at `url`."""
     metadata = {name: _text(value) for name, value in _mapping(data.get("metadata")).items()}
@@ -167,7 +186,7 @@ def read_data(data: Mapping[str, Any], url: str) -> Page:
 
 
 def link_pairs(summary: object) -> Iterator[tuple[str, str]]:
-    """(text, URL) from a list of pairs, from {number: "text,URL"}, or from {text: URL}."""
+    """Yield (text, URL) from a list of pairs, from {number: "text,URL"}, or from {text: URL}."""
     if isinstance(summary, list):
         for pair in summary:
             if isinstance(pair, list) and len(pair) == 2:

@@ -8,14 +8,13 @@ from crawler.fetch.status import raise_for_status, redirect_target
 from policies import urls
 from policies.errors import Fault, PageError
 from policies.politeness import robots
+from policies.politeness.delays import MAX_REDIRECTS
 from policies.ranking.candidate import Candidate
 from policies.urls.scope import Scope, site
 
-MAX_REDIRECTS = 10
-
 
 async def fetch_robots(direct: Fetcher, request: Request, scope: Scope, delay_seconds: float = 0) -> str:
-    """The robots.txt of the host that `request` goes to; "" if it has none, which allows everything.
+    """Return the robots.txt of the host that `request` goes to; "" if it has none, which allows everything.
 
     A `PageError` means that the rules are unknown, and the host must wait. A redirect that `scope`
     bans is not followed, and the file counts as missing.
@@ -31,12 +30,12 @@ async def fetch_robots(direct: Fetcher, request: Request, scope: Scope, delay_se
             break
         if urls.hostname(target) == urls.hostname(hop.url):
             await asyncio.sleep(delay_seconds)
-        hop = replace(hop, url=target, linked_from=response.realm)
+        hop = replace(hop, url=target, linked_from=response.address_space)
     return ""
 
 
 def _may_follow(url: str, target: str, scope: Scope) -> bool:
-    """A site's own rules are read even if a pattern such as `--exclude '*.txt'` covers them."""
+    """Tell whether a redirect is followed. A site's own rules are, even under `--exclude '*.txt'`."""
     origin, path = urls.key(target)
     if path == "/robots.txt" and site(origin) == site(urls.key(url).origin):
         return not scope.blocks(target)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import aiohttp
 
 from crawler.events import Listener, Notice, ignore
+from crawler.services import failures
 from crawler.services.quota import Quota
 from policies import urls
-from policies.errors import OutageError, ServiceError, UsageError
+from policies.errors import Fault, OutageError, ServiceError, UsageError
 from policies.politeness.http_time import retry_after_seconds
 
 TIMEOUT_SECONDS = 60.0
@@ -170,12 +171,13 @@ class ServiceClient:
                 content = await _read(response, service)
         except TimeoutError:  # not tried again here: the caller has waited long enough to look into it
             raise OutageError(f"{service} gave no reply within {timeout_seconds:g} s") from None
-        except aiohttp.ClientSSLError:
-            raise ServiceError(
-                f"{service} has no certificate that we trust; SSL_CERT_FILE names a CA file"
-            ) from None
-        except aiohttp.ClientError:  # its text may quote our headers, or a proxy's password
-            raise _TransientError("the connection failed") from None
+        except failures.NETWORK_ERRORS as error:
+            failure = failures.explain(error, timeout_seconds)
+            if failure.fault is Fault.INSECURE:
+                raise ServiceError(
+                    f"{service}: {failure}. SSL_CERT_FILE can name a CA file to trust"
+                ) from None
+            raise _TransientError(failure.reason) from None
         if response.status >= 300 and key:
             content = content.replace(key.encode(), b"***")
         reply = Reply(response.status, _json_object(content))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 MAX_REDIRECTS = 10
-MAX_REST_SECONDS = 24 * 3600.0
+MAX_WAIT_SECONDS = 24 * 3600.0
 ROBOTS_TTL_SECONDS = 24 * 3600.0
 LONG_WAIT_SECONDS = 30 * 60.0  # a crawl ends rather than wait longer, unless it was given the time
 HOST_REFUSALS = 12  # in a row, after which a host is given up until the next run
@@ -29,52 +29,47 @@ class Politeness:
         return 2 * self.concurrency if self.concurrency > 2 else self.concurrency
 
     def gap_seconds(self, crawl_delay_seconds: float) -> float:
-        return min(max(self.delay, crawl_delay_seconds), MAX_REST_SECONDS)
+        return min(max(self.delay, crawl_delay_seconds), MAX_WAIT_SECONDS)
 
 
-def rest_after_failure(failures: int, retry_after_seconds: float | None = None) -> float:
-    """Seconds that a host rests after its last `failures` requests went wrong."""
+def failure_backoff(failures: int, retry_after_seconds: float | None = None) -> float:
+    """Return the exponential back-off of a host after its last `failures` requests went wrong."""
     backoff = min(0.5 * 2.0 ** min(failures - 1, 10), _MAX_BACKOFF_SECONDS)
-    return min(max(backoff, retry_after_seconds or 0.0), MAX_REST_SECONDS)
+    return min(max(backoff, retry_after_seconds or 0.0), MAX_WAIT_SECONDS)
 
 
-def rest_after_refusal(refusals: int) -> float:
-    """Seconds that a host rests after refusals in a row. One alone says nothing of the host."""
-    return rest_after_failure(min(refusals - 1, 3)) if refusals > 1 else 0.0
+def refusal_backoff(refusals: int) -> float:
+    """Return a host's back-off after refusals in a row. One alone says nothing of the host."""
+    return failure_backoff(min(refusals - 1, 3)) if refusals > 1 else 0.0
 
 
-def server(origin: str) -> str:
-    """The name that a server's origins share: http and https, with and without "www."."""
-    return origin.partition("://")[2].removeprefix("www.")
-
-
-def rest_in_outage(outage_seconds: float) -> float:
-    """Seconds until the next look at whether the network or a service is back."""
+def outage_backoff(outage_seconds: float) -> float:
+    """Return the wait until the next look at whether the network or a service is back."""
     return min(max(outage_seconds / 4, 1.0), 15.0)
 
 
-def rest_after_reply(reply_seconds: float) -> float:
-    """A host that is slow to answer is likely under load, and rests for half as long as it took."""
+def slow_reply_backoff(reply_seconds: float) -> float:
+    """Return half of a slow reply's time, since its host is likely under load."""
     return reply_seconds / 2 if reply_seconds >= _SLOW_REPLY_SECONDS else 0.0
 
 
 def max_attempts(*, host_is_failing: bool) -> int:
-    """How often a URL is tried. While its whole host fails, an attempt says less about the URL."""
+    """Return how often a URL is tried. While its whole host fails, an attempt says less about the URL."""
     return 7 if host_is_failing else 4
 
 
 def max_sitemaps(max_pages: int) -> int:
-    """A site may have thousands, and none of them holds an answer."""
+    """Return how many sitemaps to read. A site may have thousands, and none holds an answer."""
     return max(2, max_pages // 5)
 
 
 def gives_up(failures: int, *, connects: bool, answered_before: bool) -> bool:
-    """Whether a host is lost. One that has worked gets about ten minutes; a dead link gets a second try."""
+    """Tell whether a host is lost. One that has worked gets ten minutes, and a dead link a second try."""
     return failures >= (25 if answered_before else 6 if connects else 2)
 
 
-def blind_fetches(spent: int, max_pages: int) -> int:
-    """How many fetches may be under way together.
+def in_flight_limit(spent: int, max_pages: int) -> int:
+    """Return how many fetches may be under way together.
 
     Each is chosen without knowing what the others will reveal, and the first pages reveal the most.
     """
@@ -82,7 +77,7 @@ def blind_fetches(spent: int, max_pages: int) -> int:
 
 
 def rivals_that_bar(spent: int, max_pages: int) -> int | None:
-    """How many far better links, waiting on resting hosts, make a link not worth the budget.
+    """Return how many far better links, waiting for their hosts, make a link not worth the budget.
 
     Early in a small budget one is enough, since better links tend to reveal more. None when the budget is
     so large that those links will have their turn anyway.

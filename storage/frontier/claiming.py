@@ -165,13 +165,13 @@ async def claim(
     tx: Transaction,
     *,
     room: int,
-    blind: int,
+    in_flight: int,
     held: Collection[int],
     revision: int,
     budget: Budget,
     politeness: Politeness,
 ) -> ClaimBatch:
-    """Lease up to `room` URLs to this worker, which already has `held`, `blind` of them only just begun.
+    """Lease up to `room` URLs to this worker, which already has `held`, `in_flight` of them only just begun.
 
     A worker whose settings are of an older `revision` gets none.
     """
@@ -189,7 +189,7 @@ async def claim(
         room = 0
     room = min(room, max_pages - spent)
     if not standing.has_work(_REQUESTED):
-        room = min(room, delays.blind_fetches(spent, max_pages) - blind)
+        room = min(room, delays.in_flight_limit(spent, max_pages) - in_flight)
 
     claims: list[Claim] = []
     wait_seconds = None

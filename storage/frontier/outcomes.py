@@ -122,7 +122,7 @@ class HostUpdate(NamedTuple):
 
     failures: int = 0  # in a row, this one included
     answered: bool = True
-    rest_seconds: float = 0.0
+    backoff_seconds: float = 0.0
     closed: Reason | None = None  # why the host is given up
 
 

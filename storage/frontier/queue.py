@@ -76,10 +76,10 @@ class Frontier:
         return self._validity.covers(claim.url_id)
 
     async def claim(
-        self, room: int, blind: int = 0, held: Collection[int] = (), revision: int = 0
+        self, room: int, in_flight: int = 0, held: Collection[int] = (), revision: int = 0
     ) -> ClaimBatch:
         """Lease up to `room` URLs, or say why the crawl is over. See `claiming.claim`."""
-        return await self._database.write_repeatable(self._claim, room, blind, held, revision)
+        return await self._database.write_repeatable(self._claim, room, in_flight, held, revision)
 
     async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
         """Store outcomes whole, and start the delay of hosts whose requests were `sent`.
@@ -99,7 +99,7 @@ class Frontier:
         return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
 
     async def _claim(
-        self, tx: Transaction, room: int, blind: int, held: Collection[int], revision: int
+        self, tx: Transaction, room: int, in_flight: int, held: Collection[int], revision: int
     ) -> ClaimBatch:
         if tx.shared:
             self._validity = await leasing.validity(tx, held)
@@ -108,7 +108,7 @@ class Frontier:
         return await claiming.claim(
             tx,
             room=room,
-            blind=blind,
+            in_flight=in_flight,
             held=held,
             revision=revision,
             budget=self._budget,
@@ -188,7 +188,7 @@ def _host_row(outcome: Outcome, still_holding: bool) -> dict[str, Any] | None:
     if update is None:
         return None
     gap_seconds = max(claim.gap_seconds, outcome.robots[1] if outcome.robots else 0)
-    seconds = max(update.rest_seconds, gap_seconds if still_holding else 0)
+    seconds = max(update.backoff_seconds, gap_seconds if still_holding else 0)
     answered = update.answered or claim.host_answered
     if not seconds and (update.failures, answered) == (claim.host_failures, claim.host_answered):
         return None

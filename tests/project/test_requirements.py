@@ -29,7 +29,13 @@ def imported(*folders):
                 modules.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 modules.add(node.module)
-    ours = {*sys.stdlib_module_names, *PRODUCT, "tests", "bench"}
+    ours = {
+        *sys.stdlib_module_names,
+        *PRODUCT,
+        "tests",
+        "bench",
+        "compression",
+    }  # the last is new in Python 3.14
     packages = packages_distributions()
     return {canonical(packages.get(top, [top])[0]) for top in {name.split(".")[0] for name in modules} - ours}
 

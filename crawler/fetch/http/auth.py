@@ -36,7 +36,7 @@ class HostHeaders:
             self.for_request(URL(origin), None)
 
     def for_request(self, origin: URL, linked_from: AddressSpace | None) -> dict[str, str]:
-        """The headers that a request to this origin carries."""
+        """Return the headers that a request to this origin carries."""
         headers: dict[str, str] = {}
         for grant in self._grants:
             if grant.hostname == urls.hostname(str(origin)) and grant.port in (None, origin.port):

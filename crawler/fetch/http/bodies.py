@@ -7,15 +7,16 @@ from contextlib import aclosing
 
 import aiohttp
 
+from crawler.extract.documents import may_be_pdf
 from crawler.fetch.http.compression import DECODING_ERRORS, GZIP_SIGNATURE, decoder_for
+from crawler.services.failures import CUT_SHORT
 from policies.errors import Fault, PageError
 
 MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # as its protocol allows
 MAX_PDF_BYTES = 64 * 2**20
-CUT_SHORT = "the body was cut short"
 
-_HEAD_BYTES = 1024  # a PDF's signature may stand anywhere in these
+_HEAD_BYTES = 1024  # enough to tell what a body is
 _BINARY_SIGNATURE = re.compile(
     rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|\x7fELF|MZ.\0|\xd0\xcf\x11\xe0"
     rb"|\x89PNG|\xff\xd8\xff|GIF8[79]a|\0...ftyp|\x1a\x45\xdf\xa3"
@@ -28,10 +29,10 @@ _HTML_START = re.compile(rb"\s*<(?:!doctype html|html|head|body)", re.I)
 
 
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
-    """The whole decoded body of a page, index or sitemap. Raises `PageError` as soon as it proves unfit."""
+    """Return the whole decoded body. Raises `PageError` as soon as it proves unfit."""
     async with aclosing(_decoded(response)) as pieces:
         head = b"".join(await _take(pieces, _HEAD_BYTES))
-        is_pdf = b"%PDF-" in head[:_HEAD_BYTES]
+        is_pdf = may_be_pdf(head)
         is_media = _MEDIA_TYPE.match(response.headers.get("Content-Type", ""))
         if _is_binary(head) or (is_media and not is_pdf and not _HTML_START.match(head)):
             raise PageError(Fault.UNFIT, f"unsupported content, sent as {response.content_type[:60]!a}")
@@ -48,7 +49,7 @@ async def read_body(response: aiohttp.ClientResponse) -> bytes:
 
 
 async def read_start(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
-    """The decoded body, up to so many bytes."""
+    """Return the decoded body, up to so many bytes."""
     async with aclosing(_decoded(response)) as pieces:
         return b"".join(await _take(pieces, max_bytes))[:max_bytes]
 

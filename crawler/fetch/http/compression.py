@@ -77,7 +77,7 @@ class _Zstandard(Decoder):
 
 
 def decoder_for(content_encoding: str) -> Decoder:
-    """A new decoder. An unknown name, such as a charset put there by mistake, means no encoding."""
+    """Return a new decoder. An unknown name, such as a charset put there by mistake, means no encoding."""
     match content_encoding.strip().lower():
         case "gzip" | "x-gzip":
             return _Zlib(gzip=True)

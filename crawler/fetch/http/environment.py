@@ -52,7 +52,7 @@ class Proxies:
         return response
 
     def for_url(self, url: URL) -> URL | None:
-        """The proxy to go through, if any."""
+        """Return the proxy to go through, if any."""
         proxy = self._by_scheme.get(url.scheme)
         return None if proxy is None or self._exempts(url) else proxy
 
@@ -65,7 +65,7 @@ class Proxies:
 
 
 def tls_context() -> ssl.SSLContext:
-    """Trusts the system's authorities, and those that the environment names."""
+    """Return a context that trusts the system's authorities, and those that the environment names."""
     variables = {os.environ[name]: name for name in _CA_VARIABLES if os.environ.get(name)}
     return _trusting(tuple(variables.items()))
 

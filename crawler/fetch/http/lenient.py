@@ -1,5 +1,9 @@
-"""Accepting the sloppy replies that browsers accept and aiohttp's parser refuses."""
+"""Accepting the sloppy replies that browsers accept and aiohttp's parser refuses.
 
+aiohttp has no public way in, so this serves only origins whose reply has just failed to parse.
+"""
+
+import asyncio
 import re
 from functools import partial
 from typing import Any, cast
@@ -8,8 +12,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.http_exceptions import BadHttpMessage
 
 from crawler.fetch.http.connections import ConnectionLimit, LimitedConnector
-
-MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
+from crawler.fetch.http.network import MAX_HEAD_BYTES
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _STATUS = re.compile(rb"\s*(HTTP/1\.[01])[ \t]+(\d{3})\b", re.I)
@@ -17,13 +20,14 @@ _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]+)[ \t]*:([^\r\n]*)")
 
 
-class TolerantConnector(LimitedConnector):
+class LenientConnector(LimitedConnector):
     """A connector whose connections mend each reply before it is parsed."""
 
     def __init__(self, connections: ConnectionLimit, **options: Any) -> None:
         super().__init__(connections, **options)
-        # aiohttp has no public way in; should it drop this one, we are merely strict again.
-        self._factory = cast("partial[ResponseHandler]", partial(_MendingHandler, loop=self._loop))
+        self._factory = cast(
+            "partial[ResponseHandler]", partial(_MendingHandler, loop=asyncio.get_running_loop())
+        )
 
 
 class _MendingHandler(ResponseHandler):
@@ -61,7 +65,7 @@ class _MendingHandler(ResponseHandler):
 
 
 def mend(head: bytes) -> tuple[bytes, int, int | None]:
-    """A well-formed head, its status, and the length of the body if that is known."""
+    """Return a well-formed head, its status, and the length of the body if that is known."""
     start = _STATUS.match(head)
     if start is None:
         return head + b"\r\n\r\n", 0, None  # for the parser to refuse

@@ -1,11 +1,11 @@
-"""Name look-ups, and the private-address rule applied to what they return."""
+"""The guard against server-side request forgery (SSRF): the private-address rule, applied to look-ups."""
 
 import asyncio
 import socket
-import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from aiohttp.abc import AbstractResolver, ResolveResult
+from cachetools import TTLCache
 
 from policies.errors import Fault, PageError
 from policies.urls import networks
@@ -24,42 +24,42 @@ class Guard:
     def __init__(self, resolver: Resolver | None, classify: Classifier | None) -> None:
         self._resolver = resolver or _ask_system
         self.classify = classify or networks.classify
-        self._known: dict[str, tuple[float, Sequence[str]]] = {}
+        self._known: TTLCache[str, Sequence[str]] = TTLCache(_REMEMBER_HOSTS, _REMEMBER_SECONDS)
 
     async def permitted(self, hostname: str, linked_from: AddressSpace | None) -> list[str]:
-        """The addresses of a host that we may connect to. Raises OSError if the name is unknown."""
+        """Return the addresses of a host that we may connect to. Raises OSError if the name is unknown."""
         found = await self._look_up(hostname)
         allowed = [address for address in found if networks.may_follow(linked_from, self.classify(address))]
         if not allowed:
             enforce(linked_from, self.classify(found[0]))
         return allowed
 
-    async def realms(self, hostname: str) -> list[AddressSpace]:
-        """Every realm that a host has an address in, public ones last; none if the name is unknown."""
+    async def address_spaces(self, hostname: str) -> list[AddressSpace]:
+        """Return every address space that a host is in, public ones last; none if the name is unknown."""
         try:
             found = {self.classify(address) for address in await self._look_up(hostname)}
         except OSError:
             return []
-        return [realm for realm in reversed(AddressSpace) if realm in found]
+        return [space for space in reversed(AddressSpace) if space in found]
 
     async def vet(self, hostname: str, linked_from: AddressSpace | None) -> AddressSpace:
-        """The realm of a host that a proxy or Reader will connect to, at whichever address it likes."""
-        realms = await self.realms(hostname) or [networks.classify_name(hostname)]
-        for realm in realms:
-            enforce(linked_from, realm)
-        return realms[-1]
+        """Return the address space of a host that a proxy or Reader will connect to, or raise `PageError`.
+
+        The other machine may choose any of the host's addresses, so each must be permitted.
+        """
+        spaces = await self.address_spaces(hostname) or [networks.classify_name(hostname)]
+        for space in spaces:
+            enforce(linked_from, space)
+        return spaces[-1]
 
     async def _look_up(self, hostname: str) -> Sequence[str]:
-        expiry, found = self._known.get(hostname, (0.0, ()))
-        if expiry > time.monotonic():
+        if found := self._known.get(hostname):
             return found
         literal = networks.literal(hostname)
         found = [literal] if literal else await self._resolver(hostname)
         if not found:
             raise socket.gaierror(socket.EAI_NONAME, "no address")
-        if len(self._known) >= _REMEMBER_HOSTS:
-            self._known.clear()
-        self._known[hostname] = (time.monotonic() + _REMEMBER_SECONDS, found)
+        self._known[hostname] = found
         return found
 
 
@@ -88,7 +88,7 @@ class GuardedResolver(AbstractResolver):
 
 
 def enforce(linked_from: AddressSpace | None, target: AddressSpace) -> None:
-    """Raise unless a link from one realm may lead to the other."""
+    """Raise unless a link from one address space may lead to the other."""
     if not networks.may_follow(linked_from, target):
         origin = f" from a {linked_from} one" if linked_from else ""
         raise PageError(Fault.FORBIDDEN, f"a private address ({target}) is not followed{origin}")

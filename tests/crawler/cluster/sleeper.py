@@ -6,9 +6,10 @@ import signal
 import sys
 
 from crawler.config.secrets import Secrets
-from crawler.engine import run
 from crawler.engine.job import Job
-from crawler.fetch.http.client import DirectFetcher
+from crawler.engine.run import finished_run
+from crawler.fetch.http.client import HttpFetcher
+from crawler.fetch.http.network import Network
 
 
 async def main(db, concurrency):
@@ -27,8 +28,12 @@ async def main(db, concurrency):
         finally:
             under_way.discard(request.url)
 
-    async with DirectFetcher("sleeper", Secrets.gather(None, ()).headers) as direct:
-        await run.run(Job.of("work", db, None, (), {"fetcher": fetch, "concurrency": int(concurrency)}))
+    async with Network("sleeper") as network:
+        direct = HttpFetcher(network, Secrets.gather(None, ()).headers)
+        async with finished_run(
+            Job.of("work", db, None, (), {"fetcher": fetch, "concurrency": int(concurrency)})
+        ):
+            pass
 
 
 if __name__ == "__main__":

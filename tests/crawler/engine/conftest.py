@@ -35,9 +35,9 @@ def other():
 @pytest.fixture
 def hurried(monkeypatch):
     """Rests after failures pass five hundred times as fast; a Retry-After keeps its length."""
-    rest = delays.rest_after_failure
-    monkeypatch.setattr(delays, "rest_after_failure", lambda n, after=None: max(rest(n) / 500, after or 0))
-    monkeypatch.setattr(delays, "rest_in_outage", lambda seconds: 0.02)
+    rest = delays.failure_backoff
+    monkeypatch.setattr(delays, "failure_backoff", lambda n, after=None: max(rest(n) / 500, after or 0))
+    monkeypatch.setattr(delays, "outage_backoff", lambda seconds: 0.02)
     monkeypatch.setattr("crawler.services.client.RETRY_SECONDS", (0, 0))
 
 

@@ -272,7 +272,7 @@ def test_nul_and_half_characters_from_a_fetcher_break_no_database(db):
             raise crawler.PageError(crawler.Fault.UNFIT, ODD)
         links = [crawler.Link("http://start.example/bad", ODD, ODD)]
         read = crawler.Page(request.url, ODD, f"{fact('a')} {ODD}", links)
-        return crawler.Response(request.url, headers={"etag": ODD}, read=lambda: read)
+        return crawler.Response(request.url, headers={"etag": ODD}, parse=lambda: read)
 
     assert len(crawl(db, "http://start.example/", fetcher=fetcher).passages) == 1
     assert records(db)["http://start.example/bad"].state == "failed"

@@ -82,7 +82,7 @@ def test_a_host_that_refuses_is_given_up_early_named_and_taken_up_by_the_next_ru
 
 
 def test_refusals_in_a_row_slow_the_crawl_down(file, site, monkeypatch):
-    monkeypatch.setattr(delays, "rest_after_failure", lambda failures, after=None: 0.02 * 2**failures)
+    monkeypatch.setattr(delays, "failure_backoff", lambda failures, after=None: 0.02 * 2**failures)
     site.pages = home(6) | {"*": reply(403)}
     crawl(file, site, host_concurrency=1)
     assert site.log[-1].time - site.log[-2].time >= 0.16

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.fetch.base import Request
-from crawler.fetch.http import client as direct_module
+from crawler.fetch.http import client
 from crawler.fetch.http.lenient import mend
 from policies.errors import Fault
 from policies.urls.networks import AddressSpace
@@ -20,10 +20,10 @@ OK = b"HTTP/1.1 200 OK\r\n"
 HI = b"Content-Length: 2\r\n\r\nhi"
 
 
-def test_a_page_comes_back_with_its_headers_and_realm(site):
+def test_a_page_comes_back_with_its_headers_and_address_space(site):
     site.pages["/"] = reply(b"hello", ETag='"1"', Set_Cookie="session=secret")
     response = fetch(site.url + "/")
-    assert (response.status, response.body, response.realm) == (200, b"hello", AddressSpace.LOOPBACK)
+    assert (response.status, response.body, response.address_space) == (200, b"hello", AddressSpace.LOOPBACK)
     assert response.headers["etag"] == '"1"'
     assert "secret" not in repr(response)
     assert site.log[0].headers["User-Agent"] == AGENT
@@ -74,12 +74,14 @@ def test_an_unknown_name_is_unreachable():
 
     error = failure(fetch, "http://nowhere.test/", resolver=unknown)
     assert (error.fault, error.reason) == (Fault.UNREACHABLE, "the host name was not found")
-    assert run(lambda direct: direct.realm_of("http://nowhere.test/"), resolver=unknown) is None
+    assert (
+        run(lambda direct: direct.network.address_space_of("http://nowhere.test/"), resolver=unknown) is None
+    )
 
 
 def test_reachable_connects_without_a_request(site, closed_url):
-    assert run(lambda direct: direct.reachable(site.url + "/"))
-    assert not run(lambda direct: direct.reachable(closed_url + "/"))
+    assert run(lambda direct: direct.network.is_reachable(site.url + "/"))
+    assert not run(lambda direct: direct.network.is_reachable(closed_url + "/"))
     assert site.log == []
 
 
@@ -190,7 +192,7 @@ def test_a_declared_length_past_the_limit_is_refused_unread():
 
 
 def test_a_trickle_ends_at_the_deadline(site, monkeypatch):
-    monkeypatch.setattr(direct_module, "DEADLINE_SECONDS", 0.2)
+    monkeypatch.setattr(client, "DEADLINE_SECONDS", 0.2)
     site.pages["/"] = endless(b"<html>", b"x", 0.02)
     error = failure(fetch, site.url + "/")
     assert (error.fault, error.reason) == (Fault.BUSY, "timed out after 0.2 s")

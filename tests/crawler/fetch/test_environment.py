@@ -24,7 +24,7 @@ HI = b'HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{"hi": 1}'
 
 def call_service(url):
     async def post(direct):
-        return await JinaClient(ServiceClient(direct.api_session, LocalQuota()), "key").post(
+        return await JinaClient(ServiceClient(direct.network.api_session, LocalQuota()), "key").post(
             "rerank", url, {}, ceiling=1
         )
 
@@ -82,7 +82,7 @@ def test_behind_a_proxy_the_target_is_judged_and_not_the_proxy(monkeypatch):
     with raw_server(HI) as (proxy, heads):
         monkeypatch.setenv("HTTP_PROXY", proxy)
         assert (
-            fetch("http://outer.test/", AddressSpace.PUBLIC, resolver=only_the_inside).realm
+            fetch("http://outer.test/", AddressSpace.PUBLIC, resolver=only_the_inside).address_space
             is AddressSpace.PUBLIC
         )
         for url in ("http://inner.test/", "http://wiki/", proxy + "/"):

@@ -31,7 +31,7 @@ PAGE = """<html lang="en"><title>Tides</title><meta name="generator" content="Sp
 
 def through(reader_url, action, quota=None, key=None, **options):
     def scenario(direct):
-        client = JinaClient(ServiceClient(direct.api_session, quota or LocalQuota()), key)
+        client = JinaClient(ServiceClient(direct.network.api_session, quota or LocalQuota()), key)
         return action(ReaderFetcher(client, reader_url, direct))
 
     return run(scenario, **options)
@@ -41,7 +41,7 @@ def read(reader_url, url, headers=None, linked_from=None, **options):
     request = Request(url, headers or {}, linked_from)
     response = through(reader_url, lambda fetcher: fetcher(request), **options)
     raise_for_status(response)
-    return response.read()
+    return response.parse()
 
 
 def exchange(name):
@@ -221,7 +221,7 @@ def test_site_headers_never_reach_reader(stand_in, site):
 
     def scenario(direct):
         return ReaderFetcher(
-            JinaClient(ServiceClient(direct.api_session, LocalQuota()), None), stand_in.url, direct
+            JinaClient(ServiceClient(direct.network.api_session, LocalQuota()), None), stand_in.url, direct
         )(request)
 
     run(scenario, headers={"127.0.0.1": {"X-Token": "hunter2"}})
@@ -296,7 +296,11 @@ def test_the_end_of_a_budget_buys_whole_pages_and_is_never_overspent(stand_in, s
 def test_dates_that_markdown_loses_can_be_bought(stand_in, site):
     site.pages["/"] = '<script type="application/ld+json">{"dateModified": "2024-06-01"}</script><p>Tides'
     assert read(stand_in.url, site.url + "/").modified is None
-    evidence = through(stand_in.url, lambda fetcher: fetcher.date_evidence(site.url + "/"))
+
+    async def dates(fetcher):
+        return await (await fetcher(Request(site.url + "/"))).more_dates()
+
+    evidence = through(stand_in.url, dates)
     assert ("2024-06-01", "json-ld", "modified") in evidence
 
 
@@ -307,7 +311,7 @@ def test_the_stand_in_writes_markdown_as_reader_does(stand_in, site):
     recorded = exchange("links-inline")["response"]["json"]["data"]["content"].splitlines()
 
     async def ask(direct):
-        client = JinaClient(ServiceClient(direct.api_session, LocalQuota()), None)
+        client = JinaClient(ServiceClient(direct.network.api_session, LocalQuota()), None)
         return await client.post("reader", stand_in.url, {"url": site.url + "/"}, ceiling=99)
 
     ours = run(ask).json["data"]["content"].replace(site.url, ORIGIN + "/links")

@@ -31,12 +31,17 @@ def test_a_forbidden_address_gets_no_request(site, host, linked_from, target):
     assert site.log == []
 
 
-@pytest.mark.parametrize("realm", [AddressSpace.PUBLIC, AddressSpace.LOOPBACK, AddressSpace.LAN])
-def test_a_link_may_stay_in_its_realm(site, realm):
-    assert fetch(f"http://a.test:{site.port}/", realm, classify=lambda address: realm).realm is realm
+@pytest.mark.parametrize("address_space", [AddressSpace.PUBLIC, AddressSpace.LOOPBACK, AddressSpace.LAN])
+def test_a_link_may_stay_in_its_address_space(site, address_space):
+    assert (
+        fetch(
+            f"http://a.test:{site.port}/", address_space, classify=lambda address: address_space
+        ).address_space
+        is address_space
+    )
 
 
-def test_an_open_connection_is_not_lent_to_a_link_from_another_realm(site):
+def test_an_open_connection_is_not_lent_to_a_link_from_another_address_space(site):
     async def named_then_linked(direct):
         await direct(Request(f"http://inner.test:{site.port}/named"))
         await direct(Request(f"http://inner.test:{site.port}/linked", linked_from=AddressSpace.PUBLIC))
@@ -55,7 +60,7 @@ def test_a_name_that_turns_private_after_a_check_is_refused(site, monkeypatch):
 
     async def check_then_fetch(direct):
         url = f"http://rebinding.test:{site.port}/"
-        assert await direct.realm_of(url) is AddressSpace.PUBLIC
+        assert await direct.network.address_space_of(url) is AddressSpace.PUBLIC
         with pytest.raises(PageError, match="private address"):
             await direct(Request(url, linked_from=AddressSpace.PUBLIC))
 
@@ -87,7 +92,7 @@ def test_headers_reach_their_own_host_alone(site, named, receivers):
         await direct(Request(f"http://a.test:{other.port}/other-port"))
         await direct(Request(f"http://sub.a.test:{site.port}/subdomain"))
         await direct(Request(f"http://b.test:{site.port}/other-host"))
-        async with direct.api_session.get(f"http://a.test:{site.port}/service"):
+        async with direct.network.api_session.get(f"http://a.test:{site.port}/service"):
             pass
 
     with Site() as other:

@@ -12,8 +12,9 @@ import pytest
 from aiohttp import web
 
 from crawler.fetch.base import Request
-from crawler.fetch.http.client import DirectFetcher
+from crawler.fetch.http.client import HttpFetcher
 from crawler.fetch.http.compression import zstd
+from crawler.fetch.http.network import Network
 from policies.errors import PageError
 
 AGENT = "Forage/test"
@@ -31,12 +32,12 @@ async def to_loopback(hostname):
     return ["127.0.0.1"]
 
 
-def run(scenario, **options):
+def run(scenario, headers=None, seeds=(), **options):
     """The result of `await scenario(fetcher)`."""
 
     async def main():
-        async with DirectFetcher(AGENT, **{"resolver": to_loopback, **options}) as direct:
-            return await scenario(direct)
+        async with Network(AGENT, **{"resolver": to_loopback, **options}) as network:
+            return await scenario(HttpFetcher(network, headers or {}, seeds))
 
     return asyncio.run(main())
 

@@ -48,7 +48,7 @@ def post(site, ledger, *answers, service="rerank", key=KEY):
     """Call a service that gives these answers in turn, and then repeats the last."""
     site.pages["/"] = lambda request: answers[min(len(site.log), len(answers)) - 1](request)
     return run(
-        lambda direct: JinaClient(ServiceClient(direct.api_session, ledger), key).post(
+        lambda direct: JinaClient(ServiceClient(direct.network.api_session, ledger), key).post(
             service, site.url, {}, ceiling=99
         )
     )
@@ -115,7 +115,7 @@ def test_two_requests_run_at_a_time_and_cancelling_returns_their_tokens(site, le
         return web.Response()
 
     async def crowd(direct):
-        client = JinaClient(ServiceClient(direct.api_session, ledger), KEY)
+        client = JinaClient(ServiceClient(direct.network.api_session, ledger), KEY)
         calls = asyncio.gather(*(client.post("rerank", site.url, {}, ceiling=10) for _ in range(5)))
         while len(site.log) < 2:  # noqa: ASYNC110
             await asyncio.sleep(0.005)
@@ -145,7 +145,7 @@ def test_the_pace_rises_to_the_plan_that_a_reply_shows(site, ledger, monkeypatch
     )(request)
 
     async def thrice(direct):
-        client = JinaClient(ServiceClient(direct.api_session, ledger), KEY)
+        client = JinaClient(ServiceClient(direct.network.api_session, ledger), KEY)
         for _ in range(3):
             await client.post("rerank", site.url, {}, ceiling=10_000)
 

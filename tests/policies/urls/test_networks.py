@@ -16,10 +16,11 @@ ADDRESSES = {
 
 
 @pytest.mark.parametrize(
-    ("address", "realm"), [(address, realm) for realm, row in ADDRESSES.items() for address in row.split()]
+    ("address", "address_space"),
+    [(address, address_space) for address_space, row in ADDRESSES.items() for address in row.split()],
 )
-def test_addresses_fall_in_their_realm(address, realm):
-    assert classify(address) is realm
+def test_addresses_fall_in_their_address_space(address, address_space):
+    assert classify(address) is address_space
 
 
 @given(st.ip_addresses(v=4))
@@ -47,4 +48,6 @@ def test_a_name_that_cannot_be_looked_up_is_judged_by_its_form():
     ],
 )
 def test_links_lead_only_to_public_hosts_and_their_own_kind(linked_from, allowed):
-    assert {realm for realm in AddressSpace if may_follow(linked_from, realm)} == allowed
+    assert {
+        address_space for address_space in AddressSpace if may_follow(linked_from, address_space)
+    } == allowed

@@ -19,10 +19,10 @@ QUESTION = "lighthouse"
 
 class Peer:
     def __init__(self, database, settings):
-        self.database, self.pace = database, settings.pace
+        self.database, self.politeness = database, settings.politeness
         ranker = Ranker([QUESTION], settings.preferences, date(2026, 1, 1))
         self.rules = FrontierPolicy(ranker, settings.scope)
-        self.frontier = Frontier(database, self.rules, settings.budget, settings.pace)
+        self.frontier = Frontier(database, self.rules, settings.budget, settings.politeness)
         self.held = set()
 
     async def claim(self, room):
@@ -39,7 +39,7 @@ class Peer:
         return await self.frontier.commit(outcomes)
 
     async def beat(self):
-        await self.database.write(leasing.beat, self.pace)
+        await self.database.write(leasing.beat, self.politeness)
 
 
 @asynccontextmanager
@@ -52,7 +52,7 @@ async def peers(db, count, urls=(), **options):
         await team[0].database.write(state.save_state, [QUESTION], {})
         await team[0].database.write(state.add_links, team[0].rules, list(map(Candidate, urls)))
         for peer in team:
-            await peer.database.write(leasing.join, settings.pace)
+            await peer.database.write(leasing.join, settings.politeness)
         yield team
 
 

@@ -20,26 +20,26 @@ except ImportError:
     raise UsageError("--ray needs the `ray` extra: pip install '.[ray]' in the checkout") from None
 
 _CONNECT_SECONDS = 10.0
-_LINGER_SECONDS = 10.0  # for the starter to hear how the shift ended
+_LINGER_SECONDS = 10.0  # for the starter to hear how the work ended
 
 
 @asynccontextmanager
 async def ray_actors(
-    address: str, orders: Job, count: int, on_event: Listener
+    address: str, job: Job, count: int, on_event: Listener
 ) -> AsyncIterator[list[WorkerHandle]]:
     is_ours = not ray.is_initialized()  # a program that uses Ray itself keeps its connection
     if is_ours:
         await asyncio.to_thread(_connect, address)
-    members: list[_Actor] = []
+    handles: list[_Actor] = []
     try:
         if (cpus := int((await asyncio.to_thread(ray.cluster_resources)).get("CPU", 0))) < count:
             on_event(
                 Notice(f"The Ray cluster has CPUs for {cpus} of {count} workers; the rest wait for more")
             )
-        members.extend(_Actor(orders) for _ in range(count))
-        yield list(members)
+        handles.extend(_Actor(job) for _ in range(count))
+        yield list(handles)
     finally:
-        await asyncio.gather(*(member.stop() for member in members))
+        await asyncio.gather(*(handle.stop() for handle in handles))
         if is_ours:
             await asyncio.to_thread(ray.shutdown)
 
@@ -56,26 +56,26 @@ def _connect(address: str) -> None:
 
 
 class ForageWorker(ClusterWorker):
-    """Ray runs only the constructor again after a restart, so that is where the work begins."""
+    """The actor. Its work begins in the constructor, which is all that Ray runs again after a restart."""
 
-    def __init__(self, orders: Job) -> None:
-        super().__init__(orders)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         me = ray.get_runtime_context().current_actor
         self.task.add_done_callback(lambda task: task.get_loop().call_later(_LINGER_SECONDS, ray.kill, me))
 
 
 class _Actor:
-    def __init__(self, orders: Job) -> None:
+    def __init__(self, job: Job) -> None:
         placed = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=-1)(ForageWorker)
-        self._handle: Any = placed.options(lifetime="detached", scheduling_strategy="SPREAD").remote(orders)
+        self._handle: Any = placed.options(lifetime="detached", scheduling_strategy="SPREAD").remote(job)
 
-    async def news(self) -> WorkerEvents:
+    async def poll(self) -> WorkerEvents:
         try:
-            news: WorkerEvents = await self._handle.news.remote()
+            polled: WorkerEvents = await self._handle.poll.remote()
         except ray.exceptions.RayError as error:
             cause = str(error).strip().rpartition("\n")[2]
             return WorkerEvents([], RunError(f"Ray cannot run a worker: {cause}"))
-        return news
+        return polled
 
     async def stop(self) -> None:
         stopped = self._handle.stop.remote()

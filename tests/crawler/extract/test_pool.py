@@ -7,19 +7,20 @@ from functools import partial
 import pytest
 
 import crawler
-from crawler.engine import parser_pool
-from crawler.engine.parser_process import ParserLostError, ParserProcess
+from crawler.child import ChildLostError
+from crawler.extract import pool
+from crawler.extract.pool import ParserProcess
 from tests.crawler.engine.sites import page
 
 
-def test_a_sidecar_outlives_errors_crashes_and_cancelled_calls():
+def test_a_parser_process_outlives_errors_crashes_and_cancelled_calls():
     async def run():
         async with aclosing(ParserProcess()) as process:
             first = await process.call(os.getpid)
             with pytest.raises(crawler.UsageError, match="empty"):
                 await process.call(partial(crawler.default_db, ""))
             assert await process.call(os.getpid) == first != os.getpid()
-            with pytest.raises(ParserLostError):
+            with pytest.raises(ChildLostError):
                 await process.call(partial(os._exit, 9))
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(process.call(partial(time.sleep, 60)), 0.3)
@@ -36,11 +37,11 @@ def test_a_busy_crawl_reads_on_spare_cores_with_the_same_result(site, tmp_path, 
     monkeypatch.setattr(
         ParserProcess, "call", lambda self, function: calls.append(self) or call(self, function)
     )
-    monkeypatch.setattr(parser_pool, "_LOAD_WINDOW_SECONDS", 1e-9)
-    monkeypatch.setattr(parser_pool, "_BUSY_SHARE", 0)
+    monkeypatch.setattr(pool, "_LOAD_WINDOW_SECONDS", 1e-9)
+    monkeypatch.setattr(pool, "_BUSY_SHARE", 0)
 
     def saved(spare_cores):
-        monkeypatch.setattr(parser_pool, "SPARE_CORES", spare_cores)
+        monkeypatch.setattr(pool, "SPARE_CORES", spare_cores)
         seeds = [site.url + path for path in reversed(paths)]
         result = crawler.crawl(
             "How do otters keep warm?", seeds, db=tmp_path / f"{spare_cores}.db", models="none", delay=0

@@ -6,14 +6,14 @@ import ssl
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
-from crawler.fetch.http.bodies import CUT_SHORT
 from policies.errors import Fault, PageError
 
+CUT_SHORT = "the body was cut short"
 NETWORK_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError)
 
 
 def explain(error: Exception, deadline_seconds: float) -> PageError:
-    """The error to raise in place of one of `NETWORK_ERRORS`."""
+    """Return the error to raise in place of one of `NETWORK_ERRORS`."""
     match error:
         case aiohttp.ClientHttpProxyError(status=status):
             fault = Fault.UNREACHABLE if status >= 500 else Fault.BUSY if status == 429 else Fault.HOST_CLOSED
