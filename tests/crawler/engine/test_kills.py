@@ -48,7 +48,7 @@ while sys.stdin.readline():
 """
 CRASHING_PARSER = """
 import os, signal
-from crawler.reading import documents
+from crawler.extract import documents
 read_html = documents.read_html
 documents.read_html = lambda text, *rest: (
     os.kill(os.getpid(), signal.SIGKILL) if "POISON" in text else read_html(text, *rest)

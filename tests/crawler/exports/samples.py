@@ -18,10 +18,10 @@ HOSTILE_PAGE = (
 
 
 def passage(text=WALNUT, **changes):
-    empty = CitedPassage(**{field.name: None for field in fields(CitedPassage)})
+    empty = {field.name: None for field in fields(CitedPassage)}
     usual = {"id": 1, "question": QUESTION, "score": 0.5, "title": "Walnuts", "heading": "", "also_at": ()}
     source = {"url": "https://a.example/", "link": "https://a.example/", "fetched_at": "2026-05-01T10:00:00Z"}
-    return replace(empty, text=text, **usual | source | changes)
+    return CitedPassage(**empty | usual | source | {"text": text} | changes)
 
 
 class Holding:
