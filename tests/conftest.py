@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from crawler.config.secrets import KEY_VARIABLES
 from tests import postgres
 from tests.loopback import Site, serve
 
@@ -17,7 +18,7 @@ settings.load_profile("seeded")
 def _no_keys(monkeypatch):
     """A developer's own key must never select the paid route in a test."""
     for name in list(os.environ):
-        if name.startswith("JINA_") or name in ("FORAGE_HEADERS", "FORAGE_CONTACT"):
+        if name in (*KEY_VARIABLES.values(), "FORAGE_HEADERS", "FORAGE_CONTACT"):
             monkeypatch.delenv(name)
 
 

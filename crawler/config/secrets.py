@@ -11,12 +11,19 @@ from policies.text import credentials
 
 Headers = dict[str, dict[str, str]]
 
+KEY_VARIABLES = {
+    "jina": "JINA_API_KEY",
+    "tavily": "TAVILY_API_KEY",
+    "openai": "FORAGE_MODELS_KEY",
+    "llm": "FORAGE_LLM_KEY",
+}
+
 
 @dataclass(frozen=True)
 class Secrets:
-    """The API key and the headers of one run."""
+    """The API keys and the headers of one run."""
 
-    key: str | None = field(repr=False)
+    keys: dict[str, str] = field(repr=False)  # by provider
     headers: Headers = field(repr=False)
 
     @classmethod
@@ -33,7 +40,8 @@ class Secrets:
             ):
                 raise UsageError("headers takes a dictionary of the form {host: {name: value}}")
             headers.setdefault(credentials.without_logins(host), {}).update(values)
-        return cls(os.environ.get("JINA_API_KEY", "").strip() or None, headers)
+        keys = {name: os.environ.get(variable, "").strip() for name, variable in KEY_VARIABLES.items()}
+        return cls({name: key for name, key in keys.items() if key}, headers)
 
     @property
     def header_names(self) -> set[tuple[str, str]]:

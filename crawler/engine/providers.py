@@ -20,6 +20,8 @@ from policies.urls.networks import AddressSpace
 
 LEXICAL = "lexical"
 
+_KEYED_ENGINES = ("jina", "tavily")  # without seeds, the first whose key is set is asked
+
 
 @dataclass(frozen=True)
 class Providers:
@@ -60,7 +62,8 @@ def choose(
     """Choose the providers of this run. `options` are the stored ones overlaid with those `given` now."""
     if stored:
         _check_secrets(stored, options, given, secrets)
-    paid = bool(secrets.key) and not private
+    has_jina_key = "jina" in secrets.keys
+    paid = has_jina_key and not private
     reader, models = options["reader"], options["models"]
     if reader == "auto":
         # A crawl that began directly may hold private URLs, so `auto` never moves it to Reader.
@@ -71,14 +74,13 @@ def choose(
         models = stored.models
     elif models == "auto":
         models = "jina" if paid else "local"
-    engines = options["search"] or (stored.engines if stored else ())
+    engines: Sequence[str] = options["search"] or (stored.engines if stored else ())
     if not engines and must_search:
-        engines = ["jina" if secrets.key else "wikipedia"]
+        engines = [next((name for name in _KEYED_ENGINES if name in secrets.keys), "wikipedia")]
+    # Wikipedia's robots.txt keeps crawlers from the search that its API offers to clients.
     if not engines and options["site_index"] and wikipedia.editions(seeds):
-        engines = [
-            "wikipedia"
-        ]  # its robots.txt keeps crawlers from the search that its API offers to clients
-    if "jina" in engines and not secrets.key and not options["search_url"]:
+        engines = ["wikipedia"]
+    if "jina" in engines and not has_jina_key and not options["search_url"]:
         raise UsageError("Jina Search needs a key: set JINA_API_KEY, or use --search wikipedia")
     if reader == "jina" and secrets.headers:
         raise UsageError("headers and passwords are not passed through Jina Reader; use --reader direct")
@@ -94,9 +96,20 @@ def choose(
     )
     search_urls(providers, options)  # to refuse a wrong call before anything is changed
     known_only_from_database = [name for name in _key_takers(providers, options) if name not in given]
-    return replace(
-        providers, keyed=bool(secrets.key) and providers.uses_jina and not known_only_from_database
-    )
+    return replace(providers, keyed=has_jina_key and providers.uses_jina and not known_only_from_database)
+
+
+def permitted_keys(
+    providers: Providers, options: Options, given: Mapping[str, Any], secrets: Secrets
+) -> dict[str, str]:
+    """Return the keys that this run may send. None goes to an address that only the database names."""
+    is_permitted = {
+        "jina": providers.keyed,
+        "tavily": "search_url" in given or not search_urls(providers, options).get("tavily"),
+        "openai": "models_url" in given,
+        "llm": "llm_url" in given,
+    }
+    return {name: key for name, key in secrets.keys.items() if is_permitted[name]}
 
 
 def user_agent(options: Options) -> str:
@@ -182,7 +195,7 @@ def _check_secrets(stored: Providers, options: Options, given: Mapping[str, Any]
             raise UsageError(f"{flag(name)} had a password, which is not stored; give that option again")
     still = replace(stored, reader="direct") if options["reader"] == "direct" else stored
     if stored.keyed and still.uses_jina:
-        if not secrets.key:
+        if "jina" not in secrets.keys:
             raise UsageError("this crawl uses Jina, and keys are not stored; set JINA_API_KEY to go on")
         if missing := [name for name in _key_takers(still, options) if name not in given]:
             again = " ".join(f"{flag(name)} {url}" for name in missing for url in _urls(options, name))

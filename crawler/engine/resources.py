@@ -48,14 +48,14 @@ async def open_resources(
         network = Network(engine_providers.user_agent(options), options["concurrency"])
         http = HttpFetcher(await stack.enter_async_context(network), secrets.headers, [*stored_seeds, *seeds])
         private = own_text or (
-            bool(secrets.key) and await engine_providers.is_private(seeds, secrets, network)
+            "jina" in secrets.keys and await engine_providers.is_private(seeds, secrets, network)
         )
         must_search = not (seeds or stored or own_text)
         chosen = engine_providers.choose(
             options, job.given, stored, secrets, private=private, must_search=must_search, seeds=seeds
         )
         services = ServiceClient(network.api_session, quota, job.on_event)
-        keys = {"jina": secrets.key} if secrets.key and chosen.keyed else {}
+        keys = engine_providers.permitted_keys(chosen, options, job.given, secrets)
         jina = JinaClient(services, keys.get("jina"))
         chosen, models = await engine_providers.load_models(chosen, options, jina, job.scorer, job.on_event)
         if models:

@@ -42,7 +42,7 @@ def test_a_wikis_search_dates_the_last_edit(served, tmp_path):
 def test_a_seed_on_wikipedia_turns_its_search_on():
     def engines(seed, **options):
         return choose(
-            DEFAULTS | options, {}, None, Secrets(None, {}), private=False, must_search=False, seeds=[seed]
+            DEFAULTS | options, {}, None, Secrets({}, {}), private=False, must_search=False, seeds=[seed]
         ).engines
 
     assert engines("https://de.wikipedia.org/wiki/Otter") == ["wikipedia"]
