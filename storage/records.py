@@ -128,6 +128,11 @@ class Change:
     url: str
     kind: Literal["changed", "gone", "new", "failed"]
     detail: str
+    added: tuple[str, ...] = ()  # the text of each passage
+    removed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for name in ("added", "removed"):
+            texts = tuple(without_echoes(text, self.url) for text in getattr(self, name))
+            object.__setattr__(self, name, texts)
         redact_fields(self, "url", "detail")

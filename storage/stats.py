@@ -1,13 +1,12 @@
-"""A crawl in figures: what it has spent, found and skipped, and what a refresh changed."""
+"""A crawl in figures: what it has spent, found and skipped."""
 
 from sqlalchemy import func, select
 
-from policies.text.strings import counted
 from storage.db.backends import Row
 from storage.db.database import Transaction
-from storage.db.statements import Statement, at_stage, one_of, unindexed_stage
+from storage.db.statements import Statement, at_stage, one_of
 from storage.frontier.inspection import STATES
-from storage.records import Change, State, Visit
+from storage.records import State, Visit
 from storage.schema import Stage, crawl, hosts, pages, passages, services, urls
 
 _LEDGER = Statement(
@@ -39,16 +38,6 @@ _VISITS = Statement(
     .outerjoin_from(pages, passages, _on_page)
     .group_by(pages.c.url_id)
     .order_by(pages.c.ordinal)
-)
-_CHANGES = Statement(
-    select(pages.c.url, pages.c.change, urls.c.reason, select(func.count()).where(_on_page).scalar_subquery())
-    .join_from(pages, urls, urls.c.id == pages.c.url_id)
-    .where(urls.c.kind == "", pages.c.change != "unchanged")
-    .where((pages.c.change != "due") | (unindexed_stage > Stage.READ.value))
-    .order_by(pages.c.url_id)
-)
-_COUNT_UNCHANGED = Statement(
-    select(func.count()).where(urls.c.id == pages.c.url_id, urls.c.kind == "", pages.c.change == "unchanged")
 )
 
 
@@ -97,12 +86,3 @@ async def visits(tx: Transaction) -> list[Visit]:
     """List the pages in the order read, each with what it added."""
     new = {row[0]: row[1] for row in await tx.run(_NEW_BY_PAGE)}
     return [Visit(spent, url, new.get(page, 0), best) for page, spent, url, best in await tx.run(_VISITS)]
-
-
-async def changes(tx: Transaction) -> tuple[list[Change], int]:
-    """List what the latest refresh found, and count the pages that it found as they were."""
-    found = [
-        Change(url, "failed" if change == "due" else change, reason or counted(count, "passage"))
-        for url, change, reason, count in await tx.run(_CHANGES)
-    ]
-    return found, (await tx.one(_COUNT_UNCHANGED))[0]

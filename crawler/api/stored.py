@@ -17,7 +17,7 @@ from policies.errors import UsageError
 from policies.ranking.features import Ranker
 from storage import state as stored_state
 from storage import stats
-from storage.corpus import citing
+from storage.corpus import changes, citing
 from storage.db import copying
 from storage.db.backends import Location
 from storage.db.database import Database, Transaction, connect
@@ -100,6 +100,10 @@ class StoredCrawl:
                 if len(batch) < size:
                     return
                 last, left = batch[-1], left and left - size
+
+    def changes(self) -> list[Change]:
+        """Return what the latest refresh added, removed and failed to read."""
+        return self._call(self._database.read(changes.latest))[0]
 
     def urls(self, state: State | None = None) -> Iterator[UrlRecord]:
         """Yield the known URLs, or those in one state, in the order that they were found."""
@@ -205,8 +209,8 @@ async def status(tx: Transaction, name: str) -> Status:
 
 
 async def result(tx: Transaction, location: str, name: str, *, refreshed: bool) -> Result:
-    changes, unchanged = await stats.changes(tx) if refreshed else ([], 0)
-    return Result(await status(tx, name), tuple(changes), unchanged, location)
+    found, unchanged = await changes.latest(tx) if refreshed else ([], 0)
+    return Result(await status(tx, name), tuple(found), unchanged, location)
 
 
 def _check_limit(limit: int) -> None:

@@ -14,7 +14,8 @@ from crawler import ForageError, UsageError
 from crawler.cli.help import Command, examples
 from crawler.cli.options import crawl_options, given, quiet_option
 from crawler.cli.progress import watching
-from crawler.cli.reports import print_changes, print_ending
+from crawler.cli.refreshing import refresh
+from crawler.cli.reports import print_ending
 from crawler.cli.terminal import INTERRUPTED, command_line, console
 from crawler.demo import QUESTION, served
 from crawler.events import Listener, Notice
@@ -102,26 +103,6 @@ def resume(db: str, seeds: tuple[str, ...], listed_seeds: list[str], quiet: bool
         db,
         quiet,
     )
-
-
-@click.command(cls=Command, epilog=examples("forage refresh git.db --max-pages 50"))
-@click.argument("db", type=click.Path())
-@click.option("--max-pages", type=int, metavar="N", help="Requests for this refresh alone.")
-@click.option("--max-minutes", type=float, metavar="N", help="Running time for this refresh alone.")
-@quiet_option
-@crawl_options
-def refresh(db: str, quiet: bool, **options: Any) -> None:
-    """Read again what has changed, and list the changes.
-
-    By default it checks every page that is due, and follows up to 100 new links.
-    """
-    try:
-        with watching(quiet) as on_event:
-            result = crawler.refresh(db, on_event=on_event, **given(options))
-    except KeyboardInterrupt:
-        console(stderr=True).print("Interrupted. What was read again is saved; refresh again to go on.")
-        raise click.exceptions.Exit(INTERRUPTED) from None
-    print_changes(console(), result.changes, result.unchanged, result.status)
 
 
 @click.command(cls=Command, epilog=examples("forage worker postgresql://db.example.org/crawls"))

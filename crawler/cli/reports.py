@@ -1,11 +1,11 @@
-"""A stored crawl in words: its ending, its status, a refresh's changes, and one URL's score."""
+"""A stored crawl in words: its ending, its status, and one URL's score."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from crawler import Change, Explanation, Status, UrlRecord
+from crawler import Explanation, Status, UrlRecord
 from crawler.cli.passages import print_passages
 from crawler.cli.terminal import command_line, print_fields
 from crawler.exports.text import one_line
@@ -72,15 +72,6 @@ def print_status(out: Console, crawl: "StoredCrawl") -> None:
         out.print("\nCommonest reasons for a URL not being read", style="bold")
         for state, reason, count in reasons:
             out.print(f"{count:8,}  {state:7}  {one_line(reason)}")
-
-
-def print_changes(out: Console, changes: Iterable[Change], unchanged: int, status: Status) -> None:
-    changed = 0
-    for change in changes:
-        out.print(f"{change.kind:7}  {one_line(change.url)}  {one_line(change.detail)}".rstrip())
-        changed += change.kind != "failed"
-    summary = f"{counted(changed, 'change')}, {counted(unchanged, 'page')} unchanged, in {status.db}"
-    print_fields(out, [("Refreshed", summary), ("Stopped", status.stop_detail)])
 
 
 def print_explanation(out: Console, explanation: Explanation) -> None:

@@ -39,6 +39,11 @@ def sample_words(text: str, url: str) -> list[int]:
     return heapq.nsmallest(_SAMPLED_WORDS, hashes)
 
 
+def redirection(target: str, old_hash: str) -> Rewrite:
+    """Describe a redirect as a rewrite that is like any other to the same place, whatever its query."""
+    return Rewrite([crc32(target.partition("?")[0].encode())], old_hash, convincing=False, looks_usual=False)
+
+
 def same_text(first: Sequence[int], second: Sequence[int]) -> bool:
     """Whether two samples of words are of nearly the same text."""
     either, both = sorted({*first, *second})[:_SAMPLED_WORDS], set(first) & set(second)

@@ -11,10 +11,10 @@ from policies.reasons import Code, Reason
 from storage.corpus import saving
 from storage.corpus.saving import Reading
 from storage.db.database import Transaction
-from storage.db.statements import Statement, inserting, now, one_of, param, params
+from storage.db.statements import Statement, inserting, now, one_of, param
+from storage.frontier import losses
 from storage.frontier.outcomes import Outcome
-from storage.frontier.rows import reason_values
-from storage.schema import REASON, Stage, crawl, pages, rewrites, urls
+from storage.schema import Stage, crawl, pages, rewrites, urls
 
 _NOTICE = Reason(Code.NOTICE, "a notice seems to stand in for the page")
 
@@ -37,9 +37,6 @@ _WORKING_HOSTS = Statement(
     .where((pages.c.change == "unchanged") | (pages.c.change == "changed"))
     .distinct()
 )
-_FAIL = Statement(
-    urls.update().where(one_of(urls.c.id, param("ids"))).values(stage=Stage.FAILED.value, **params(*REASON))
-)
 _BATCH = 200
 
 
@@ -51,15 +48,18 @@ async def hold(tx: Transaction, outcomes: Sequence[Outcome], *, refreshing: bool
     released = await tx.run(_RELEASE, ids=[each.claim.url_id for each in reread])
     before = {url_id: (seen_at, _rewrite(text)) for url_id, seen_at, text in released}
     for each in reread:
-        if each.rewrite and each.page:
+        reading = (
+            Reading.of(each, each.page, refreshing=refreshing).dumps() if each.rewrite and each.page else ""
+        )
+        if rewrite := each.rewrite or _as_rewrite(each):
             seen_at, earlier = before.get(each.claim.url_id, (None, None))
-            is_as_before = earlier and outages.same_text(earlier.words, each.rewrite.words)
+            is_as_before = earlier and outages.same_text(earlier.words, rewrite.words)
             await tx.run(
                 _HOLD,
                 url_id=each.claim.url_id,
                 first_seen_at=seen_at if is_as_before else (await tx.one(_NOW))[0],
-                rewrite=json.dumps(each.rewrite),
-                reading=Reading.of(each, each.page, refreshing=refreshing).dumps(),
+                rewrite=json.dumps(rewrite),
+                reading=reading,
             )
 
 
@@ -67,27 +67,42 @@ async def settle(tx: Transaction) -> int:
     """Store the rewrites that are real, and fail the pages of the rest. Return how many failed."""
     await tx.lock_frontier()
     rows = await tx.run(_HELD)
-    waiting = [row for row in rows if row[-1] == Stage.READ]  # the others were settled in an earlier run
+    waiting = [
+        row for row in rows if row[-1] in (Stage.READ, Stage.MOVED)
+    ]  # the rest failed in an earlier run
     if not waiting:
         return 0
     held = {url_id: _rewrite(text) for url_id, text, *_ in rows}
     notices = outages.notices(held)
     (refreshing,) = await tx.one(_REFRESHING)  # otherwise a rewrite replaces nothing
     working = {host_id for (host_id,) in await tx.run(_WORKING_HOSTS)}
-    real = [
-        url_id
-        for url_id, _, seconds, host_id, _ in waiting
-        if url_id not in notices
-        and outages.is_real(
-            held[url_id], host_works=host_id in working or not refreshing, seconds_seen=seconds
-        )
-    ]
+    real: list[int] = []
+    failed: list[int] = []
+    for url_id, _, seconds, host_id, stage in waiting:
+        if stage == Stage.MOVED:
+            is_real = (
+                url_id not in notices or host_id in working
+            )  # where pages were merged, others still work
+        else:
+            host_works = host_id in working or not refreshing
+            is_real = url_id not in notices and outages.is_real(
+                held[url_id], host_works=host_works, seconds_seen=seconds
+            )
+        (real if is_real else failed).append(url_id)
     for first in range(0, len(real), _BATCH):
         found = await tx.run(_READINGS, ids=real[first : first + _BATCH])
-        await saving.store(tx, [Reading.loads(text) for (text,) in found])
+        await saving.store(tx, [Reading.loads(text) for (text,) in found if text])
     await tx.run(_RELEASE, ids=real)
-    await tx.run(_FAIL, ids=list({row[0] for row in waiting}.difference(real)), **reason_values(_NOTICE))
-    return len(waiting) - len(real)
+    await losses.fail_after_all(tx, dict.fromkeys(failed, _NOTICE), forget=False)
+    return len(failed)
+
+
+def _as_rewrite(outcome: Outcome) -> Rewrite | None:
+    """Describe a page that has begun to redirect, since a notice may have an address of its own."""
+    known = outcome.claim.known
+    if outcome.stage is not Stage.MOVED or not known or known.gone:
+        return None
+    return outages.redirection(outcome.links[0].url, known.text_hash)
 
 
 def _rewrite(text: str) -> Rewrite:

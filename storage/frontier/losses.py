@@ -11,9 +11,9 @@ from policies.politeness.obstacles import Kind, Loss, Obstacle
 from policies.reasons import Reason
 from policies.stopping import LIKELY_ANSWER
 from storage.db.database import Transaction
-from storage.db.statements import Statement, at_stage, now, param, params, unindexed_stage
+from storage.db.statements import Statement, at_stage, now, one_of, param, params, unindexed_stage
 from storage.frontier.rows import reason_values
-from storage.schema import REASON, Stage, crawl, hosts, pages, passages, questions, urls
+from storage.schema import REASON, Stage, crawl, history, hosts, pages, passages, questions, urls
 
 _NOTABLE_WAIT_SECONDS = 60.0
 
@@ -46,18 +46,30 @@ _FAIL = Statement(
     .where(urls.c.id == param("url_id"), unindexed_stage > Stage.FETCHING.value)
     .values(stage=Stage.FAILED.value, **params(*REASON))
 )
-_FORGET_PAGE = Statement(
+_of_pages = one_of(pages.c.url_id, param("ids"))
+_NOT_GONE = Statement(
+    pages.update().where(_of_pages, pages.c.change == "gone").values(gone=False, change="due")
+)
+_FORGET_PAGES = Statement(
     pages.delete().where(
-        pages.c.url_id == param("page"),
-        ~select(passages.c.id).where(passages.c.url_id == pages.c.url_id).exists(),
+        _of_pages,
+        *(
+            ~select(table.c.id).where(table.c.url_id == pages.c.url_id).exists()
+            for table in (passages, history)
+        ),
     )
 )
 
 
-async def fail_after_all(tx: Transaction, reasons: Mapping[int, Reason]) -> None:
-    """Mark settled URLs as failed, each with its reason, so that a later run asks for them again."""
+async def fail_after_all(tx: Transaction, reasons: Mapping[int, Reason], *, forget: bool = True) -> None:
+    """Mark settled URLs as failed, each with its reason, so that a later run asks for them again.
+
+    With `forget`, a page that never had a passage no longer counts as read.
+    """
     await tx.each(_FAIL, ({"url_id": url_id} | reason_values(reason) for url_id, reason in reasons.items()))
-    await tx.each(_FORGET_PAGE, ({"page": url_id} for url_id in reasons))
+    await tx.run(_NOT_GONE, ids=list(reasons))
+    if forget:
+        await tx.run(_FORGET_PAGES, ids=list(reasons))
 
 
 async def record_obstacle(
