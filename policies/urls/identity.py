@@ -1,6 +1,7 @@
 """URL identity: the one place that decides what a URL is, and whether two are the same."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -31,6 +32,12 @@ _NO_HOST = re.compile(r"[./\\]|\d+(?:\.\d+){0,2}(?:[/?#]|$)|[^:/?#]*@")
 _SECOND_URL = re.compile(r"\shttps?://", re.I)
 _WRAPPING = '<>"“”`\ufeff\u200b\u200e\u200f \t'
 _IN_PROSE = re.compile(r"https?://(?:(?!\]\()[^\s<>\"`“”‘’「」，。、；？！（）])+", re.I)
+# A reference that a URL parser would leave as it is, and only append to its base.
+_PLAIN_REFERENCE = re.compile(
+    r"""(?: (?P<origin> https?:// (?:(?!xn--)[a-z\d-]++\.)++ [a-z]++ / ) | (?P<root> / ) | (?=\w) )
+        (?: [\w~-][\w.~,+-]*+ (?:/|(?![^?\#])) )*+ (?: \?[\w=&%+.-]++ )? (?: \#[\w.-]++ )?""",
+    re.ASCII | re.VERBOSE,
+)
 _REFRESH = re.compile(
     r"""\s*\d\d?(?:\.\d*)?(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I
 )
@@ -45,6 +52,20 @@ class Key(NamedTuple):
 
 def resolve(reference: str, base: str) -> str | None:
     """The absolute web URL that a browser would open, less any password; None if there is none."""
+    if plain := _PLAIN_REFERENCE.fullmatch(reference):  # as most are, and the parser takes five times as long
+        if plain["origin"]:
+            return reference
+        start = _start_of(base, "/" if plain["root"] else "./")
+        return start and start + reference.removeprefix("/")
+    return _parsed(reference, base)
+
+
+@lru_cache(maxsize=64)
+def _start_of(base: str, folder: str) -> str | None:
+    return _parsed(folder, base)
+
+
+def _parsed(reference: str, base: str) -> str | None:
     try:
         url = join_url(base, reference)
     except ValueError:

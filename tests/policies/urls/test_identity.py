@@ -176,3 +176,12 @@ def test_typing_a_url_again_changes_nothing(text):
 )
 def test_urls_in_a_question_lose_the_punctuation_around_them(question):
     assert set(urls.named_in(question)) == {"https://a.example/x_(y)"}
+
+
+@given(
+    st.sampled_from(["", "/", "https://example.org/", "http://a-b.example.org/", "https://xn--a.org/"]),
+    st.text("ab1_-./?#=&%+~,:", max_size=12),
+    st.sampled_from(["https://example.org/docs/page?x=1#y", "http://me:pw@EXAMPLE.org:80", "file:///a/b"]),
+)
+def test_a_plain_reference_resolves_as_the_parser_would_resolve_it(start, rest, base):
+    assert urls.resolve(start + rest, base) == urls.resolve(f" {start}{rest}", base)  # a space is not plain
