@@ -16,11 +16,11 @@ from crawler.extract.html.tree import check_length, parse
 from crawler.page import Page
 from policies.dates.evidence import Evidence
 from policies.errors import Fault, PageError
+from policies.text.strings import storable
 
 MAX_MARKS = 3_000_000
 _FRONT_MATTER = re.compile(r"---\r?\n(\w+:.{0,4000}?)\n---\r?\n", re.S)
 _FIELD = re.compile(r"""^(\w+):[ \t]*["']?([^\r\n]*?)["']?\r?$""", re.M)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # Markdown may hold HTML, but `vector<int>` or a mention of <script> is text.
 _NOT_MARKUP = re.compile(
     r"<(?!!--|/?(?:a|b|i|p|u|br|hr|h[1-6]|em|strong|del|code|pre|kbd|su[bp]|img|picture|source|div|span|center"
@@ -43,23 +43,20 @@ def read_markdown(
     if sum(map(text.count, "*_`[<>|\n")) > MAX_MARKS:
         raise PageError(Fault.UNFIT, f"the Markdown has more than {MAX_MARKS:,} lines and marks")
     fields: dict[str, str] = {}
-    text = _encodable(text)
+    text = storable(text)
     if front := _FRONT_MATTER.match(text):
         fields, text = dict(_FIELD.findall(front[1])), text[front.end() :]
     html = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
     blocks = Layout(parse(_NOT_MARKUP.sub("&lt;", html))).blocks
-    listed = [Anchor(href, as_title(_encodable(label))) for label, href in links]
+    listed = [Anchor(href, as_title(storable(label))) for label, href in links]
     page = Page(
         url=url,
-        title=as_title(_encodable(title) or fields.get("title") or first_heading(blocks)),
+        title=as_title(storable(title) or fields.get("title") or first_heading(blocks)),
         text=as_markdown(blocks),
-        links=links_in([*blocks, Block("paragraph", "", listed, in_main_text=False)], url, url),
+        links=links_in(
+            [*blocks, Block("paragraph", "", listed, in_main_text=False, region="other")], url, url
+        ),
         language=as_language(language),
     )
     found = [*evidence, *metadata_evidence(fields), *text_evidence(page.text, page.language)]
     return dated(page, found, headers)
-
-
-def _encodable(text: str) -> str:
-    """Reader's JSON can carry half of a surrogate pair, which UTF-8 cannot."""
-    return _SURROGATE.sub("\ufffd", text)

@@ -1,208 +1,118 @@
-"""Choosing the blocks that are a page's main text.
+"""Telling a page's main text from its boilerplate.
 
-Every page loses its boilerplate. An article is then cut down to the one region that holds its prose.
-A manual or an index is not: there, short lines and lists of links are the content.
+Text that is cut can never be cited, so a doubtful block is kept, with a prior below 1 for the picker.
+A fitted classifier judges most pages. Manuals and very small pages are judged by their landmarks alone,
+because there short lines and lists of links are the content.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate
+import numpy as np
 
-from crawler.extract.html.blocks import Block
-from crawler.extract.html.layout import Region
+from crawler.extract.html.classifier import fitted
+from crawler.extract.html.landmarks import Landmarks
+from crawler.extract.html.outline import Floats, Mask, Outline
 from crawler.extract.html.roles import Role
 
-_LABEL_CHARS = 20  # what a block has beyond this, outside links, counts as prose
-_MIN_ARTICLE_CHARS = 300
-_MAX_FOOTER_CHARS = 800
-_MIN_LEAD_CHARS = 80
-_MAX_TEASER_BLOCKS = 8
-_MAX_TEASER_CHARS = 400
-_LINK_LIST_SHARE = 0.8
-# Shares of the page's prose.
-_WRAPPER_SHARE = 0.4  # a "sidebar" that holds more is misnamed
-_THREAD_SHARE = 0.9  # comments that hold more are what the page is for
-_BODY_SHARE = 0.5  # enough for a region that is named as the body
-_CORE_SHARE = 0.75  # enough for any region
-_INDEX_SHARE = 0.1  # of its characters: a page with less prose is an index
+_CUT = 0.55  # of the expected F1, is the least chance that keeps a block
+_FAINT_CHANCE = 0.15
+_DOUBTFUL_PRIOR = 0.6
+_NEAR_PRIOR = 0.85  # for a comment, or a doubtful block in the part that the page calls main
+_LEAST_JUDGED_BLOCKS = 20  # outside links; a smaller page is unlike any that the classifier was fitted on
+_MAX_LABEL_CHARS = 40
+_MAX_MOTTO_CHARS = 80
+_LEAST_COPY_CHARS = 100
+
+_NAMED_BOILERPLATE = Role.NAMED_MENU | Role.NAMED_FOOTER | Role.NAMED_PROMOTION | Role.NAMED_NOTICE
 
 
-def mark_main_text(blocks: Sequence[Block], regions: Sequence[Region], *, is_manual: bool) -> None:
-    """Clear `in_main_text` on every block that is not part of the page's own text."""
-    _drop_named(blocks, regions, Role.COMMENTS, _THREAD_SHARE)
-    _drop_named(blocks, regions, Role.BOILERPLATE, _WRAPPER_SHARE)
-    _keep_declared_main(blocks, regions)
-    kept = [block for block in blocks if block.in_main_text and block.text]
-    if not kept:
-        _mark(blocks, True)
-    elif is_manual:
-        _drop_banner(blocks)
-        _drop_leading_menus(kept)
+def priors(outline: Outline, landmarks: Landmarks, title: str, *, is_manual: bool) -> Floats:
+    """For each block, 0 if it is boilerplate, 1 if it is main text, and a number between if in doubt."""
+    if is_manual or np.count_nonzero(outline.link_chars < outline.chars) < _LEAST_JUDGED_BLOCKS:
+        found = _by_landmarks(outline, landmarks)
     else:
-        _trim_article(blocks, regions)
-        if sum(map(_prose, kept)) < _INDEX_SHARE * sum(len(block.text) for block in kept):
-            _mark(kept, True)
+        found = by_chances(outline, landmarks, fitted().chances(outline, title))
+    return found if (found * outline.chars).any() else 1.0 * ~landmarks.notice
 
 
-def _trim_article(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
-    title = _title(blocks)
-    opening = [] if title is None else _opening(blocks[title : title + 8])
-    _drop_named(blocks, regions, Role.ASIDE, _WRAPPER_SHARE)
-    _drop_teasers(blocks, regions)
-    if core := _core(blocks, regions):
-        _keep_only(blocks, core.start if title is None else min(title, core.start), core.end)
-    _mark((block for block in blocks if block.kind != "row" and _is_links(block)), False)
-    _mark(opening, True)
-    _drop_emptied_headings(blocks)
+def by_chances(outline: Outline, landmarks: Landmarks, chances: Floats) -> Floats:
+    """The priors that follow from the classifier's chances, and from what must be kept despite them."""
+    misnamed = _misnamed(outline)
+    is_label = outline.having(Role.NAMED_PROMOTION) & (outline.totals(outline.chars) <= _MAX_LABEL_CHARS)
+    possible = ~landmarks.boilerplate & (misnamed | ~outline.inside(is_label))  # "Advertisement"
+    chances = chances * possible
+    likely = chances > _CUT * _expected_f1(chances, outline.chars)
+    amid = _between(likely)
+    kept = likely | possible & _spared(outline, landmarks, chances, amid, misnamed)
+    is_row = outline.of_kind("row")
+    keeps_row = np.bincount(outline.owners, is_row & kept, len(outline.regions)) > 0
+    in_kept_table = is_row & keeps_row[outline.owners]
+    found = np.where(likely | in_kept_table, 1.0, kept * _doubtful_priors(landmarks))
+    is_title = possible & (outline.is_heading | outline.of_kind("term"))
+    found[:-1] = np.maximum(found[:-1], is_title[:-1] * found[1:])  # a title stays with its text
+    return found
 
 
-def _prose(block: Block) -> int:
-    chars = len(block.text) - block.link_chars - _LABEL_CHARS
-    return chars if chars > 0 and block.in_main_text else 0
+def _spared(outline: Outline, landmarks: Landmarks, chances: Floats, amid: Mask, misnamed: Mask) -> Mask:
+    """The blocks that are kept however unlikely: comments, and what says something amid the main text."""
+    is_unlinked = 2 * outline.link_chars < outline.chars
+    is_prose = outline.is_prose & ~landmarks.part(Role.NAMED_BYLINE)
+    is_data = (outline.of_kind("row") | outline.of_kind("code")) & is_unlinked
+    is_line = outline.of_kind("item") | (outline.chars > _MAX_LABEL_CHARS)
+    is_near = landmarks.main & ~landmarks.beside & (chances > _FAINT_CHANCE)
+    is_apart = landmarks.beside | landmarks.part(_NAMED_BOILERPLATE | Role.NAMED_COMMENT | Role.HIDDEN)
+    spared = (amid | is_near) & (is_prose | is_data)
+    spared |= amid & (is_line & ~is_apart | misnamed)
+    spared |= landmarks.comments & (is_prose | outline.ends_sentence & is_unlinked)
+    return np.asarray(spared & ~(outline.is_copy & (outline.chars >= _LEAST_COPY_CHARS)))
 
 
-def _prose_before(blocks: Iterable[Block]) -> list[int]:
-    """For each place between blocks, how much of the prose still kept comes before it."""
-    return list(accumulate([_prose(block) if block.in_main_text else 0 for block in blocks], initial=0))
+def _doubtful_priors(landmarks: Landmarks) -> Floats:
+    is_near = landmarks.comments | (landmarks.main & ~landmarks.beside)
+    return np.where(is_near, _NEAR_PRIOR, _DOUBTFUL_PRIOR)
 
 
-def _held(running_total: Sequence[int], region: Region) -> int:
-    return running_total[region.end] - running_total[region.start]
+def _expected_f1(chances: Floats, chars: Floats) -> float:
+    """The F1 that the page's chances promise. A block adds to it if its chance is above half of that."""
+    expected, chosen = chances * chars, chances > 0.4
+    return float(2 * expected[chosen].sum() / (chars[chosen].sum() + expected.sum() + 1))
 
 
-def _is_links(block: Block) -> bool:
-    return block.link_chars > _LINK_LIST_SHARE * len(block.text)
+def _by_landmarks(outline: Outline, landmarks: Landmarks) -> Floats:
+    kept = ~landmarks.boilerplate & ~landmarks.part(Role.NOSCRIPT)
+    if 2 * outline.prose_chars[kept & landmarks.main].sum() > outline.prose_chars[kept].sum():
+        kept &= landmarks.main | outline.inside(outline.having(Role.NAMED_COMMENT))
+    named = landmarks.part(_NAMED_BOILERPLATE | Role.NAMED_SIDEBAR)
+    plain = kept & ~named & ~landmarks.header
+    in_text = landmarks.main | _between(plain)
+    in_text |= (plain.cumsum() > 0) & ~landmarks.part(Role.NAMED_FOOTER | Role.NAMED_MENU)
+    doubtful = kept & named & in_text & (outline.is_prose | _misnamed(outline))
+    kept = kept & ~named | doubtful
+    kept[: _opening(outline, kept)] = False
+    return np.where(doubtful & kept, _doubtful_priors(landmarks), kept)
 
 
-def _mark(blocks: Iterable[Block], in_main_text: bool) -> None:
-    for block in blocks:
-        block.in_main_text = in_main_text
+def _misnamed(outline: Outline) -> Mask:
+    """The blocks that only a name marks as boilerplate, though they hold few links, as a café's menu does."""
+    named = outline.having(_NAMED_BOILERPLATE | Role.NAMED_SIDEBAR)
+    chars = outline.totals(outline.chars)
+    named &= (4 * outline.totals(outline.link_chars) < chars) & (outline.shares < 0.5)
+    for index in np.flatnonzero(named & (chars <= _MAX_LABEL_CHARS)):  # "Share this", but "Soup: 9 euros"
+        start, end, tag, _ = outline.regions[index]
+        named[index] = tag[1:].isdigit() or any(
+            map(str.isdigit, "".join(b.text for b in outline.blocks[start:end]))
+        )
+    return np.asarray(outline.inside(named) & (outline.link_chars < outline.chars))
 
 
-def _keep_only(blocks: Sequence[Block], start: int, end: int) -> None:
-    _mark(blocks[:start], False)
-    _mark(blocks[end:], False)
+def _opening(outline: Outline, kept: Mask) -> int:
+    """Where the text begins: at its first heading, if only links and a motto come before that."""
+    first = int((outline.is_heading & kept).argmax())
+    before = (outline.chars - outline.link_chars)[:first][kept[:first]].sum()
+    follows_menu = not kept[:first].all() or outline.link_chars[:first].any()
+    return first if follows_menu and before < _MAX_MOTTO_CHARS < outline.prose_chars[first:].sum() else 0
 
 
-def _drop_named(blocks: Sequence[Block], regions: Sequence[Region], role: Role, share: float) -> None:
-    """Drop the regions of a role, except any that wraps the page's text under a misleading name."""
-    named = [region for region in regions if region.role is role]
-    if not named:
-        return
-    prose = _prose_before(blocks)
-    bodies = [region for region in regions if region.role in (Role.MAIN, Role.CONTENT)]
-    body = max(bodies, key=lambda region: _held(prose, region), default=None)
-    if body and _held(prose, body) <= share / 2 * prose[-1]:
-        body = None
-    # On a page of links, a few lines of footer may be most of the prose.
-    least = min(share / 2 * sum([len(block.text) for block in blocks]), _MAX_FOOTER_CHARS)
-    most = max(share * prose[-1], least, _MIN_ARTICLE_CHARS)
-    wrappers = [
-        region
-        for region in named
-        if _held(prose, region) > most or (body and region.start <= body.start and body.end <= region.end)
-    ]
-    if role is Role.COMMENTS and not body and _held_by_all(prose, named) > most:
-        return  # a thread, whose posts are each named a comment
-    for start, end, _ in set(named).difference(wrappers):
-        _mark(blocks[start:end], False)
-
-
-def _held_by_all(running_total: Sequence[int], regions: Sequence[Region]) -> int:
-    """What some regions hold between them, counting nested ones once."""
-    total, limit = 0, len(running_total)
-    for region in reversed(regions):
-        if region.end <= limit:
-            total, limit = total + _held(running_total, region), region.start
-    return total
-
-
-def _keep_declared_main(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
-    declared = [region for region in regions if region.role is Role.MAIN]
-    if declared:
-        prose = _prose_before(blocks)
-        for region in declared:
-            if _held(prose, region) >= _BODY_SHARE * prose[-1]:
-                _keep_only(blocks, region.start, region.end)
-                return
-
-
-def _drop_banner(blocks: Sequence[Block]) -> None:
-    """A few words above a page's first menu are the site's name or motto."""
-    menu = next((place for place, block in enumerate(blocks) if block.text and not block.in_main_text), 0)
-    above, below = blocks[:menu], blocks[menu : menu + 500]
-    is_motto = all(block.kind == "paragraph" for block in above)
-    if is_motto and sum(len(block.text) for block in above) < _MIN_LEAD_CHARS < sum(map(_prose, below)):
-        _mark(above, False)
-
-
-def _drop_leading_menus(kept: Sequence[Block]) -> None:
-    """Links that come before a manual's first heading, with no prose among them, lead round the site."""
-    first = next((place for place, block in enumerate(kept) if block.kind == "heading"), 0)
-    above = kept[:first]
-    if above and sum(map(_prose, above)) < _MIN_LEAD_CHARS < sum(map(_prose, kept[first : first + 500])):
-        _mark(filter(_is_links, above), False)
-
-
-def _title(blocks: Sequence[Block]) -> int | None:
-    """The place of the longest top-level heading in the first half of the prose."""
-    prose = _prose_before(blocks)
-    places = (
-        place
-        for place, block in enumerate(blocks)
-        if block.prefix == "# " and block.in_main_text and 2 * prose[place] <= prose[-1]
-    )
-    return max(places, key=lambda place: len(blocks[place].text), default=None)
-
-
-def _opening(blocks: Sequence[Block]) -> list[Block]:
-    """A title and the lead below it, which sites often name as if they were a teaser."""
-    return [blocks[0], *[block for block in blocks[1:] if _prose(block) > _MIN_LEAD_CHARS][:1]]
-
-
-def _drop_teasers(blocks: Sequence[Block], regions: Sequence[Region]) -> None:
-    """A short region whose heading links to another page is about that page."""
-    prose = _prose_before(blocks)
-    headings = list(accumulate(map(_heads_teaser, blocks), initial=0))
-    most = min(_MAX_TEASER_CHARS, _WRAPPER_SHARE * prose[-1])
-    for region in regions:
-        is_short = region.end - region.start <= _MAX_TEASER_BLOCKS
-        if is_short and _held(headings, region) and _held(prose, region) < most:
-            _mark(blocks[region.start : region.end], False)
-
-
-def _heads_teaser(block: Block) -> bool:
-    is_subheading = block.kind == "heading" and block.prefix != "# "
-    return is_subheading and _is_links(block) and any("#" not in anchor.href for anchor in block.anchors)
-
-
-def _core(blocks: Sequence[Block], regions: Sequence[Region]) -> Region | None:
-    """The smallest region that holds most of the prose, and is more than one section of it."""
-    prose = _prose_before(blocks)
-    for region in regions:
-        least = (_BODY_SHARE if region.role is Role.CONTENT else _CORE_SHARE) * prose[-1]
-        is_large = _held(prose, region) >= max(least, _MIN_ARTICLE_CHARS) and region.end > region.start + 1
-        if is_large and not _has_next_section(blocks, region):
-            return region
-    return None
-
-
-def _has_next_section(blocks: Sequence[Block], region: Region) -> bool:
-    first, after = blocks[region.start], blocks[region.end : region.end + 2]
-    return first.kind == "heading" and any(map(_prose, after)) and after[0].prefix == first.prefix
-
-
-def _drop_emptied_headings(blocks: Sequence[Block]) -> None:
-    """Drop a heading such as "Related articles" once all that stood under it is gone."""
-    next_level: int | None = 0  # of the next kept block; None if it is no heading
-    lost_text = False
-    for block in reversed(blocks):
-        if not block.text:
-            continue
-        if not block.in_main_text:
-            lost_text = True
-            continue
-        level = len(block.prefix) if block.kind == "heading" and len(block.text) < _MIN_LEAD_CHARS else None
-        if lost_text and level and next_level is not None and level >= next_level and block.prefix != "# ":
-            block.in_main_text = False
-        else:
-            next_level, lost_text = level, False
+def _between(chosen: Mask) -> Mask:
+    """The blocks from the first chosen one to the last."""
+    seen = chosen.cumsum()
+    within: Mask = chosen | ((seen > 0) & (seen < seen[-1]))
+    return within

@@ -1,45 +1,77 @@
-"""Reading one element whole: a link's label, a code block, a number in an attribute."""
+"""Reading one element whole: a link's label, a code block, a picture that stands for text."""
+
+import re
 
 from selectolax.lexbor import LexborNode
 
-from crawler.extract.html.blocks import Anchor, Block
+from crawler.extract.html.blocks import Anchor, Attributes, Block
+from policies.text.strings import clipped_line
 
 MAX_LABEL_CHARS = 200
+_MAX_SYMBOL_CHARS = 40
+_PICTURE_OF_TEXT = re.compile(r"(?:^|[\s_-])(?:math|tex|latex|equation|formula)(?:$|[\s_-])")
+_OPENS_PANEL = frozenset(("aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"))
+_PANEL_TITLE = re.compile("accordion|collaps|faq|question", re.I)
 
 
 def label(text: str) -> str:
-    """One line, no longer than a link's text may be."""
-    return " ".join(text[: 4 * MAX_LABEL_CHARS].split())[:MAX_LABEL_CHARS]
+    """The text as one line, no longer than a link's text may be."""
+    return clipped_line(text, MAX_LABEL_CHARS)
 
 
-def unseen_label(node: LexborNode) -> str:
-    """What a screen reader would say for a link that shows no text."""
+def accessible_name(node: LexborNode) -> str:
+    """What a screen reader would say for an element that shows no text."""
     attributes = node.attributes
     text = attributes.get("title") or attributes.get("aria-label") or attributes.get("alt")
-    if not text and node.tag == "a":
-        image = node.css_first("img[alt]")
-        text = (image and image.attrs.get("alt")) or node.text()
+    if not text and node.first_child is not None:
+        inner = node.css_first("img[alt], [aria-label], [title]")
+        names = inner.attributes if inner else {}
+        text = names.get("alt") or names.get("aria-label") or names.get("title") or node.text()
     return label(text or attributes.get("name") or "")
+
+
+def symbol_in(cell: LexborNode) -> str:
+    """The meaning of a table cell that shows only an icon, such as a tick named "Included"."""
+    name = accessible_name(cell)
+    return name if len(name) <= _MAX_SYMBOL_CHARS else ""
+
+
+def pictured_text(attributes: Attributes) -> str:
+    """The source of a formula that is set as an image. Other images give an empty string."""
+    if attributes.get("aria-hidden") == "true" or not _PICTURE_OF_TEXT.search(attributes.get("class") or ""):
+        return ""
+    return attributes.get("alt") or ""
+
+
+def titles_panel(button: LexborNode, attributes: Attributes) -> bool:
+    """Whether a button's text is the title of a panel that it opens, and not a command."""
+    text = button.text().strip()
+    if text.endswith(("?", "？")) or _PANEL_TITLE.search(attributes.get("class") or ""):
+        return True
+    if button.css_first("h2, h3, h4, h5, h6"):
+        return True
+    return not _OPENS_PANEL.isdisjoint(attributes) and "aria-haspopup" not in attributes and " " in text
 
 
 def code_block(node: LexborNode) -> Block:
     """A `<pre>`, with its indentation and line breaks, and without line numbers or a copy button."""
     anchors = []
-    for inner in node.css("a[href], br, div, button, script, style, .linenos"):
+    for inner in node.css("a[href], br, div, button, script, style, .linenos, [hidden]"):
         if inner.tag == "a":
             anchors.append(Anchor(inner.attrs.get("href") or "", label(inner.text())))
         elif inner.tag == "br":
             inner.replace_with("\n")
-        elif inner.tag != "div":
+        elif inner.tag == "div":
+            if (after := inner.next) and after.tag == "div" and not _ends_line(inner):
+                inner.insert_after("\n")  # some highlighters give each line a div
+        elif inner.mem_id != node.mem_id:
             inner.decompose(recursive=False)
-        elif (after := inner.next) and after.tag == "div" and not _ends_line(inner):
-            inner.insert_after("\n")  # some highlighters give each line a div
     return Block("code", node.text().replace("\xa0", " ").rstrip().lstrip("\n"), anchors)
 
 
-def number(node: LexborNode, attribute: str) -> int:
+def number(attributes: Attributes, name: str) -> int:
     """A count such as `colspan`, which is 1 unless it is given and sound."""
-    value = node.attrs.get(attribute)
+    value = attributes.get(name)
     return int(value) if value and len(value) < 10 and value.strip().isdecimal() else 1
 
 

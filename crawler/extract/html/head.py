@@ -1,39 +1,51 @@
 """What an HTML page declares about itself."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.page import FEED_TYPES, HeadLink
+from crawler.page import HeadLink
 from policies.text.strings import clipped_line
 from policies.urls import refresh_target, resolve, without_fragment
 
 MAX_TITLE_CHARS = 300
 _MAX_HEAD_LINKS = 200
+_MAX_SCRIPTS, _MAX_SCRIPT_CHARS = 30, 4000
+_ROBOTS_NAMES = ("robots", "forage")
+_DIRECTIVE = re.compile(r"[a-z-]+(?::\s*-?\w+)?")
 
 
 @dataclass(slots=True)
 class Head:
+    """A page's title, language, addresses, directives and scripts."""
+
     base: str
     title: str = ""
     language: str = ""
     generator: str = ""
     refresh: str | None = None
-    has_scripts: bool = False
-    is_promoted: bool = False  # made to be shared or subscribed to, as news and blogs are
+    canonical: str | None = None
+    robots: frozenset[str] = frozenset()
     links: list[HeadLink] = field(default_factory=list)
+    translations: dict[str, str] = field(default_factory=dict)  # the language at each URL
+    scripts: list[str] = field(default_factory=list)
+    has_scripts: bool = False
+    has_faq_data: bool = False
 
 
 def read_head(tree: LexborHTMLParser, url: str) -> Head:
-    """Declarations count wherever they stand, since stray markup often ends `<head>` early."""
+    """The page's declarations. They count wherever they stand, since stray markup often ends `<head>`."""
     base = next((href for node in tree.tags("base") if (href := node.attrs.get("href"))), None)
     head = Head((base and resolve(base, url)) or url)
     meta: dict[str, str] = {}
     for node in tree.tags("meta"):
-        attrs = node.attributes
-        if name := meta_name(attrs):
-            meta.setdefault(name, attrs.get("content") or "")
+        attributes = node.attributes
+        name, content = meta_name(attributes), attributes.get("content") or ""
+        meta.setdefault(name, content)
+        if name in _ROBOTS_NAMES:
+            head.robots |= robots_directives(content)
     title = next((node for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), None)
     head.title = as_title(title.text() if title else "") or as_title(meta.get("og:title", ""))
     head.generator = as_title(meta.get("generator", ""))
@@ -41,21 +53,40 @@ def read_head(tree: LexborHTMLParser, url: str) -> Head:
     head.language = as_language(root.get("lang") or root.get("xml:lang") or meta.get("content-language", ""))
     target = refresh_target(meta.get("refresh", ""), head.base)
     head.refresh = target if target and without_fragment(target) != without_fragment(url) else None
-    scripts = tree.tags("script")
-    head.has_scripts = bool(scripts)
-    head.links = list(_declared(tree.tags("link")[:_MAX_HEAD_LINKS] + scripts[:_MAX_HEAD_LINKS], head.base))
-    head.is_promoted = "og:title" in meta or any(link.type in FEED_TYPES for link in head.links)
+    _read_links(tree.tags("link")[:_MAX_HEAD_LINKS], head)
+    head.canonical = next((link.url for link in head.links if link.rel == "canonical"), None)
+    _read_scripts(tree.tags("script")[:_MAX_HEAD_LINKS], head)
     return head
 
 
-def _declared(nodes: list[LexborNode], base: str) -> Iterator[HeadLink]:
+def robots_directives(content: str) -> frozenset[str]:
+    """The directives in a robots `<meta>` tag, in lower case and with "none" spelt out."""
+    directives = frozenset(found.replace(" ", "") for found in _DIRECTIVE.findall(content[:500].lower()))
+    return directives | {"noindex", "nofollow"} if "none" in directives else directives
+
+
+def _read_links(nodes: list[LexborNode], head: Head) -> None:
     for node in nodes:
-        attrs = node.attributes
-        rel, href = (
-            ("script", attrs.get("src")) if node.tag == "script" else (attrs.get("rel"), attrs.get("href"))
-        )
-        if rel and href and (target := resolve(href, base)):
-            yield HeadLink(rel.lower().strip(), target, (attrs.get("type") or "").lower())
+        attributes = node.attributes
+        rel, href = (attributes.get("rel") or "").lower().strip(), attributes.get("href")
+        if rel and href and (target := resolve(href, head.base)):
+            head.links.append(HeadLink(rel, target, (attributes.get("type") or "").lower()))
+            if rel == "alternate" and (language := attributes.get("hreflang")):
+                head.translations.setdefault(target, as_language(language))
+
+
+def _read_scripts(nodes: list[LexborNode], head: Head) -> None:
+    head.has_scripts = bool(nodes)
+    for node in nodes:
+        attributes = node.attributes
+        kind = (attributes.get("type") or "").lower()
+        if source := attributes.get("src"):
+            if target := resolve(source, head.base):
+                head.links.append(HeadLink("script", target, kind))
+        elif kind == "application/ld+json":
+            head.has_faq_data |= "FAQPage" in node.text()
+        elif len(head.scripts) < _MAX_SCRIPTS:
+            head.scripts.append(node.text()[:_MAX_SCRIPT_CHARS])
 
 
 def meta_name(attributes: Mapping[str, str | None]) -> str:

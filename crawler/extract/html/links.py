@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.html.blocks import Anchor, Block
+from crawler.extract.html.head import Head, as_language
 from crawler.page import Link
 from policies.urls import MAX_URL_CHARS, resolve, without_fragment
 
 MAX_LINKS = 50_000
 MAX_CONTEXT_CHARS = 200
 _MAX_DESCRIBING_CELLS = 8
+_NO_RELATIONS: frozenset[str] = frozenset()
+_SEQUENCE = ("next", "prev")
 _SENTENCE_END = re.compile(r"[.!?](?= [^a-z])|[。！？\n]")
 _WORD = re.compile(r"[^\W\d_]{2}")
 # How Rails, Turbo, Yii, Phoenix, htmx, Unpoly and hand-written scripts make a link submit or confirm.
@@ -37,23 +40,44 @@ def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
     page = without_fragment(url)
     targets: dict[str, str | None] = {}
     links: dict[tuple[str, str], Link] = {}
+    heading = ""
     for block in blocks:
+        if block.kind == "heading" and block.in_main_text:
+            heading = _clipped(block.text)
         if not block.anchors and not block.cells:
             continue
-        for (href, text, description), around in _described(block):
+        place = block.in_main_text, block.region, heading if block.in_main_text else ""
+        for anchor, around in _described(block):
+            href, text = anchor.href, anchor.text
             if href not in targets:
                 targets[href] = _target(href, base, page)
             target = targets[href]
             if target is None:
                 continue
-            context = around or description
-            link = Link(target, text, context if context != text else "", block.in_main_text)
+            context = around or anchor.description
+            rel = frozenset(anchor.rel.lower().split()) if anchor.rel else _NO_RELATIONS
+            language = as_language(anchor.language) if anchor.language else ""
+            link = Link._make((target, text, context if context != text else "", *place, rel, language))
             known = links.setdefault((target, text), link)
             if known is not link and _worth(link) > _worth(known):
                 links[target, text] = link
             if len(links) == MAX_LINKS:
                 return list(links.values())
     return list(links.values())
+
+
+def with_declared(links: list[Link], head: Head, url: str) -> list[Link]:
+    """The links with what `<link>` elements say of their targets, and any next page that only those name."""
+    sequence = {it.url: frozenset([it.rel]) for it in head.links if it.rel in _SEQUENCE and it.url != url}
+    unlinked = dict(sequence)
+    for place, link in enumerate(links if sequence or head.translations else ()):
+        if link.url in sequence or link.url in head.translations:
+            rel = link.rel | sequence.get(link.url, _NO_RELATIONS)
+            links[place] = link._replace(
+                rel=rel, hreflang=link.hreflang or head.translations.get(link.url, "")
+            )
+            unlinked.pop(link.url, None)
+    return links + [Link(target, "", "", False, "other", rel=rel) for target, rel in unlinked.items()]
 
 
 def acting_urls(tree: LexborHTMLParser, base: str) -> frozenset[str]:
@@ -81,7 +105,9 @@ def _target(href: str, base: str, page: str) -> str | None:
 
 def _described(block: Block) -> Iterator[tuple[Anchor, str]]:
     """Each anchor of a block, with its context."""
-    if block.anchors:
+    if len(block.anchors) == 1 and block.link_chars >= len(block.text):  # as in every menu
+        yield block.anchors[0], _related(block)
+    elif block.anchors:
         yield from zip(block.anchors, _contexts(block, _related(block)), strict=True)
     if block.cells:
         plain = [cell for cell in block.cells if not _is_link_run(cell)][:_MAX_DESCRIBING_CELLS]

@@ -4,26 +4,31 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from crawler.extract.dates import html_evidence
 from crawler.extract.dates.dating import dated
-from crawler.extract.html.blocks import as_markdown, first_heading
-from crawler.extract.html.boilerplate import mark_main_text
-from crawler.extract.html.head import Head, as_language, as_title, read_head
+from crawler.extract.html import shipped
+from crawler.extract.html.blocks import first_heading
+from crawler.extract.html.forms import search_forms
+from crawler.extract.html.head import as_language, as_title, read_head
 from crawler.extract.html.layout import Layout
-from crawler.extract.html.links import acting_urls, links_in
+from crawler.extract.html.links import acting_urls, links_in, with_declared
+from crawler.extract.html.main_text import main_text
 from crawler.extract.html.tree import parse
 from crawler.page import Page
 
 NO_HEADERS: Mapping[str, str] = MappingProxyType({})
 _STUB_CHARS = 500  # a page with less text may only stand in for another
-_EMPTY_MOUNT = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root):empty"
+_FRAME_CHARS = 200  # and one with less may be only the frame around an empty `<main>`
+_MOUNT = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [data-reactroot], [ng-view], [data-page]"
+)
 _WAITING = re.compile(
     r"(?:enable|turn on|activate|active[rz]|requires?|needs?|without) javascript"
     r"|javascript (?:is |must be |to be )?(?:required|disabled|not available|enabled|aktivier)"
-    r"|^\W*loading\W*$",
+    r"|^\W*(?:loading|please wait|lädt|wird geladen|chargement|cargando)(?: \w+)?\W*$|\{\{ ?[\w.]+ ?\}\}",
     re.I | re.M,
 )
 _MANUAL_GENERATOR = re.compile(
@@ -40,40 +45,53 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
     head = read_head(tree, url)
     language = head.language or as_language(header(headers, "content-language"))
     evidence = html_evidence(tree, html, url, language)
-    acting = acting_urls(tree, head.base)
+    acting, forms = acting_urls(tree, head.base), search_forms(tree, url, head.base)
+    if head.has_faq_data:
+        shipped.place_answers(tree)
     layout = Layout(tree)
-    mark_main_text(layout.blocks, layout.regions, is_manual=_is_manual(tree, head))
-    main = [block for block in layout.blocks if block.in_main_text]
-    text = as_markdown(main)
+    is_manual = bool(_MANUAL_GENERATOR.search(head.generator))
+    main = main_text(layout, head.title, language, is_manual=is_manual)
+    blocks = layout.blocks
+    is_shell = head.has_scripts and not head.refresh and _is_shell(tree, main.text)
+    if is_shell and (data := shipped.shipped_html(tree)):
+        filled = Layout(parse(data))
+        main = main_text(filled, head.title, language, is_manual=True)
+        blocks, is_shell = blocks + filled.blocks, False
     page = Page(
         url=url,
-        title=head.title or as_title(first_heading(main)),
-        text=text,
-        links=links_in(layout.blocks, url, head.base),
+        title=head.title or as_title(first_heading(block for block in blocks if block.in_main_text)),
+        text=main.text,
+        doubtful=main.doubtful,
+        entries=main.entries,
+        links=with_declared(links_in(blocks, url, head.base), head, url),
         acting_urls=acting,
         language=language,
         generator=head.generator,
         head_links=head.links,
-        moved_to=head.refresh if len(text) < _STUB_CHARS else None,
-        needs_javascript=head.has_scripts and not head.refresh and _is_shell(tree, text),
+        canonical=head.canonical,
+        robots=head.robots,
+        search_forms=forms,
+        scripts=head.scripts,
+        moved_to=head.refresh if len(main.text) < _STUB_CHARS else None,
+        needs_javascript=is_shell,
     )
     return dated(page, evidence, headers)
 
 
-def _is_manual(tree: LexborHTMLParser, head: Head) -> bool:
-    """Whether to keep all but the boilerplate. In doubt we do, since text that is cut can never be cited."""
-    if _MANUAL_GENERATOR.search(head.generator) or not (head.is_promoted or tree.tags("article")):
-        return True
-    return bool(tree.tags("pre")) or len(tree.tags("code")) >= 3
-
-
 def _is_shell(tree: LexborHTMLParser, text: str) -> bool:
-    """Whether a page with scripts leaves it to them to fetch its text."""
+    """Whether a page with scripts leaves its main part for them to fill, whatever its menus say."""
     if len(text) >= _STUB_CHARS:
         return False
     if not text:
         return not tree.tags("frame") and not tree.css_matches("a[href] img, area[href]")
-    return bool(_WAITING.search(text)) or tree.css_matches(_EMPTY_MOUNT)
+    holders = f"{_MOUNT}, main, [role=main], #main, #content" if len(text) < _FRAME_CHARS else _MOUNT
+    return bool(_WAITING.search(text)) or any(map(_is_empty, tree.css(holders)))
+
+
+def _is_empty(node: LexborNode) -> bool:
+    return not node.text(strip=True) and not node.css_first(
+        "img, a[href], iframe, embed, object, video, input"
+    )
 
 
 def decode(body: bytes, headers: Mapping[str, str]) -> str:

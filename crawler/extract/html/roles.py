@@ -1,106 +1,146 @@
-"""What an element's tag, class and id say about its part in the page."""
+"""What an element's tag, ARIA role, class and id say about its part in the page."""
 
 import re
-from enum import IntEnum
+from enum import IntFlag, auto
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+from crawler.extract.html.blocks import Attributes
 
 
-class Role(IntEnum):
-    """A higher role overrides a lower one."""
+class Role(IntFlag):
+    """The parts of a page. An element may play several."""
 
-    PLAIN = 0
-    CONTENT = 1  # named as the body of an article
-    ASIDE = 2  # beside the point in an article, but part of a manual
-    BOILERPLATE = 3  # menus, banners, footers and the like
-    COMMENTS = 4
-    MAIN = 5  # declared to be the page's main part
+    # Declared by a tag or an ARIA role.
+    MAIN = auto()
+    ARTICLE = auto()
+    NAVIGATION = auto()
+    HEADER = auto()
+    FOOTER = auto()
+    ASIDE = auto()
+    DIALOG = auto()
+    FORM = auto()
+    FIGURE = auto()
+    QUOTE = auto()
+    PANEL = auto()
+    NOSCRIPT = auto()
+    HIDDEN = auto()
+    # Suggested by a class or an id.
+    NAMED_BODY = auto()
+    NAMED_MENU = auto()
+    NAMED_FOOTER = auto()
+    NAMED_SIDEBAR = auto()
+    NAMED_RELATED = auto()
+    NAMED_BYLINE = auto()
+    NAMED_PROMOTION = auto()
+    NAMED_NOTICE = auto()
+    NAMED_COMMENT = auto()
 
 
-def _table(words_by_role: dict[Role, str]) -> dict[str | None, Role]:
-    return {word: role for role, words in words_by_role.items() for word in words.split()}
+# An element's roles, as a plain number because flags are slow to combine, and the words of its names.
+Traits = tuple[int, frozenset[str]]
 
 
-UNSEEN_CLASSES = frozenset(
-    ("sr-only", "visually-hidden", "screen-reader-text", "mw-editsection", "katex-html", "material-icons")
-)
+def _table(words_by_role: dict[Role, str]) -> dict[str | None, int]:
+    return {word: role.value for role, words in words_by_role.items() for word in words.split()}
+
+
 _BY_TAG = _table(
     {
         Role.MAIN: "main",
-        Role.CONTENT: "article",
-        Role.ASIDE: "aside figcaption address form",
-        Role.BOILERPLATE: "nav footer dialog search noscript",
+        Role.ARTICLE: "article",
+        Role.NAVIGATION: "nav search",
+        Role.HEADER: "header",
+        Role.FOOTER: "footer",
+        Role.ASIDE: "aside",
+        Role.DIALOG: "dialog",
+        Role.FORM: "form",
+        Role.FIGURE: "figure figcaption",
+        Role.QUOTE: "blockquote",
+        Role.PANEL: "details",
+        Role.NOSCRIPT: "noscript",
     }
 )
 _BY_ARIA_ROLE = _table(
     {
         Role.MAIN: "main",
-        Role.CONTENT: "note doc-footnote doc-endnotes tabpanel",
-        Role.BOILERPLATE: """
-            navigation banner contentinfo complementary search dialog alertdialog menu menubar""",
+        Role.ARTICLE: "article note doc-footnote doc-endnotes",
+        Role.NAVIGATION: "navigation search menu menubar",
+        Role.HEADER: "banner",
+        Role.FOOTER: "contentinfo",
+        Role.ASIDE: "complementary",
+        Role.DIALOG: "dialog alertdialog",
+        Role.PANEL: "tabpanel",
     }
 )
 _BY_WORD = _table(
     {
-        Role.ASIDE: """
-            related relatedposts recommended recommendations popular trending tags tagcloud
-            byline meta metadata postmeta postmetadata author bio copyright credit credits caption
-            widget sidebar aside contact search subscription login follow banner rating ratings
-            disclaimer likes authors relatedlinks""",
-        Role.BOILERPLATE: """
+        Role.PANEL: "accordion faq faqs collapse collapsible",
+        Role.HIDDEN: "hidden",
+        Role.NAMED_MENU: """
             nav navi navbar navigation navheader navfooter docnav subnav topnav sidenav mainnav
-            menu submenu mainmenu menubar picker toolbar topbar masthead footer printfooter sphinxsidebar
-            breadcrumb breadcrumbs pagination pager paging skiplink noprint linenos
-            cookie cookies consent gdpr newsletter subscribe signup modal popup overlay offcanvas
-            share sharing sharedaddy shariff social socials
+            menu submenu mainmenu megamenu menubar picker toolbar topbar masthead sphinxsidebar
+            breadcrumb breadcrumbs pagination pager paging skiplink noprint linenos""",
+        Role.NAMED_FOOTER: "footer printfooter copyright colophon",
+        Role.NAMED_SIDEBAR: "sidebar aside widget",
+        Role.NAMED_RELATED: "related relatedposts relatedlinks recommended recommendations popular trending",
+        Role.NAMED_BYLINE: "byline meta metadata postmeta postmetadata author authors bio tags signature",
+        Role.NAMED_PROMOTION: """
+            newsletter subscribe subscription signup login share sharing sharedaddy shariff social socials
             ad ads advert advertisement advertising sponsor sponsored promo outbrain taboola cta""",
-        Role.COMMENTS: "comment comments commentlist disqus respond kommentar kommentare",
+        Role.NAMED_NOTICE: "cookie cookies consent gdpr onetrust cookiebot modal popup overlay offcanvas",
+        Role.NAMED_COMMENT: "comment comments commentlist reply replies kommentar kommentare",
     }
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ROLE_WORDS = frozenset(_BY_WORD)
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}")
 # Classes that describe a state or a subject, such as "has-sidebar" and "tag-cookies", name no part.
-_DESCRIPTIVE = re.compile(
-    r"(?:has|no|not|with|without|is|tag|category|format|type|language|highlight|elementor)[-_]"
+# Nor do a utility with a condition, such as "md:hidden", and a generated name, such as "kQ7ad".
+_NO_NAME = re.compile(
+    r"(?:has|no|not|with|without|is|tag|category|format|type|language|highlight)[-_]|[^:]*+:|[A-Za-z]*+\d++[A-Za-z]"
 )
-_NAMED_BY_ID = ("div", "ul", "ol", "table")
-_CONTENT = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)$")
+_BODY_WORDS = ("body", "content", "text")
+_TELLING = frozenset(("id", "role", "itemprop", "hidden", "aria-hidden", "style"))
+_NOT_DISPLAYED = re.compile(r"display: ?none")
+_BODY = re.compile(r"(?:article|entry|post|story|blog|news|main|page)[-_]*(?:[Bb]ody|[Cc]ontent|[Tt]ext)\b")
+_NAMED_BY_ID = frozenset(("div", "ul", "ol", "table", "aside", "form"))
 _SECTION = re.compile(r"sect|chapter|refentry|appendix")
-_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden")
-_MAX_NAMES_CHARS = 400
+_MAX_NAMES_CHARS = 200
+_NAMED_BODY, _HIDDEN = Role.NAMED_BODY.value, Role.HIDDEN.value
 
 
-def of(node: LexborNode) -> Role:
-    """The role of one block-level element."""
-    tag, attributes = node.tag, node.attributes
-    if not attributes:
-        return _declared(tag, "", "")
-    classes = attributes.get("class") or ""
-    aria_role = attributes.get("role") or ""
-    role = _declared(tag, aria_role[:_MAX_NAMES_CHARS], classes[:_MAX_NAMES_CHARS])
-    if aria_role:
-        return role
-    # The id of a section or a term is made from its title, and a manual may well have one on cookies.
-    if "id" in attributes and tag in _NAMED_BY_ID and not _SECTION.search(classes):
-        role = max(role, _named((attributes["id"] or "")[:_MAX_NAMES_CHARS]))
-    if "hidden" in attributes or ("style" in attributes and _HIDDEN.search(attributes["style"] or "")):
-        role = max(role, Role.ASIDE)
-    return role
-
-
-@lru_cache(maxsize=4096)
-def _declared(tag: str | None, aria_role: str, classes: str) -> Role:
-    named = max(map(_named, classes.split()), default=Role.PLAIN)
-    return _BY_ARIA_ROLE.get(aria_role) or max(_BY_TAG.get(tag, named), named)
+def traits_of(tag: str, attributes: Attributes) -> Traits:
+    """The roles and the words of an element."""
+    names = attributes.get("class") or ""
+    if _TELLING.isdisjoint(attributes):
+        return _traits(tag, None, names[:_MAX_NAMES_CHARS], False)
+    # The id of a section is made from its title, and a manual may well have one on cookies.
+    if (name := attributes.get("id")) and (tag in _NAMED_BY_ID or name == "comments"):
+        names = names if _SECTION.search(names) else f"{name} {names}"
+    if "itemprop" in attributes:
+        names = f"{attributes['itemprop']} {names}"
+    is_hidden = "hidden" in attributes or attributes.get("aria-hidden") == "true"
+    is_hidden = is_hidden or bool(_NOT_DISPLAYED.search(attributes.get("style") or ""))
+    return _traits(tag, (attributes.get("role") or "")[:20], names[:_MAX_NAMES_CHARS], is_hidden)
 
 
 @lru_cache(maxsize=8192)
-def _named(name: str) -> Role:
+def _traits(tag: str, aria_role: str | None, names: str, is_hidden: bool) -> Traits:
+    roles = (_BY_ARIA_ROLE.get(aria_role) or _BY_TAG.get(tag, 0)) | is_hidden * _HIDDEN
+    words: frozenset[str] = frozenset()
+    for name in (f"{tag} {names}" if "-" in tag else names).split():
+        named_roles, named_words = _named(name)
+        roles |= named_roles
+        words |= named_words
+    return roles, words
+
+
+@lru_cache(maxsize=16384)
+def _named(name: str) -> Traits:
+    if _NO_NAME.match(name):
+        return 0, frozenset()
     name = name.partition("--")[0]  # what follows is a variant, as in "section--ads"
-    if name == "hidden":
-        return Role.ASIDE
-    if _DESCRIPTIVE.match(name):
-        return Role.PLAIN
-    if words := _BY_WORD.keys() & map(str.lower, _WORD.findall(name)):
-        return max(_BY_WORD[word] for word in words)
-    return Role.CONTENT if _CONTENT.search(name.lower()) else Role.PLAIN
+    words = frozenset(_WORD.findall(name) if name.islower() else map(str.lower, _WORD.findall(name)))
+    roles = _NAMED_BODY if not words.isdisjoint(_BODY_WORDS) and _BODY.search(name) else 0
+    for word in words & _ROLE_WORDS:
+        roles |= _BY_WORD[word]
+    return roles, words

@@ -1,5 +1,6 @@
 """Tables: telling data from page layout, and keeping every value under its own heading."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ MAX_SPAN_COLUMNS = 64
 _MAX_GROWTH = 16  # how many times larger a table may become by writing out its merged cells
 _MAX_REPEATED_CHARS = 80  # a longer merged cell is written once
 _MAX_DATA_CELL_CHARS = 1500
+_MAX_NAME_CHARS = 60
+_YEAR = re.compile(r"(?:19|20)\d\d$")
 
 
 class Cell(NamedTuple):
@@ -31,31 +34,61 @@ def holds_data(rows: Sequence[Row]) -> bool:
     return all(_is_value(cell) for row in rows for cell in row)
 
 
-def as_rows(rows: Sequence[Row]) -> list[Block]:
-    """One block a row, and after them any code that a cell could not hold with its line breaks."""
+def as_blocks(rows: Sequence[Row], blocks: Sequence[Block]) -> list[Block]:
+    """A table's `blocks` rearranged: its caption, one block a row, and then any code from its cells."""
+    in_cells = {id(block) for row in rows for cell in row for block in cell.blocks}
+    caption = [block for block in blocks if id(block) not in in_cells]
     grid = _grid(rows)
     depth = _heading_depth(rows)
     if depth > 1:
         grid[:depth] = [_stacked(grid[:depth])]
         rows = [[cell for row in rows[:depth] for cell in row], *rows[depth:]]
     width = max(map(len, grid))
-    blocks, code = [], []
+    lines, code = [], []
+    is_first, is_headed = True, depth > 0 and any(grid[0])
     for texts, row in zip(grid, rows, strict=True):
         inner = [block for cell in row for block in cell.blocks]
         code += [Block("code", block.text) for block in inner if _is_code(block)]
-        merged = Block("row", "")
+        line = Block("row", "")
         if any(block.anchors or block.cells for block in inner):
-            merged.cells = [part for block in inner for part in block.cells or [block]]
-            merged.link_chars = sum(block.link_chars for block in inner)
-        if any(texts):
-            texts += [""] * (width - len(texts))
-            merged.text, merged.columns, width = f"| {' | '.join(texts)} |", width, 0
-        if merged.text or merged.cells:
-            blocks.append(merged)
-    return blocks + code
+            line.cells = [part for block in inner for part in block.cells or [block]]
+            line.link_chars = sum(block.link_chars for block in inner)
+        if is_first and _is_title(texts, width, is_headed=is_headed) and not line.cells:
+            line = Block("paragraph", texts[0])
+        elif any(texts):
+            if is_first and (is_headed or _names_columns(row, texts, is_sheet=depth > 0)):
+                texts += [""] * (width - len(texts))
+                line.named_columns = width
+            line.text, line.opens_table, is_first = f"| {' | '.join(texts)} |", is_first, False
+        if line.text or line.cells:
+            lines.append(line)
+    return caption + lines + code
+
+
+def names_columns(texts: Sequence[str]) -> bool:
+    """Whether a first row that is not marked as a heading reads like the names of columns."""
+    is_name = [
+        len(text) <= _MAX_NAME_CHARS and (not text[:1].isdigit() or _YEAR.match(text)) for text in texts
+    ]
+    return len(texts) > 2 and all(is_name)
+
+
+def _names_columns(first: Row, texts: Sequence[str], *, is_sheet: bool) -> bool:
+    """Whether a first row names the columns. In a table of properties it is a row like the others."""
+    if any(cell.is_heading for cell in first):
+        return all(cell.is_heading or not cell.blocks for cell in first[1:])
+    return names_columns([*texts, ""] if is_sheet else texts)  # a sheet's two columns have names too
+
+
+def _is_title(texts: Sequence[str], width: int, *, is_headed: bool) -> bool:
+    """Whether a row above the others is a title across the table."""
+    return (
+        bool(texts and texts[0]) and not any(texts[1:]) and width > 1 and (len(texts) == 1 or not is_headed)
+    )
 
 
 def _is_code(block: Block) -> bool:
+    """Whether it is code of several lines, which a cell cannot hold."""
     return block.kind == "code" and "\n" in block.text
 
 

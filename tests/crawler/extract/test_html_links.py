@@ -4,7 +4,7 @@ import pytest
 
 from crawler.extract.html.links import MAX_CONTEXT_CHARS, MAX_LINKS
 from crawler.extract.html.page import read_html
-from crawler.page import HeadLink, Link
+from crawler.page import HeadLink, Link, SearchForm
 
 SITE = "https://example.org"
 URL = f"{SITE}/docs/v2/"
@@ -44,7 +44,10 @@ def test_anchors_to_one_page_are_kept_when_text_or_fragment_differs():
 
 def test_of_two_equal_anchors_the_one_in_the_main_text_is_kept():
     links = links_of("<nav><a href=/a>Fares</a> <a href=/b>Jobs</a></nav><p>See <a href=/a>Fares</a> first.")
-    assert links == [Link(f"{SITE}/a", "Fares", "See Fares first."), Link(f"{SITE}/b", "Jobs", "", False)]
+    assert links == [
+        Link(f"{SITE}/a", "Fares", "See Fares first."),
+        Link(f"{SITE}/b", "Jobs", "", False, "nav"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -146,9 +149,74 @@ def test_a_page_that_only_refreshes_has_moved(content, body, target):
         ("<noscript>You need to enable JavaScript to run this app.</noscript>", True),
         ("<nav><a href=/>Home</a></nav><div id=root></div>", True),
         ("<p>Loading...</p>", True),
+        ("<nav><a href=/>Home</a></nav><h1>Ferries</h1><main> </main><footer>Harbour Board</footer>", True),
         ("<p>Closed on Sundays.</p>", False),
         (f"<noscript>Please enable JavaScript.</noscript><p>{'A whole article. ' * 50}", False),
     ],
 )
 def test_a_page_that_is_empty_without_scripts_says_so(body, expected):
     assert read_html(f"<body>{body}<script src=app.js></script>", URL).needs_javascript is expected
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<button onclick=\"window.location='/a'\">Fares</button>",
+        "<div onclick='location.href = \"/a\"; return false'>Fares</div>",
+        "<table><tr data-href=/a><td>Fares</table>",
+        "<a href=\"javascript:window.open('/a', 'w')\">Fares</a>",
+        "<a href=# onclick=\"location.assign('/a')\">Fares</a>",
+        "<div role=link data-url=/a>Fares</div>",
+        "<h2>Fares</h2><embed src=/a>",
+        "<object data=/a title=Fares></object>",
+        "<div hidden><a href=/a>Fares</a></div>",
+    ],
+)
+def test_an_address_that_the_page_would_open_or_embed_is_a_link(html):
+    assert [(link.url, link.text) for link in links_of(html)] == [(f"{SITE}/a", "Fares")]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<button onclick=\"location='/item?id=' + id\">Open</button>",
+        "<button onclick=\"if (confirm('Sure?')) location='/wipe'\">Wipe</button>",
+        "<button onclick=\"fetch('/like.php')\">Like</button>",
+        "<div class=map data-url=/tiles.json>Map</div>",
+        "<embed src=/film.mp4>",
+    ],
+)
+def test_a_part_of_an_address_an_action_or_a_film_is_no_link(html):
+    assert not links_of(html)
+
+
+def test_a_link_knows_its_relations_its_language_and_its_place():
+    head = "<link rel=next href=/2><link rel=prev href=/0><link rel=alternate hreflang=DE href=/de>"
+    body = (
+        "<h2>Fares</h2><p><a href=/2 rel='NoFollow ugc'>More</a></p><footer><a href=/de>Deutsch</a></footer>"
+    )
+    assert [(it.url, it.region, it.heading, it.rel, it.hreflang) for it in links_of(head + body)] == [
+        (f"{SITE}/2", "main", "Fares", {"next", "nofollow", "ugc"}, ""),
+        (f"{SITE}/de", "footer", "", set(), "de"),
+        (f"{SITE}/0", "other", "", {"prev"}, ""),
+    ]
+
+
+def test_read_more_is_described_by_its_teaser():
+    teaser = "<article><h2><a href=/{0}>{0}</a></h2><p>{1}<p><a href=/{0}>Read more</a></article>"
+    excerpt = "What a crossing costs, and who goes free of charge."
+    links = links_of(teaser.format("Fares", excerpt) + teaser.format("Tides", "Twice"))
+    assert [link.context for link in links[:2]] == [excerpt, f"Fares {excerpt}"]
+
+
+def test_directives_the_canonical_address_and_search_forms_are_read():
+    page = read_html(
+        """<meta name=ROBOTS content='None, max-snippet: 0'><link rel=canonical href=/one>
+        <script>go()</script><form action=/find><input name=q><input type=hidden name=in value=all>
+        <select name=by><option>date</select>
+        </form><form><input name=user><input type=password></form><form method=post><input name=q></form>""",
+        URL,
+    )
+    assert page.robots == {"none", "noindex", "nofollow", "max-snippet:0"}
+    assert (page.canonical, page.scripts) == (f"{SITE}/one", ["go()"])
+    assert page.search_forms == [SearchForm(f"{SITE}/find", "q", (("in", "all"), ("by", "date")))]
