@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 
 from aiohttp import web
 
-from tests.crawler.extract.test_documents import pdf
+from tests.crawler.extract.pdfs import pdf
 
 QUESTION = "How long does a kiln take to fire glazed stoneware?"
 GAP = "Which clay makes the strongest handles?"

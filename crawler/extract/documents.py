@@ -1,4 +1,4 @@
-"""Reading whatever a URL or file holds. The kind is told by the bytes, never by the name."""
+"""Reading whatever a URL or file holds. The bytes tell its kind; only CSV is known by its type or name."""
 
 import re
 from collections.abc import Mapping
@@ -14,16 +14,22 @@ from policies.errors import Fault, PageError
 
 _SNIFFED_CHARS = 4096
 _SIGNATURES = {
-    b"PK\x03\x04": "a ZIP archive or an Office document",
-    b"\xd0\xcf\x11\xe0": "an Office document",
     b"\x1f\x8b": "a gzip archive",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
     b"GIF87a": "an image",
     b"GIF89a": "an image",
     b"%!PS": "PostScript",
-    b"{\\rtf": "an RTF document",
 }
+_OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+# The names with which the package of an Office, OpenDocument or EPUB file may begin.
+_PACKAGE = re.compile(
+    rb"PK\x03\x04.{26}(?:\[Content_Types\]|_rels/|docProps/|word/|xl/|ppt/|customXml/|mimetype|META-INF/(?!MANIFEST))",
+    re.S,
+)
+_PACKAGE_TYPE = re.compile("officedocument|opendocument|epub")
+_CSV_TYPE = re.compile(r"(?:text|application)/(?:x-)?(?:csv|(?:comma|tab)-separated-values)")
+_CSV_NAME = re.compile(r"[^?#]*\.[ct]sv(?:$|[?#])", re.I)
 _PDF = re.compile(rb"[\s\0\xef\xbb\xbf]{0,1024}%PDF-")
 _BINARY = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOGUE = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->)*+", re.S)
@@ -40,12 +46,18 @@ _NOT_PROSE = re.compile(r"text/css|(?:text|application)/(?:x-)?javascript")
 
 
 def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS) -> Page:
-    """Read HTML, a PDF, Markdown or plain text. Anything else raises PageError."""
+    """Read HTML, a PDF, an office document, an EPUB, CSV, Markdown or plain text.
+
+    Anything else raises PageError."""
     media_type = header(headers, "content-type").partition(";")[0].strip().lower()
-    if _PDF.match(body) or (media_type == "application/pdf" and may_be_pdf(body)):
-        from crawler.extract.pdf import read_pdf
+    if _PDF.match(body) or (media_type == "application/pdf" and _may_be_pdf(body)):
+        from crawler.extract.pdf.document import read_pdf
 
         return read_pdf(body, url, headers)
+    if body.startswith(_OFFICE_SIGNATURES):
+        from crawler.extract.office import read_office
+
+        return read_office(body, url, headers)
     for signature, name in _SIGNATURES.items():
         if body.startswith(signature):
             raise _unsupported(name)
@@ -59,6 +71,10 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
     start = _PROLOGUE.sub("", opening, count=1)
     if _SVG.match(start):
         raise _unsupported("an image")
+    if not _HTML_DOCUMENT.match(start) and (_CSV_TYPE.fullmatch(media_type) or _CSV_NAME.match(url)):
+        from crawler.extract.office import read_csv
+
+        return read_csv(text, url, headers)
     if _HTML_DOCUMENT.match(start) or _is_markup(start, media_type):
         return read_html(text, url, headers)
     if _NOT_PROSE.fullmatch(media_type):
@@ -68,8 +84,14 @@ def read_document(body: bytes, url: str, headers: Mapping[str, str] = NO_HEADERS
     return _read_text(text, url, headers)
 
 
-def may_be_pdf(start: bytes) -> bool:
-    """Tell whether a PDF's signature is where viewers look for it: anywhere in the first kilobyte."""
+def may_be_packed(start: bytes, content_type: str = "") -> bool:
+    """Whether a body that begins so may be a PDF, an office document or an EPUB, unlike other archives."""
+    if start.startswith(_OFFICE_SIGNATURES[0]):
+        return bool(_PACKAGE.match(start) or _PACKAGE_TYPE.search(content_type))
+    return start.startswith(_OFFICE_SIGNATURES) or _may_be_pdf(start)
+
+
+def _may_be_pdf(start: bytes) -> bool:
     return b"%PDF-" in start[:1024]
 
 

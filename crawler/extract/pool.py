@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 
 from crawler import child
 from crawler.config.cores import usable_cores
-from crawler.extract.documents import may_be_pdf, read_document
+from crawler.extract.documents import may_be_packed, read_document
 from crawler.page import Page
 from policies.errors import Fault, ForageError, PageError
 from policies.politeness.soft_errors import detect_soft_error
@@ -69,7 +69,7 @@ class ParserPool:
             except child.ChildLostError:
                 return await _in_isolation(parse)
         began = time.monotonic()
-        is_quick = len(document.body) <= _INLINE_BYTES and not may_be_pdf(document.body)
+        is_quick = len(document.body) <= _INLINE_BYTES and not may_be_packed(document.body)
         page = parse() if is_quick else await in_thread(parse)
         self._note_load(time.monotonic() - began)
         return page

@@ -46,6 +46,7 @@ _TRUST = {
     "utc-time": 0.7,
     "script": 0.6,
     "pdf": 0.6,
+    "document": 0.6,
     "search": 0.5,
     "sitemap": 0.5,
     "wiki": 0.5,

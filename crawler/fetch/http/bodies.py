@@ -7,14 +7,14 @@ from contextlib import aclosing
 
 import aiohttp
 
-from crawler.extract.documents import may_be_pdf
+from crawler.extract.documents import may_be_packed
 from crawler.fetch.http.compression import DECODING_ERRORS, GZIP_SIGNATURE, decoder_for
 from crawler.services.failures import CUT_SHORT
 from policies.errors import Fault, PageError
 
 MAX_PAGE_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # as its protocol allows
-MAX_PDF_BYTES = 64 * 2**20
+MAX_PDF_BYTES = 64 * 2**20  # and for office documents
 
 _HEAD_BYTES = 1024  # enough to tell what a body is
 _BINARY_SIGNATURE = re.compile(
@@ -32,12 +32,13 @@ async def read_body(response: aiohttp.ClientResponse) -> bytes:
     """Return the whole decoded body. Raises `PageError` as soon as it proves unfit."""
     async with aclosing(_decoded(response)) as pieces:
         head = b"".join(await _take(pieces, _HEAD_BYTES))
-        is_pdf = may_be_pdf(head)
-        is_media = _MEDIA_TYPE.match(response.headers.get("Content-Type", ""))
-        if _is_binary(head) or (is_media and not is_pdf and not _HTML_START.match(head)):
+        content_type = response.headers.get("Content-Type", "")
+        is_document = may_be_packed(head, content_type)
+        is_media = _MEDIA_TYPE.match(content_type) and not _HTML_START.match(head)
+        if not is_document and (is_media or _is_binary(head)):
             raise PageError(Fault.UNFIT, f"unsupported content, sent as {response.content_type[:60]!a}")
         is_sitemap = _SITEMAP_START.search(head, 0, _HEAD_BYTES)
-        limit = MAX_PDF_BYTES if is_pdf else MAX_SITEMAP_BYTES if is_sitemap else MAX_PAGE_BYTES
+        limit = MAX_PDF_BYTES if is_document else MAX_SITEMAP_BYTES if is_sitemap else MAX_PAGE_BYTES
         too_large = (response.content_length or 0) > limit
         rest = [] if too_large else await _take(pieces, limit + 1 - len(head))
     if too_large or len(head) + sum(map(len, rest)) > limit:

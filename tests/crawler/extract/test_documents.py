@@ -1,66 +1,14 @@
 """Telling formats apart, and reading those that are not HTML."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from crawler.extract.documents import read_document
 from crawler.extract.markdown import read_markdown
 from crawler.page import Link
 from policies.errors import Fault, PageError
+from tests.crawler.extract.pdfs import SITE, pdf
 
-SITE = "https://example.org"
 URL = f"{SITE}/get?id=7"
-
-
-def pdf(*pages, trailer=""):
-    """A small PDF, one list of lines a page, with a link over the first line of each."""
-    kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Count {len(pages)} /Kids [{kids}] >>",
-        "<< /Title (Tide tables) /CreationDate (D:20190304120000Z) >>",
-    ]
-    font = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
-    link = f"/Annots [<< /Subtype /Link /Rect [40 695 600 712] /A << /S /URI /URI ({SITE}/tides) >> >>]"
-    for lines in pages:
-        page = f"/Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R"
-        stream = "BT /F 12 Tf 20 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
-        objects += [
-            f"<< {page} {font} {link} >>",
-            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
-        ]
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R /Info 3 0 R {trailer} >>\n%%EOF".encode()
-
-
-def test_a_pdf_gives_text_page_starts_title_date_and_links():
-    body = pdf(["High water"], [], ["Low water"])
-    page = read_document(body, URL, {"content-type": "application/octet-stream"})
-    assert page.text == "High water\n\nLow water"
-    assert list(page.pdf_page_starts) == [0, 12, 12]
-    assert (page.title, page.published.value) == ("Tide tables", "2019-03-04")
-    assert page.links[0][:2] == (f"{SITE}/tides", "High water")
-
-
-def test_the_lines_of_a_pdf_paragraph_are_rejoined():
-    lines = [
-        "Tides",
-        "The moon pulls the sea toward it, and the har-",
-        "bour fills twice a day, as it always has",
-        "done.",
-        "End",
-    ]
-    assert read_document(pdf(lines), URL).text == (
-        "Tides\nThe moon pulls the sea toward it, and the harbour fills twice a day, "
-        "as it always has done.\n\nEnd"
-    )
-
-
-def test_pdfs_can_be_read_from_many_threads():
-    with ThreadPoolExecutor(8) as pool:
-        texts = list(pool.map(lambda number: read_document(pdf([f"Page {number}"]), URL).text, range(64)))
-    assert texts == [f"Page {number}" for number in range(64)]
 
 
 ENCRYPTION = (
@@ -132,7 +80,7 @@ def test_markdown_links_get_context_and_the_summary_adds_the_rest():
     assert page.links == [
         Link(f"{SITE}/pass_(weekly)", "pass", "Buy a pass on board."),
         Link(f"{SITE}/map", "Map"),
-        Link(f"{SITE}/jobs", "Jobs", in_main_text=False),
+        Link(f"{SITE}/jobs", "Jobs", in_main_text=False, region="other"),
     ]
 
 
@@ -143,4 +91,4 @@ def test_front_matter_gives_title_and_date():
 
 def test_half_a_surrogate_pair_does_not_break_markdown():
     page = read_markdown("a\ud83d", URL, title="a\ud83d", links=[("a\ud83d", "/a")])
-    assert page.text == page.title == page.links[0].text == "a\ufffd"
+    assert page.text == page.title == page.links[0].text == "a?"

@@ -1,0 +1,1 @@
+"""Extracting the text, links and dates of a PDF."""
