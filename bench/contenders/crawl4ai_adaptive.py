@@ -14,6 +14,9 @@ from protocol import Task, answer_tasks
 
 
 class ToTheBudget(StatisticalStrategy):
+    async def calculate_confidence(self, state: CrawlState) -> float:
+        return 0.0  # it only decides when to stop, and compares every pair of pages to do so
+
     async def should_stop(self, state: CrawlState, config: AdaptiveConfig) -> bool:
         return len(state.crawled_urls) >= config.max_pages
 
