@@ -10,6 +10,7 @@ class Code(StrEnum):
     OTHER = "other"  # nothing acts on it
     OUT_OF_SCOPE = "out_of_scope"
     ROBOTS = "robots"
+    DIRECTIVE = "directive"  # the page says nofollow or nosnippet
     SITEMAP_SHARE = "sitemap_share"  # sitemaps have had their share of the page budget
     REDIRECT = "redirect"
     JAVASCRIPT = "javascript"

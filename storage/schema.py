@@ -100,6 +100,7 @@ hosts = Table(
     Column("robots", Text),
     _required("robots_at", Double, "0"),
     _required("crawl_delay", Double, "0"),
+    _required("waived", Text, "''"),  # the robots directives that a seed here has, separated by spaces
 )
 Index("hosts_at_home", hosts.c.id, **_where("home"))
 Index("hosts_by_priority", hosts.c.priority, **_where("priority IS NOT NULL"))

@@ -89,15 +89,20 @@ async def add_links(tx: Transaction, policy: FrontierPolicy, links: Sequence[Can
     return added
 
 
+async def has_searched(tx: Transaction, engine: str, query: str) -> bool:
+    return [engine, query] in json.loads((await tx.one(_SEARCHES))[0])
+
+
 async def add_search_results(
-    tx: Transaction, policy: FrontierPolicy, engine: str, question: str, links: Sequence[Candidate]
-) -> None:
-    """Queue an engine's results for a question, unless another worker has done so."""
+    tx: Transaction, policy: FrontierPolicy, engine: str, query: str, links: Sequence[Candidate]
+) -> int:
+    """Queue an engine's results for a query, unless that has been done, and return how many are new."""
     await tx.lock_frontier()
     done = json.loads((await tx.one(_SEARCHES))[0])
-    if [engine, question] not in done:
-        await add_links(tx, policy, links)
-        await tx.run(_SAVE_SEARCHES, searches=json.dumps([*done, [engine, question]]))
+    if [engine, query] in done:
+        return 0
+    await tx.run(_SAVE_SEARCHES, searches=json.dumps([*done, [engine, query]]))
+    return await add_links(tx, policy, links)
 
 
 async def renew_patience(tx: Transaction) -> None:

@@ -54,14 +54,14 @@ class _Start(TypedDict, total=False):
     """Where to start"""
 
     also: Annotated[Sequence[str], Option("A further question, with passages of its own.", "QUESTION")]
-    search: Annotated[Sequence[Literal["jina", "searxng", "wikipedia"]], Option(
-        "Ask a search engine for seeds.", unset="without seeds, Jina if there is a key, else Wikipedia",
+    search: Annotated[Sequence[Literal["jina", "searxng", "tavily", "wikipedia"]], Option(
+        "Ask a search engine for seeds.", unset="without seeds, Jina or Tavily with a key, else Wikipedia",
         commands="mcp")]
     search_url: Annotated[str | Sequence[str] | None, Option(
         "The search engine's address: one for each `--search`, in order, or just the one that SearXNG needs.",
         "URL", commands="refresh worker mcp")]
     site_index: Annotated[bool, Option(
-        "Use sitemaps, `llms.txt` and sites' own search indexes.", default=True)]
+        "Use sites' own search, indexes, sitemaps and feeds.", default=True)]
     retry_failed: Annotated[bool, Option("Queue the URLs that failed again.", default=False, stored=False)]
 
 

@@ -89,14 +89,15 @@ def from_index_requests(
     return [
         Candidate(
             request.url,
-            label=f"{request.kind} index",
+            label=f"{request.kind} index" if request.kind else "",
             context=request.site,
             kind=request.kind,
             depth=claim.link.depth,
             parent_id=claim.url_id,
             address_space=address_space,
             sources=0,
-            referred=request.priority,
+            referred=request.priority if request.kind else 0.0,
+            searched=0.0 if request.kind else request.priority,
         )
         for request in requests
     ]

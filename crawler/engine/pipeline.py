@@ -5,28 +5,25 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 
 from cachetools import LRUCache
 
 from crawler.config.settings import Settings
-from crawler.discovery import site_search
-from crawler.discovery.site_search import sitemap
-from crawler.discovery.site_search.base import IndexReply
 from crawler.engine import candidates, endings
 from crawler.engine.collector import PassageCollector, page_facts
+from crawler.engine.directives import Directives, reason_for
+from crawler.engine.indexes import SiteIndexes
 from crawler.engine.logins import LOGIN_LOST, LoginWatch
 from crawler.engine.pacing import ServerPacer
 from crawler.engine.retry import RetryPolicy
-from crawler.extract.pool import ParserPool, in_thread
+from crawler.extract.pool import ParserPool
 from crawler.fetch.base import Fetchers, Request, Response
 from crawler.fetch.gate import Gate
 from crawler.fetch.status import raise_for_status, redirect_target
-from crawler.page import Page
 from policies import urls
 from policies.errors import Fault, OutageError, PageError
-from policies.politeness import delays, robots
+from policies.politeness import delays, directives, robots
 from policies.reasons import Code, Reason
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
@@ -52,11 +49,12 @@ class PagePipeline:
         collector: PassageCollector,
         retry_policy: RetryPolicy,
         logins: LoginWatch,
+        indexes: SiteIndexes,
         *,
         stored_robots: Callable[[int], Awaitable[str]],
         address_space_of: Callable[[str], Awaitable[AddressSpace | None]],
         mask: Callable[[str], int],
-        sitemaps_read: int,
+        stored_waivers: Callable[[int], Awaitable[frozenset[str]]],
     ) -> None:
         self._questions, self._options = questions, settings.options
         self._fetchers, self._parser, self._collector = fetchers, parser, collector
@@ -66,8 +64,7 @@ class PagePipeline:
             settings.scope, fetchers.file, self._options["user_agent"], settings.politeness.delay
         )
         self._pacer, self._connections = ServerPacer(), asyncio.Semaphore(settings.politeness.concurrency)
-        self._max_sitemaps = delays.max_sitemaps(settings.budget.max_pages) - sitemaps_read
-        self._sitemaps: set[int] = set()
+        self._indexes, self._directives = indexes, Directives(stored_waivers)
         self._robots: LRUCache[tuple[int, float], robots.Rules] = LRUCache(_KEPT_ROBOTS)
         # Pages that a fetcher reached by redirects of its own, until their URLs are claimed.
         self._arrived: LRUCache[urls.Key, Response] = LRUCache(_KEPT_REDIRECT_TARGETS)
@@ -83,7 +80,7 @@ class PagePipeline:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
             self._gate.check(claim.link, await self._rules(claim))
-            if not self._within_share(claim):
+            if not self._indexes.has_room_for(claim):
                 return Outcome(claim, Stage.OUT_OF_SCOPE, _ENOUGH_SITEMAPS, charged=False, host=None)
             if foreseen := self._refusals.foreseen(claim):
                 return foreseen
@@ -114,8 +111,7 @@ class PagePipeline:
         async with self._turn(claim):
             text = await self._gate.fetch_robots(request)
         rules = robots.rules(text, self._options["user_agent"])
-        site = urls.key(claim.link.url).origin + "/"
-        sitemaps = sitemap.named_in_robots(rules.sitemaps, site) if self._options["site_index"] else []
+        sitemaps = self._indexes.in_robots(rules.sitemaps, claim)
         space = await self._address_space_of(claim.link.url) if sitemaps else None
         return Outcome(
             claim,
@@ -141,7 +137,7 @@ class PagePipeline:
                 raise PageError(Fault.UNFIT, "HTTP 304 Not Modified, though we had no copy")
             outcome = Outcome(claim, Stage.READ)
         else:
-            outcome = await (self._read_index if claim.link.kind else self._read_page)(claim, response)
+            outcome = await (self._indexes.read if claim.link.kind else self._read_page)(claim, response)
         if not response.relayed and outcome.stage is not Stage.MOVED:
             outcome.host = HostUpdate(backoff_seconds=delays.slow_reply_backoff(reply_seconds))
         return outcome
@@ -153,23 +149,17 @@ class PagePipeline:
         self._arrived[urls.key(response.url)] = response
         return response.url
 
-    async def _read_index(self, claim: Claim, response: Response) -> Outcome:
-        site = next(iter(urls.named_in(claim.link.context)), "")
-        content_type = response.headers.get("content-type", "")
-        reply = IndexReply(claim.link.kind, response.url, response.body, content_type, site)
-        found = await in_thread(partial(site_search.read_index, reply, self._questions))
-        links = candidates.from_hits(found.hits, response.address_space, claim)
-        links += candidates.from_index_requests(found.requests, claim, response.address_space.value)
-        facts = page_facts(Page(response.url), response.headers, len(self._questions))
-        facts = facts._replace(text_hash=sha256(response.body).hexdigest())
-        reason = Reason(Code.OTHER, f"{claim.link.kind} index: {len(links):,} links")
-        return Outcome(claim, Stage.READ, reason, page=facts, links=links)
-
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
         page = await self._parser.parse(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
         if page.moved_to:
             return self._moved(claim, page.moved_to, response, charged=True)
-        if page.needs_javascript:
+        sent = directives.in_header(response.headers.get("x-robots-tag", ""), self._options["user_agent"])
+        page = replace(page, robots=page.robots | sent)
+        binding, waived = await self._directives.sort(claim, page.robots)
+        if directives.NOSNIPPET in binding:  # what was saved before it said so is kept
+            facts = None if claim.known else page_facts(page, response.headers, questions=0)
+            outcome = Outcome(claim, Stage.READ, page=facts)
+        elif page.needs_javascript:
             outcome = Outcome(claim, Stage.FAILED, Reason(Code.JAVASCRIPT, endings.NEEDS_JAVASCRIPT))
         elif claim.known and not page.text and claim.known.text_hash != _HASH_OF_NOTHING:
             outcome = Outcome(claim, Stage.FAILED, _CAME_BACK_EMPTY)  # likely just for the moment
@@ -180,10 +170,14 @@ class PagePipeline:
             outcome.reason = LOGIN_LOST
         elif not claim.known and outcome.stage is Stage.READ:
             self._refusals.check_page(claim, page, relevance)
+        outcome.waived = waived
+        if binding and not outcome.reason:
+            outcome.reason = reason_for(binding)
+        if directives.NOFOLLOW in binding:
+            return outcome
         outcome.links = candidates.from_links(page, claim, response.address_space, relevance, self._mask)
-        if self._options["site_index"]:
-            found = site_search.requests_for(page, self._questions)
-            outcome.links += candidates.from_index_requests(found, claim, response.address_space.value)
+        requests = self._indexes.on_page(page)
+        outcome.links += candidates.from_index_requests(requests, claim, response.address_space.value)
         return outcome
 
     def _moved(self, claim: Claim, target: str, response: Response, *, charged: bool) -> Outcome:
@@ -193,14 +187,6 @@ class PagePipeline:
         reason = Reason(Code.REDIRECT, f"redirects to {link.url[: urls.MAX_URL_CHARS]}")
         update = HostUpdate(claim.host_failures)
         return Outcome(claim, Stage.MOVED, reason, charged=charged, gone=True, host=update, links=[link])
-
-    def _within_share(self, claim: Claim) -> bool:
-        """Count a sitemap that is new to the crawl, and tell whether the budget has room for it."""
-        if claim.link.kind != "sitemap" or claim.known or claim.link.hops:
-            return True
-        if len(self._sitemaps) < self._max_sitemaps:
-            self._sitemaps.add(claim.url_id)
-        return claim.url_id in self._sitemaps
 
     def _conditions(self, claim: Claim) -> dict[str, str]:
         known = claim.known

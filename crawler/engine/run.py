@@ -10,6 +10,7 @@ from typing import NamedTuple
 from crawler.config.options import SERVICE_URLS
 from crawler.engine import endings
 from crawler.engine.collector import PassageCollector
+from crawler.engine.indexes import SiteIndexes
 from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
 from crawler.engine.logins import LoginWatch
@@ -17,7 +18,7 @@ from crawler.engine.pipeline import PagePipeline
 from crawler.engine.progress import Reporter
 from crawler.engine.resources import Resources, open_resources
 from crawler.engine.retry import RetryPolicy
-from crawler.engine.seeding import queue_search_hits
+from crawler.engine.seeding import Searcher
 from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
@@ -140,7 +141,7 @@ class _Run:
     async def _crawl(self, supervise: Supervisor | None) -> StopReason:
         await self._reload()
         if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
-            await queue_search_hits(self.database, self.plan, self.resources, self.job.on_event)
+            await Searcher(self.database, self.plan, self.resources, self.job.on_event).start()
         reason = await (supervise(self.job, self.database) if supervise else self._work())
         assert self.plan.stored
         is_last = self.job.action != "work" or await self._is_last_worker()
@@ -188,10 +189,11 @@ class _Run:
             PassageCollector(plan.questions, settings, resources.models),
             retry_policy,
             self.logins,
+            SiteIndexes(plan.questions, settings, await database.read(inspection.count_indexes, "sitemap")),
             stored_robots=frontier.robots,
             address_space_of=resources.network.address_space_of,
             mask=rules.ranker.mask,
-            sitemaps_read=await database.read(inspection.count_indexes, "sitemap"),
+            stored_waivers=frontier.waived,
         )
         reporter = await self._reporter()
 

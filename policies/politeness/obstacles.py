@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from policies.reasons import Code
 from policies.text.strings import counted
 
-Kind = Literal["login", "refusals", "walls", "outage", "javascript", "robots", "delay"]
+Kind = Literal["login", "refusals", "walls", "outage", "javascript", "robots", "directives", "delay"]
 
 KINDS: dict[Code, Kind] = {
     Code.LOGIN_LOST: "login",
@@ -20,6 +20,7 @@ KINDS: dict[Code, Kind] = {
     Code.NOTICE: "outage",
     Code.JAVASCRIPT: "javascript",
     Code.ROBOTS: "robots",
+    Code.DIRECTIVE: "directives",
 }
 _NOTABLE_SHARE = 0.25  # of the pages read: fewer losses are not mentioned once there is an answer
 _OVERRIDING = ("login", "delay")  # these explain an ending, however few URLs they are seen to cost
@@ -30,6 +31,7 @@ _FACTS: dict[Kind, str] = {
     "outage": "An outage kept the crawl from {urls}, most of them at {host} ({example})",
     "javascript": "Without JavaScript there was no text at {urls}, most of them at {host}",
     "robots": "robots.txt kept the crawl from {urls}, most of them at {host}",
+    "directives": "Robots directives kept the crawl from using {urls}, most of them at {host} ({example})",
     "delay": "{host} asks for {example}, which kept the crawl from {urls}",
 }
 

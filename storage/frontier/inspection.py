@@ -6,7 +6,7 @@ from sqlalchemy import Select, func, select
 
 from policies import urls as url_policy
 from policies.errors import UsageError
-from policies.ranking.candidate import Tier
+from policies.ranking.candidate import Candidate, Tier
 from policies.ranking.features import Ranker
 from policies.ranking.score import SCALE
 from policies.text import credentials
@@ -61,6 +61,7 @@ _PARENT = Statement(select(urls.c.parent_id).where(urls.c.id == param("url_id"))
 
 _SEEDS = rows.batches_of(where=(urls.c.tier >= Tier.SEED.value) & urls.c.parent_id.is_(None))
 _COUNT_INDEXES = Statement(select(func.count()).where(rows.IS_READ_INDEX, urls.c.kind == param("kind")))
+_READ_INDEXES = rows.batches_of(where=rows.IS_READ_INDEX & one_of(urls.c.kind, param("kinds")))
 _HAS_READ = Statement(select(select(pages.c.url_id).exists()))
 
 
@@ -72,6 +73,12 @@ async def seeds(tx: Transaction) -> list[str]:
 async def count_indexes(tx: Transaction, kind: str) -> int:
     """Count the site indexes of one kind that have been read."""
     return int((await tx.one(_COUNT_INDEXES, kind=kind))[0])
+
+
+async def read_indexes(tx: Transaction, kinds: list[str]) -> list[Candidate]:
+    """List the site indexes of these kinds that have been read, in the order that they were found."""
+    batches = rows.batches(tx, _READ_INDEXES, kinds=kinds)
+    return [StoredLink.of(row).link async for found in batches for row in found]
 
 
 async def why_nothing_read(tx: Transaction) -> str | None:

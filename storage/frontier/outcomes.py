@@ -142,6 +142,7 @@ class Outcome:
     gone: bool = False
     host: HostUpdate | None = ALL_WELL  # None if no request was sent
     robots: tuple[str, float] | None = None  # the file and its Crawl-delay
+    waived: frozenset[str] = frozenset()  # the robots directives that do not bind on this seed's host
     page: PageFacts | None = None
     passages: Sequence[NewPassage] = ()
     links: Sequence[Candidate] = ()

@@ -39,6 +39,8 @@ _REST_HOST = Statement(_the_host.values(_rested))
 _TELL_HOST = Statement(_the_host.values(**_rested, **params("failures", "answered")))
 _SAVE_ROBOTS = Statement(_the_host.values(**params("robots", "crawl_delay"), robots_at=now()))
 _ROBOTS = Statement(select(hosts.c.robots).where(hosts.c.id == param("host")))
+_SAVE_WAIVED = Statement(_the_host.values(params("waived")))
+_WAIVED = Statement(select(hosts.c.waived).where(hosts.c.id == param("host")))
 _POST = inserting(inbox, ["reports"])
 _oldest = select(inbox.c.id).order_by(inbox.c.id).limit(_INBOX_BATCH)
 _COLLECT = Statement(inbox.delete().where(one_of(inbox.c.id, _oldest.scalar_subquery())).returning(*inbox.c))
@@ -94,6 +96,9 @@ class Frontier:
         """Read a host's stored robots.txt."""
         return str((await self._database.read(Transaction.one, _ROBOTS, host=host_id))[0] or "")
 
+    async def waived(self, host_id: int) -> frozenset[str]:
+        return frozenset((await self._database.read(Transaction.one, _WAIVED, host=host_id))[0].split())
+
     async def answering_origins(self) -> list[str]:
         """List a few hosts that work, by which to tell a host's failure from our own."""
         return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
@@ -134,10 +139,14 @@ class Frontier:
             {"host": each.host_id, "seconds": each.gap_seconds} for each in sent if each.url_id in let_go
         ]
         update = [row for each in finished if (row := _host_row(each, holding[each.claim.url_id]))]
+        waivers = [{"host": it.claim.host_id, "waived": " ".join(it.waived)} for it in finished if it.waived]
         requeued = {each.claim.host_id for each in finished if each.stage is Stage.QUEUED}
-        locked = await self._merge(tx, reports, {*requeued, *(row["host"] for row in (*rests, *update))})
+        locked = await self._merge(
+            tx, reports, {*requeued, *(row["host"] for row in (*rests, *update, *waivers))}
+        )
         await tx.each(_REST_HOST, rests)
         await tx.each(_TELL_HOST, update)
+        await tx.each(_SAVE_WAIVED, waivers)
         await tx.each(
             _SAVE_ROBOTS,
             (

@@ -1,6 +1,6 @@
-"""Stand-ins for Jina Search, SearXNG and MediaWiki, written from their published contracts.
+"""Stand-ins for Jina Search, SearXNG, Tavily and MediaWiki, written from their published contracts.
 
-One application serves all three, so its base URL is the `--search-url` of any of them.
+One application serves them all, so its base URL is the `--search-url` of any of them.
 """
 
 import html
@@ -32,13 +32,13 @@ class Asked(NamedTuple):
 def application(documents, *, key=None, log=None, searxng_json=True, unresponsive=()):
     """Engines that find the documents holding every word of a query, in the order given.
 
-    Jina takes only `key`, or any key if that is None. Each search is appended to `log` as an `Asked`.
+    Jina and Tavily take only `key`, or any if it is None. Each search is appended to `log` as an `Asked`.
     """
     engines = _Engines([Document(*document) for document in documents], [] if log is None else log)
     engines.key, engines.searxng_json, engines.unresponsive = key, searxng_json, unresponsive
     app = web.Application()
     app.router.add_post("/", engines.jina)
-    app.router.add_post("/search", engines.jina)
+    app.router.add_post("/search", engines.tavily)
     app.router.add_get("/search", engines.searxng)
     app.router.add_get("/w/api.php", engines.mediawiki)
     app.router.add_get("/wiki/{title:.+}", engines.article)
@@ -82,6 +82,24 @@ class _Engines:
         ]
         meta = {"usage": {"tokens": JINA_TOKENS}}
         return web.json_response({"code": 200, "status": 20000, "data": data, "meta": meta})
+
+    async def tavily(self, request):
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        keyless = request.headers.get("X-Tavily-Access-Mode") == "keyless"
+        if keyless == bool(token) or (token and self.key not in (None, token)):
+            return web.json_response(
+                {"detail": {"error": "Unauthorized: missing or invalid API key."}}, status=401
+            )
+        fields = await request.json()
+        if not 0 < len(fields.get("query", "")) <= 400 or not 0 <= fields.get("max_results", 5) <= 20:
+            return web.json_response({"detail": {"error": "Invalid request"}}, status=400)
+        found = self.find("tavily", fields["query"], fields, request)[: fields.get("max_results", 5)]
+        results = [
+            {"title": d.title, "url": d.url, "content": d.text[:160], "score": 1 / rank}
+            | ({"published_date": d.date} if d.date else {})
+            for rank, d in enumerate(found, 1)
+        ]
+        return web.json_response({"query": fields["query"], "results": results, "response_time": 0.1})
 
     async def searxng(self, request):
         fields = request.query

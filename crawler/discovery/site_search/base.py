@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from posixpath import commonpath
 from typing import NamedTuple, Protocol
 
 from crawler.discovery.base import Hit
 from crawler.page import Page
+from policies import urls
 
+PAGE = ""  # the kind of a request whose reply is read as any other page is
 FULL_TEXT_PRIORITY = 0.95  # such an index knows the words of every page, so its fetch is nearly always repaid
 
 
@@ -55,7 +58,21 @@ class SiteSearch(Protocol):
     def SOURCE(self) -> Source: ...
 
     def detect(self, page: Page, questions: Sequence[str]) -> Iterable[IndexRequest]:
-        """Return the requests that a page gives evidence for. Each costs a fetch, so none is a guess."""
+        """Return the requests that a page gives evidence for. Each costs a fetch."""
 
     def read(self, reply: IndexReply, questions: Sequence[str]) -> IndexResult:
         """Return what a reply names. This may block, and raises `PageError` if the reply is broken."""
+
+
+def site_root(page: Page) -> str:
+    """Return where a static site begins, which is the folder that a page shares with most of its assets."""
+    origin, path = urls.key(page.url)
+    folder = path.partition("?")[0].rpartition("/")[0] + "/"
+    assets = [
+        urls.key(link.url).path
+        for link in page.head_links
+        if link.url.startswith(origin + "/")
+        and not {"stylesheet", "script", "icon"}.isdisjoint(link.rel.split())
+    ]
+    shared = [commonpath([folder, asset]) for asset in assets]
+    return origin + max(shared, key=shared.count, default="").rstrip("/") + "/"

@@ -11,13 +11,12 @@ from crawler.discovery.payloads import (
     objects_in,
     without_markup,
 )
+from crawler.discovery.site_search import endpoint
 from crawler.discovery.site_search.base import IndexReply, IndexRequest, IndexResult, Source
-from crawler.discovery.site_search.endpoint import Endpoint
 from crawler.page import Page
 from policies.errors import Fault, PageError
 
 KINDS, SOURCE = ["mediawiki"], Source.ENDPOINT
-ENDPOINT = Endpoint("mediawiki", "srsearch")
 
 _FIELDS = {
     "action": "query",
@@ -26,18 +25,19 @@ _FIELDS = {
     "list": "search",
     "srwhat": "text",  # or the built-in search looks at titles alone
     "srlimit": MAX_HITS,
+    "srsearch": "",
 }
 
 
 def detect(page: Page, questions: Sequence[str]) -> Iterator[IndexRequest]:
     """Go by the link to the API. A static copy of a wiki loses that, and keeps its generator's name."""
-    for rel, url, _ in page.head_links:
+    for rel, url, *_ in page.head_links:
         if rel == "edituri" and url.endswith("api.php?action=rsd"):
-            yield from ENDPOINT.requests(stem(url), questions)
+            yield from endpoint.requests("mediawiki", stem(url), questions)
 
 
 def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
-    return ENDPOINT.result(reply.url, hits_in(json_value(reply.body), reply.url), questions)
+    return endpoint.result(reply, hits_in(json_value(reply.body), reply.url), questions)
 
 
 def stem(api_url: str) -> str:

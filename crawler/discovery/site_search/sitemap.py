@@ -59,7 +59,7 @@ def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
     if not text.startswith("<"):
         return IndexResult([Hit(url) for line in _listed_urls(text) if (url := own(line))])
     if not has_root(text, "urlset|sitemapindex"):
-        return IndexResult([hit for hit in feed.entries(text, reply.url) if own(hit.url)])
+        return IndexResult([hit for hit in feed.read(reply, questions).hits if own(hit.url)])
     found: dict[str, list[Hit]] = {"url": [], "sitemap": []}
     for name, fields in xml_records(text, *found):
         if url := own(fields.get("loc")):

@@ -64,14 +64,14 @@ def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
 
 def _build(head_links: Sequence[HeadLink]) -> tuple[str, str]:
     """Return the root and kind of a Sphinx build. Links come first, since Jina Reader reports no scripts."""
-    for rel, url, _ in head_links:
+    for rel, url, *_ in head_links:
         if rel in ("index", "search"):
             root, _, name = url.removesuffix("/").removesuffix(".html").rpartition("/")
             if name == "genindex" or (
                 name == "search" and any(f"{root}/_static/" in it.url for it in head_links)
             ):
                 return root, _DIRHTML if url.endswith("/") else "sphinx"
-    scripts = (url.partition("?")[0] for rel, url, _ in head_links if rel == "script")
+    scripts = (url.partition("?")[0] for rel, url, *_ in head_links if rel == "script")
     return next((url for url in scripts if url.endswith(_SCRIPTS)), "").rpartition("/_static/")[0], "sphinx"
 
 

@@ -9,22 +9,20 @@ from crawler.discovery.payloads import (
     objects_in,
     without_markup,
 )
+from crawler.discovery.site_search import endpoint
 from crawler.discovery.site_search.base import IndexReply, IndexRequest, IndexResult, Source
-from crawler.discovery.site_search.endpoint import Endpoint
 from crawler.page import Page
 from policies.errors import Fault, PageError
 
 KINDS, SOURCE = ["wordpress"], Source.ENDPOINT
 
-_ENDPOINT = Endpoint("wordpress", "search")
-
 
 def detect(page: Page, questions: Sequence[str]) -> Iterator[IndexRequest]:
     """Go by the link to the API's root: `/wp-json/`, or `/?rest_route=/` on a site without pretty links."""
-    for rel, root, _ in page.head_links:
+    for rel, root, *_ in page.head_links:
         if rel == "https://api.w.org/":
-            stem = f"{root.rstrip('/')}/wp/v2/search{'&' if '?' in root else '?'}per_page={MAX_HITS}"
-            yield from _ENDPOINT.requests(stem, questions)
+            stem = f"{root.rstrip('/')}/wp/v2/search{'&' if '?' in root else '?'}per_page={MAX_HITS}&search="
+            yield from endpoint.requests("wordpress", stem, questions)
 
 
 def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
@@ -35,4 +33,4 @@ def read(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
         for result in objects_in(results)[:MAX_HITS]
         if (url := own_url(result.get("url"), reply.url))
     ]
-    return _ENDPOINT.result(reply.url, hits, questions)
+    return endpoint.result(reply, hits, questions)

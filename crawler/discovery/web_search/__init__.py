@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from crawler.discovery.base import MAX_HITS, Hit
 from crawler.discovery.keywords import by_rank
-from crawler.discovery.web_search import jina, searxng, wikipedia
+from crawler.discovery.web_search import jina, searxng, tavily, wikipedia
 from crawler.discovery.web_search.base import Engine, Search
 
-ENGINES: Mapping[str, Engine] = {"jina": jina, "searxng": searxng, "wikipedia": wikipedia}
+ENGINES: Mapping[str, Engine] = {"jina": jina, "searxng": searxng, "tavily": tavily, "wikipedia": wikipedia}
 
 
 async def search_web(engine: str, search: Search) -> list[Hit]:
     """Return an engine's results, best first, for the fullest of the question's queries that has any.
 
-    No engine takes an end date, so a result dated after it goes last, and its page has the last word.
+    No engine is given an end date, so a result dated after it goes last, and its page has the last word.
     """
     until = search.until.isoformat() if search.until else None
     for loosenings, query in enumerate(ENGINES[engine].queries(search.question)):

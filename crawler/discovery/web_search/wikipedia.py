@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from crawler.discovery.base import Hit
 from crawler.discovery.keywords import queries_for
-from crawler.discovery.site_search import mediawiki
+from crawler.discovery.site_search import endpoint, mediawiki
 from crawler.discovery.web_search.base import Search
 from crawler.services.client import Service, ServiceClient
 from policies import urls
@@ -47,9 +47,7 @@ def editions(seeds: Iterable[str]) -> list[str]:
 
 async def _ask_wiki(client: ServiceClient, url: str, query: str) -> list[Hit]:
     api_url = url if url.partition("?")[0].endswith(".php") else url.rstrip("/") + "/w/api.php"
-    service = Service(
-        "wikipedia", "Wikipedia", mediawiki.ENDPOINT.url(mediawiki.stem(api_url), query), advice=_ADVICE
-    )
+    service = Service("wikipedia", "Wikipedia", endpoint.url(mediawiki.stem(api_url), query), advice=_ADVICE)
     try:
         return mediawiki.hits_in((await client.request(service)).json, urls.typed(api_url)[0])
     except PageError as error:

@@ -1,12 +1,12 @@
 """What an HTML page declares about itself."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.page import HeadLink
+from policies.politeness import directives
 from policies.text.strings import clipped_line
 from policies.urls import refresh_target, resolve, without_fragment
 
@@ -14,7 +14,6 @@ MAX_TITLE_CHARS = 300
 _MAX_HEAD_LINKS = 200
 _MAX_SCRIPTS, _MAX_SCRIPT_CHARS = 30, 4000
 _ROBOTS_NAMES = ("robots", "forage")
-_DIRECTIVE = re.compile(r"[a-z-]+(?::\s*-?\w+)?")
 
 
 @dataclass(slots=True)
@@ -45,7 +44,7 @@ def read_head(tree: LexborHTMLParser, url: str) -> Head:
         name, content = meta_name(attributes), attributes.get("content") or ""
         meta.setdefault(name, content)
         if name in _ROBOTS_NAMES:
-            head.robots |= robots_directives(content)
+            head.robots |= directives.parse(content)
     title = next((node for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), None)
     head.title = as_title(title.text() if title else "") or as_title(meta.get("og:title", ""))
     head.generator = as_title(meta.get("generator", ""))
@@ -57,12 +56,6 @@ def read_head(tree: LexborHTMLParser, url: str) -> Head:
     head.canonical = next((link.url for link in head.links if link.rel == "canonical"), None)
     _read_scripts(tree.tags("script")[:_MAX_HEAD_LINKS], head)
     return head
-
-
-def robots_directives(content: str) -> frozenset[str]:
-    """The directives in a robots `<meta>` tag, in lower case and with "none" spelt out."""
-    directives = frozenset(found.replace(" ", "") for found in _DIRECTIVE.findall(content[:500].lower()))
-    return directives | {"noindex", "nofollow"} if "none" in directives else directives
 
 
 def _read_links(nodes: list[LexborNode], head: Head) -> None:

@@ -52,6 +52,7 @@ def upgrade(op: Operations) -> None:
     op.add_column("urls", _required("action", sa.Text, "''"))
     _keep_history(op)
     _name_obstacles(op)
+    _waive_directives(op)
     _free_links_left_unscored(op)
 
 
@@ -137,3 +138,9 @@ def _free_links_left_unscored(op: Operations) -> None:
 
 def _name_obstacles(op: Operations) -> None:
     op.add_column("crawl", sa.Column("stop_obstacle", sa.Text))
+
+
+def _waive_directives(op: Operations) -> None:
+    """0.1.0 did not note which directives its seeds have, so their hosts go on without obeying any."""
+    op.add_column("hosts", _required("waived", sa.Text, "''"))
+    op.execute("UPDATE hosts SET waived = 'nofollow nosnippet' WHERE home")

@@ -29,6 +29,10 @@ SOUND = {
     "wordpress": json.dumps([{"url": "/a", "title": "Otter"}]),
     "sitemap": "<urlset><url><loc>/a</loc><lastmod>2020</lastmod></url></urlset>",
     "feed": '<feed><entry><link href="/a"/><title>Otter</title><updated>2020</updated></entry></feed>',
+    "json": 'var store = [{"url": "/a", "title": "Otter", "content": "kelp"}];',
+    "docsify": "- [Otter](/a) kelp\n",
+    "form": '<main><h1>Results for b</h1><p><a href="/a">Otter</a> in kelp</p></main>',
+    "opensearch": '<Url type="text/html" template="/s?q={searchTerms}"/>',
     "llms.txt": "- [Otter](/a): kelp\n",
 }
 TOKEN = re.compile(r'("[^"]*"|\[[^][]*\]|<[^<>]*>|\w+)')

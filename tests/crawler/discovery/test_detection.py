@@ -3,19 +3,23 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from crawler.discovery.site_search import read_index, requests_for
-from crawler.discovery.site_search.base import IndexReply
+from crawler.discovery.base import Hit
+from crawler.discovery.site_search import IndexFinder, read_index
+from crawler.discovery.site_search.base import PAGE, IndexReply
 from crawler.discovery.site_search.sitemap import MAX_FROM_ROBOTS, named_in_robots
 from crawler.extract.html.page import read_html
 from tests.standins.search import application
 
 SITE = "https://example.org"
 RSS = '<link rel="alternate" type="application/rss+xml" href="{}">'.format
+GENERATOR = '<meta name="generator" content="{}"><link rel="stylesheet" href="../css/a.css">'.format
+FORM = '<form action="{}"><input name="{}">{}</form>'.format
 WORDPRESS = '<link rel="https://api.w.org/" href="{}">'.format
 
 
-def requests(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.html"):
-    return requests_for(read_html(f"<html><head>{markup}</head><body><p>Some text.</p>", url), questions)
+def requests(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.html", finder=None):
+    page = read_html(f"<html><head>{markup}</head><body><p>Some text.</p>", url)
+    return (finder or IndexFinder(questions)).on_page(page)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +45,30 @@ def requests(markup, questions=("Sea otters?",), url=f"{SITE}/docs/guide/page.ht
             "wordpress",
             "/?rest_route=/wp/v2/search&per_page=20&search=sea%20otters",
         ),
+        (GENERATOR("zensical-0.1"), "json", "/docs/search.json"),
+        ('<script src="/assets/js/lunr/lunr-store.js"></script>', "json", "/assets/js/lunr/lunr-store.js"),
+        ('<link rel="preload" as="fetch" href="/en/index.json">', "json", "/en/index.json"),
+        ('<script>cfg = {"indexURI": "\\/de\\/index.json"}</script>', "json", "/de/index.json"),
+        ("<script>Search({json: '../search.json?v=2'})</script>", "json", "/docs/search.json"),
+        (GENERATOR("Hugo 0.120.0"), "json", "/docs/index.json"),
+        (
+            GENERATOR("Jekyll v4") + '<script src="../just-the-docs.js"></script>',
+            "json",
+            "/docs/assets/js/search-data.json",
+        ),
+        ('<a href="/en/search/">Find</a>', PAGE, "/en/search/"),
+        ("<script>window.$docsify = {basePath: '/md/', homepage: 'start.md'}</script>", PAGE, "/md/start.md"),
+        (
+            FORM("/find?old=1", "q", '<input type="hidden" name="in" value="a b">'),
+            "form",
+            "/find?in=a+b&q=sea%20otters",
+        ),
+        (
+            FORM("/suche/", "wort", "") + FORM("/suche/forum/7/", "wort", ""),
+            "form",
+            "/suche/?wort=sea%20otters",
+        ),
+        ('<link rel="search" type="application/opensearchdescription+xml" href="/os">', "opensearch", "/os"),
         ('<link rel="sitemap" href="/map">', "sitemap", "/map"),
         ('<a href="/sitemap_index.xml.gz">Map</a>', "sitemap", "/sitemap_index.xml.gz"),
         ('<a href="/llms.txt">For models</a>', "llms.txt", "/llms.txt"),
@@ -63,12 +91,44 @@ def test_evidence_gives_one_request(markup, kind, path):
         '<link rel="index" href="http://genindex/"><script src="http://_static/doctools.js"></script>',
         '<link rel="stylesheet" href="/assets/stylesheets/a.css">',
         '<link rel="sitemap" href="/sitemap.html"><a href="/pom.xml">a</a>',
+        '<link rel=alternate type=application/json href="index.json"><link rel=manifest href="/site.json">',
+        '<script>load("/research.json", "/locales/en.json")</script><a href="/docs/api/search/">search()</a>',
+        '<form><input name="query"></form>',
+        '<form method="post" action="/search"><input name="q"></form>',
+        FORM("/subscribe", "q", "") + FORM("/go", "postcode", "") + FORM("/research", "name", ""),
+        FORM("/search", "q", '<input type="hidden" name="do" value="save">'),
+        FORM("https://example.net/search", "q", ""),
         '<a href="https://example.net/llms.txt">theirs</a>',
         RSS("/?feed=comments-rss2") + RSS("/w/index.php?title=Special:RecentChanges&amp;feed=atom"),
     ],
 )
-def test_no_request_is_made_on_a_guess(markup):
+def test_no_request_is_made_without_evidence(markup):
     assert requests(markup) == []
+
+
+def test_an_index_replaces_the_form_but_an_api_keeps_it_as_a_backup():
+    form = FORM("/", "s", "")
+    assert [it.kind for it in requests(form + '<link rel="index" href="/genindex.html">')] == ["sphinx"]
+    api, backup = requests(form + WORDPRESS("/wp-json/"))
+    assert (api.kind, backup.kind) == ("wordpress", "form")
+    assert backup.priority < api.priority / 2
+
+
+def test_a_form_or_feed_that_differs_on_every_page_is_requested_only_a_few_times():
+    finder = IndexFinder(["Sea otters?"])
+    pages = (
+        FORM("/", "q", f'<input type="hidden" name="from" value="{n}">') + RSS(f"/tag/{n}.xml")
+        for n in range(40)
+    )
+    assert len({request.url for markup in pages for request in requests(markup, finder=finder)}) == 5
+
+
+def test_nothing_is_guessed_once_a_host_has_shown_its_search():
+    finder, listed = IndexFinder(["Sea otters?"]), [Hit(f"{SITE}/a/"), Hit(f"{SITE}/search/")]
+    sitemap = IndexReply("sitemap", f"{SITE}/sitemap.xml", b"")
+    assert [request.url for request in finder.after(sitemap, listed)] == [f"{SITE}/search/"]
+    requests(FORM("/", "q", ""), finder=finder)
+    assert requests(GENERATOR("Hugo"), finder=finder) == finder.after(sitemap, listed) == []
 
 
 def test_the_feed_of_one_posts_comments_is_left():

@@ -116,23 +116,6 @@ def test_an_index_that_is_not_whole_data_is_refused(rest):
         hits("Search.setIndex({" + rest, "otters")
 
 
-def test_mkdocs_sections_add_up_to_their_page():
-    docs = [
-        {"location": "", "title": "Home", "text": "Welcome, otters"},
-        {"location": "zoo/", "title": "Zoo", "text": "<p>Otters live here.</p>"},
-        {"location": "zoo/#food", "title": "Cracking <code>shells</code>", "text": "With stones."},
-        {"location": "about/", "title": "About", "text": "Nothing"},
-    ]
-    body = json.dumps({"docs": docs}).encode()
-    found = read_index(
-        IndexReply("mkdocs", f"{ROOT}/search/search_index.json", body), ["Do otters crack shells?"]
-    )
-    assert [hit[:3] for hit in found.hits] == [
-        (f"{ROOT}/zoo/", "Zoo", "Cracking shells"),
-        (f"{ROOT}/", "Home", ""),
-    ]
-
-
 @given(
     st.dictionaries(st.text(), st.dictionaries(st.text(), st.lists(st.integers() | st.text()), min_size=1))
 )

@@ -18,7 +18,7 @@ from crawler.services.quota import LocalQuota
 from policies.errors import OutageError, ServiceError, UsageError
 from tests.standins.search import Document, application
 
-ENGINES = ["jina", "searxng", "wikipedia"]
+ENGINES = ["jina", "searxng", "tavily", "wikipedia"]
 DOCUMENTS = [
     Document("http://127.0.0.1/otter", "Sea otter", "Otters crack shells & crabs.", "2024-05-06T07:08:09Z"),
     Document("http://127.0.0.1/river", "River otter?", "Otters crack shells rarely.", "2019-01-02T00:00:00Z"),
@@ -70,10 +70,10 @@ def test_finding_nothing_is_no_error(served, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_the_key_goes_to_jina_alone(served, engine):
+def test_a_key_goes_only_to_an_engine_that_takes_one(served, engine):
     log = []
     ask(engine, served(application(DOCUMENTS, log=log)))
-    assert ("secret" in str(log)) == (engine == "jina")
+    assert ("secret" in str(log)) == (engine in ("jina", "tavily"))
 
 
 def test_jina_is_asked_for_no_content_and_paid_once(served):
@@ -238,7 +238,7 @@ def test_an_error_inside_a_200_is_an_error(site):
 def test_an_engine_out_of_reach_is_an_outage():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(OutageError, match="connection failed"):
+        with pytest.raises(OutageError, match="no connection"):
             ask("wikipedia", f"http://127.0.0.1:{deaf.getsockname()[1]}")
 
 
@@ -262,3 +262,31 @@ def test_queries_are_few_short_and_free_of_operators(question):
     queries = queries_for(question)
     assert len(queries) <= 3
     assert all(0 < len(query) <= 300 and not re.search(r'[-!:<"*~|&=/\\]', query) for query in queries)
+
+
+def test_tavily_is_asked_in_keyless_mode_only_when_there_is_no_key(served):
+    log = []
+    url = served(application(DOCUMENTS, key="secret", log=log))
+    assert ask("tavily", url) == ask("tavily", url + "/search", key="")
+    sent = [(asked.headers.get("Authorization"), asked.headers.get("X-Tavily-Access-Mode")) for asked in log]
+    assert sent == [("Bearer secret", None), (None, "keyless")]
+
+
+@pytest.mark.parametrize(
+    ("key", "status", "body", "advice"),
+    [
+        ("secret", 401, {"detail": {"error": "secret is invalid"}}, "refused the key in TAVILY_API_KEY"),
+        ("secret", 432, {"detail": {"error": "Over your plan's limit"}}, "plan's limit.*allows no more"),
+        ("", 429, {"error": {"message": "Daily cap", "retry_after_seconds": 7200}}, "set TAVILY_API_KEY"),
+        ("", 400, {"detail": {"error": "Query is too long"}}, "Query is too long"),
+    ],
+)
+def test_tavilys_refusals_say_what_to_do(site, key, status, body, advice):
+    async def refuse(request):
+        return web.json_response(body, status=status)
+
+    site.pages = {"/search": refuse}
+    with pytest.raises(ServiceError, match=advice) as raised:
+        ask("tavily", site.url, key=key)
+    assert "secret" not in str(raised.value)
+    assert len(site.log) == 1

@@ -217,6 +217,6 @@ def test_directives_the_canonical_address_and_search_forms_are_read():
         </form><form><input name=user><input type=password></form><form method=post><input name=q></form>""",
         URL,
     )
-    assert page.robots == {"none", "noindex", "nofollow", "max-snippet:0"}
+    assert page.robots == {"none", "noindex", "nofollow", "max-snippet:0", "nosnippet"}
     assert (page.canonical, page.scripts) == (f"{SITE}/one", ["go()"])
     assert page.search_forms == [SearchForm(f"{SITE}/find", "q", (("in", "all"), ("by", "date")))]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.discovery.site_search import requests_for
+from crawler.discovery.site_search import IndexFinder
 from crawler.fetch import jina_reader as reader_module
 from crawler.fetch.base import Request
 from crawler.fetch.jina_reader import ReaderFetcher, link_pairs, read_data
@@ -206,7 +206,7 @@ def test_mkdocs_is_recognised_without_its_stylesheets(stand_in, site, icon):
         f'<meta name="generator" content="mkdocs-1.6.1"><link rel="icon" href="../{icon}">'
         '<link rel="stylesheet" href="../assets/stylesheets/main.css"><p>Tides'
     )
-    [probe] = requests_for(read(stand_in.url, site.url + "/docs/guide/"), ["tides"])
+    [probe] = IndexFinder(["tides"]).on_page(read(stand_in.url, site.url + "/docs/guide/"))
     assert probe.url == site.url + "/docs/search/search_index.json"
 
 
