@@ -43,7 +43,8 @@ def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]
     async def run() -> list[Passage]:
         quota = LocalQuota(settings.budget.max_tokens)
         async with open_resources(job, settings.options, quota, own_text=True) as resources:
-            return await pick_passages(job.question or "", text, settings.picking, resources.models)
+            asked = settings.question(job.question or "")
+            return await pick_passages(asked, text, settings.picking, resources.models)
 
     return run_blocking(run())
 
@@ -65,7 +66,8 @@ async def _pick_from(
 ) -> list[CitedPassage]:
     response = await asyncio.to_thread(_file, source)
     job = Job.of("crawl", _NO_DB, question, () if response else [fspath(source)], options)
-    asked, settings = job.question or "", Settings.of(job.given, job.secrets.hostnames)
+    settings = Settings.of(job.given, job.secrets.hostnames)
+    asked = settings.question(job.question or "")
     quota = LocalQuota(settings.budget.max_tokens)
     async with open_resources(job, settings.options, quota, own_text=response is not None) as resources:
         try:

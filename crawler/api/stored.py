@@ -123,8 +123,9 @@ class StoredCrawl:
     def explain(self, url: str) -> Explanation:
         """Return the parts of a URL's score, and the links that led to it."""
         crawl_state = self._crawl_state()
-        preferences = Settings.of(crawl_state.settings["options"]).preferences
-        ranker = Ranker(crawl_state.questions, preferences, datetime.now(UTC).date())
+        settings = Settings.of(crawl_state.settings["options"])
+        questions = list(map(settings.question, crawl_state.questions))
+        ranker = Ranker(questions, settings.preferences, datetime.now(UTC).date())
         return self._call(self._database.read(inspection.explain, urls.typed(url)[0], ranker))
 
     def visits(self) -> Iterator[Visit]:

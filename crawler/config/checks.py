@@ -14,6 +14,7 @@ from policies.errors import UsageError
 from policies.ranking import score
 from policies.ranking.freshness import typed_date
 from policies.text import credentials
+from policies.text.languages import LANGUAGES, code_of
 from policies.urls.scope import HostList
 
 MAX_QUESTION_CHARS = 2000
@@ -101,6 +102,10 @@ def _checked_text(option: Option, value: Any) -> str:
     text = _text(flag(option.name), value)
     if option.choices and text not in option.choices:
         raise UsageError(f"{option.flag} is one of {', '.join(option.choices)}, not {text!r}")
+    if option.placeholder == "CODE":
+        if not (code := code_of(text)):
+            raise UsageError(f"{option.flag} is one of {', '.join(sorted(LANGUAGES))}, not {text!r}")
+        return code
     if option.placeholder == "URL":
         url, login = urls.typed(text)
         return text if login else url

@@ -54,6 +54,9 @@ class _Start(TypedDict, total=False):
     """Where to start"""
 
     also: Annotated[Sequence[str], Option("A further question, with passages of its own.", "QUESTION")]
+    language: Annotated[str | None, Option(
+        "The language of the questions, such as `uk` or `fi`.", "CODE", unset="guessed from each question",
+        commands="pick mcp")]
     search: Annotated[Sequence[Literal["jina", "searxng", "tavily", "wikipedia"]], Option(
         "Ask a search engine for seeds.", unset="without seeds, Jina or Tavily with a key, else Wikipedia",
         commands="mcp")]

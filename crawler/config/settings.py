@@ -12,6 +12,7 @@ from policies.passages.fusion import MIN_SCORE
 from policies.politeness.delays import Politeness
 from policies.ranking.features import Preferences
 from policies.stopping import Budget
+from policies.text.languages import Question
 from policies.urls.scope import Scope
 
 
@@ -56,6 +57,10 @@ class Settings:
             _group(Preferences, values),
             cast(Options, options),
         )
+
+    def question(self, text: str) -> Question:
+        """Return a question with the language that was stated for it, if any was."""
+        return Question(text, self.options["language"])
 
 
 def _group(kind: type[_Group], values: Mapping[str, Any]) -> _Group:

@@ -29,7 +29,7 @@ from storage.state import CrawlState
 
 _NEW_PAGES_IN_REFRESH = 100
 _DATE_RANGE = frozenset({"since", "until"})
-_RANKING_OPTIONS = frozenset(field.name for group in (Scope, Preferences) for field in fields(group))
+_RANKING_OPTIONS = {"language", *(field.name for group in (Scope, Preferences) for field in fields(group))}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Plan:
         if stored and stored.refreshing and budget.max_minutes:  # a refresh has its own time
             budget = replace(budget, max_minutes=budget.max_minutes + stored.seconds / 60)
         settings = replace(settings, budget=job.limited(budget, stored.seconds if stored else 0))
-        return cls(questions, options, settings, stored)
+        return cls(list(map(settings.question, questions)), options, settings, stored)
 
     @property
     def stored_providers(self) -> Providers | None:
@@ -96,7 +96,8 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
         if stored.refreshing and job.action != "refresh":
             await refresh.end(tx, rules, abandon=True)
         if has_new_parts or new_questions or _RANKING_OPTIONS.intersection(changed):
-            await requeue.rescore(tx, rules, len(new_questions))
+            recounted = plan.questions if "language" in changed else new_questions  # its terms differ
+            await requeue.rescore(tx, rules, len(recounted))
         if "max_pages" in changed:
             await requeue.by_reason(tx, rules, Code.SITEMAP_SHARE)
         notices += await _retry(tx, rules, plan.settings.options["retry_failed"] or not stored.has_read)

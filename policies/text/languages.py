@@ -2,166 +2,123 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 from policies.text.scripts import HAN, HANGUL, KANA, THAI
+from policies.text.stop_words import STOP_WORDS
 
 
 class Language(NamedTuple):
-    stemmer: str | None  # Snowball's name for it
+    """How the words of one language are matched."""
+
+    stemmer: str | None  # the code by which Snowball knows it
     stop_words: frozenset[str]
-    compounds: bool = False  # it writes several nouns as one word
+    compounds: bool  # it writes several nouns as one word
 
 
-def _language(stemmer: str | None, stop_words: str, *, compounds: bool = False) -> Language:
-    return Language(stemmer, frozenset(stop_words.split()), compounds)
+class Question(str):
+    """A question whose language its asker may have stated. It goes wherever a plain question does."""
+
+    language: str
+
+    def __new__(cls, text: str, language: str | None = None) -> Self:
+        question = super().__new__(cls, text)
+        question.language = code_of(language or "")
+        return question
 
 
-# English comes first because it wins ties.
+_STEMMED = "en ar ca cs da de el es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv ta tr"
+_UNSTEMMED = "af az be bg bn cy gu he hr is ja ka kk km kn ko lv mk ml mr pa sk sl sq sw te th tl uk ur vi zh"
+_COMPOUNDING = "af da de et fi hu is nl no sv"
+_ALIASES = {"nb": "no", "nn": "no", "bs": "hr", "ms": "id", "iw": "he", "fil": "tl"}
+
 LANGUAGES = {
-    "en": _language(
-        "english",
-        """a about after again all also am an and any anything are aren as at be because been before being
-        both but by can cannot could couldn d did didn do does doesn doing don during each either else
-        ever for from had has have having he her here hers him his how i if in into is isn it its itself
-        just ll m many may me might more most much must my myself no nor not of on once one only onto or
-        other our ours own please re s shall she should so some someone something still such t than that
-        the their theirs them then there these they this those though through to too until up upon us ve
-        very via was wasn we were what whatever when whenever where whether which while who whom whose why
-        will with within without won would you your""",
-    ),
-    "de": _language(
-        "german",
-        """aber als am an auch auf aus bei beim bin bis da damit dann das dass dem den der des die diese
-        dieser dieses du durch ein eine einem einen einer eines er es für gibt hat hatte haben ich ihr
-        ihre im in ist kann kein keine können man mein meine meinem meinen meiner mich mir mit muss nach
-        nicht noch nur ob oder ohne sein seine sich sie sind so soll über um und unter viel viele vom von
-        vor wann war waren warum was welche welchem welchen welcher welches wenn wer werden wie wir wird
-        wo wurde wurden zu zum zur""",
-        compounds=True,
-    ),
-    "fr": _language(
-        "french",
-        """à a ai au aux avec c ce ces cet cette combien comment d dans de des dois doit du elle en est et
-        été était être faire faut il ils j je l la le les leur lors ma mais me mes mon n ne nous on ont ou
-        où par pas peut plus pour pourquoi puis qu quand que quel quelle quelles quels qui quoi s sa sans
-        se ses si son sont sur t un une vous y""",
-    ),
-    "es": _language(
-        "spanish",
-        """a al como cómo con cual cuál cuáles cuando cuándo cuánta cuántas cuánto cuántos de debo del
-        donde dónde el en entre era es esta está este fue fueron ha hacer hago han hay la las le lo los
-        más me mi mis no o para pero por puede puedo que qué quién quiénes se ser si sin sobre son su sus
-        tiene un una y""",
-    ),
-    "it": _language(
-        "italian",
-        """a al alla che chi ci come con cosa da dal dei del dell della delle di dove e è ed essere fare
-        gli ha hanno i il in l la le lo ma mi mio nei nel nella non o per perché più posso può qual quale
-        quali quando quanti quanto questo se senza si sono su sul sulla un una uno""",
-    ),
-    "pt": _language(
-        "portuguese",
-        """a ao aos as com como da das de do dos e é em entre está este eu faço fazer foi há mais mas meu
-        minha na não nas no nos o onde os ou para pela pelo pode por posso quais qual quando quantos que
-        quem são se sem ser seu sobre sua tem um uma""",
-    ),
-    "nl": _language(
-        "dutch",
-        """aan als bij dat de deze die dit door een en er hebben heeft het hoe hoeveel ik in is je kan
-        maar met mijn moet naar niet of om ook op over te uit van voor waar waarom wanneer was wat welke
-        wie worden wordt zijn""",
-        compounds=True,
-    ),
-    "sv": _language(
-        "swedish",
-        """är att av de den det du en ett för från har hur i inte jag kan man med men min när och om på
-        ska som till vad var varför vem vilka vilken vilket""",
-        compounds=True,
-    ),
-    "pl": _language(
-        "polish",
-        """a aby ale co czy czym dla dlaczego do gdzie i ile jak jaka jaki jakie jest kiedy kto która
-        które który mogę można na nie o od oraz po przez są się to w z za że""",
-    ),
-    "ro": _language(
-        "romanian",
-        """a al ale au că când care cât câte câți ce cel cine cu cum de despre din după era este fi fost
-        în la lui mai nu o pe pentru pot prin s să sau se și şi sunt un unde unei unui""",
-    ),
-    "tr": _language(
-        "turkish",
-        """ama bir bu çok da daha de en gibi hangi hangisi için ile kaç kadar kim kimdir mi mı ne neden
-        nedir nerede neydi nasıl olan olarak sonra ve veya zaman""",
-    ),
-    "id": _language(
-        "indonesian",
-        """adalah akan apa apakah atau bagaimana berapa bisa dalam dan dari dengan di ini itu kapan ke
-        mana mengapa pada saya siapa tidak untuk yang""",
-    ),
-    "vi": _language(
-        None,
-        """ai bao bị các cho có của đã đâu để đến đó được gì khi không là một nào này nhiêu như những ở ra
-        sao tại thế trong từ và vào về với""",
-    ),
-    "ru": _language(
-        "russian",
-        """а без бы был была были было быть в во все где да для до его ее если есть же за и из или их к
-        как какая какие каким каких какого какое какой каком когда кто ли мне можно мой на не но о об он
-        она они от по почему при с сколько со так такое то у чем что чтобы это я""",
-    ),
-    "el": _language(
-        "greek",
-        """ένα από για δεν είναι η ήταν και με μια να ο οι ποια ποιο ποιος ποιον πόσα πόσες πόσοι πότε που
-        πού πώς σε στα στη στην στο στον τα τη την της τι τις το τον του τους των""",
-    ),
-    "ar": _language(
-        "arabic",
-        "أن أو أي أين إلى التي الذي تم على عن في كان كانت كم كيف لا لماذا ما ماذا متى مع من هذا هذه هل هو هي",
-    ),
-    "hi": _language(
-        "hindi",
-        """इस एक और कब कहाँ का कि किया किस किसने कितनी कितने की के कैसे को कौन क्या क्यों गया था थी थे ने
-        पर में यह लिए से है हैं""",
-    ),
-    "zh": _language(
-        None,
-        """为什么 什么 怎么样 怎么 怎样 如何 哪些 哪个 哪里 多少 可以 是否 一个 我们
-        的 了 是 吗 呢 在 和 我 谁 哪""",
-    ),
-    "ja": _language(None, ""),  # its grammar is in hiragana, which matching leaves out
-    "ko": _language(None, "무엇인가요 무엇입니까 무엇 어떻게 어디 언제 하나요 인가요 합니까 하려면"),
-    "th": _language(None, "อะไร อย่างไร เมื่อใด เท่าใด ที่ไหน ใคร ของ ที่ และ เป็น คือ การ ได้ ใน"),
+    code: Language(
+        code if code in _STEMMED.split() else None,
+        frozenset(STOP_WORDS.get(code, "").split()),
+        code in _COMPOUNDING.split(),
+    )
+    for code in f"{_STEMMED} {_UNSTEMMED}".split()
 }
 
-_SCRIPTS = {
-    "ru": re.compile("[\u0400-\u04ff]"),
+_OWN_SCRIPTS = {
     "el": re.compile("[\u0370-\u03ff]"),
-    "ar": re.compile("[\u0600-\u06ff]"),
-    "hi": re.compile("[\u0900-\u097f]"),
+    "he": re.compile("[\u05d0-\u05ea]"),
     "th": re.compile(f"[{THAI}]"),
     "ko": re.compile(f"[{HANGUL}]"),
     "zh": re.compile(f"[{KANA}{HAN}]"),
 }
 _KANA = re.compile(f"[{KANA}]")
-_LATIN_WORD = re.compile("[a-z\u00df-\u024f\u1e00-\u1eff]+")
+_LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
+_LATIN_WORD = re.compile(f"[{_LATIN}]+")
+_OTHER_LETTER = re.compile(rf"[^\W\d_{_LATIN}]")
+_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963])+")
 _SAMPLE_CHARS = 400
+_MAX_KEYWORDS = 5  # more words than this, and none of them a stop word, are no English
+_ODDS_OF_A_STOP_WORD, _MAX_VOTES = 4, 6
+_ODDS_OF_DECLARED = 20
+_ODDS_OF_ENGLISH = 5  # for a text in plain ASCII, which is often English keywords
 
 
-def language_of(text: str) -> str:
-    """A two-letter code, told by script and then by stop words. Bare keywords in Latin letters are "en"."""
-    sample = _sample(text).lower()
-    words = Counter(_LATIN_WORD.findall(sample))
-    if not sample.isascii():
-        letters, code = max((len(script.findall(sample)), code) for code, script in _SCRIPTS.items())
-        if letters * 2 > words.total():  # technical writing in any script is full of Latin names
+def code_of(tag: str) -> str:
+    """Return the key in `LANGUAGES` for a tag such as "pt-BR", or an empty string if there is none."""
+    code = re.split("[-_]", tag.strip().lower())[0]
+    code = _ALIASES.get(code, code)
+    return code if code in LANGUAGES else ""
+
+
+def language_of(text: str, declared: str = "") -> str:
+    """Return the code of a text's language. `declared` is what its page says, which themes often get wrong.
+
+    The script or the stop words settle most texts, and bare keywords in ASCII count as English.
+    Only the rest load the statistical model, which takes half a second and 100 MB.
+    """
+    sample = _sample(text)
+    # Technical writing in any script is full of Latin names.
+    if not sample.isascii() and 2 * len(_OTHER_LETTER.findall(sample)) > len(_LATIN_WORD.findall(sample)):
+        sample = _LATIN_WORD.sub("", sample)
+        letters, code = max((len(script.findall(sample)), code) for code, script in _OWN_SCRIPTS.items())
+        if 2 * letters > len(_OTHER_LETTER.findall(sample)):
             return "ja" if code == "zh" and _KANA.search(sample) else code
-    votes = {
-        code: sum(words[word] for word in words.keys() & it.stop_words) for code, it in LANGUAGES.items()
+    words = _WORD.findall(sample)
+    votes, declared = _votes(words), code_of(declared)
+    most = max(votes.values())
+    if declared and most and votes.get(declared) == most:
+        return declared
+    is_ascii = all(map(str.isascii, words))
+    rival = max(count for code, count in votes.items() if code != "en")
+    is_keywords = is_ascii and not most and not declared and len(words) <= _MAX_KEYWORDS
+    if is_keywords or votes["en"] > rival + (not is_ascii) or (is_ascii and votes["en"] == most > 0):
+        return "en"
+    return _likeliest(sample, votes, declared, is_ascii=is_ascii)
+
+
+def _votes(words: list[str]) -> dict[str, int]:
+    """How many of the words are stop words in each language. Names, such as "Las Vegas", are not."""
+    counts = Counter([word for word in words[1:] if word.islower() or not word.isascii()])
+    counts.update(word.lower() for word in words[:1] if not word.isupper())
+    return {
+        code: sum(counts[word] for word in counts.keys() & language.stop_words)
+        for code, language in LANGUAGES.items()
     }
-    if sample.isascii():  # one short word, as in "MIT licence" or "de facto", proves nothing
-        votes["en"] = max(votes["en"], 1)
-    return max(votes, key=votes.__getitem__)
+
+
+def _likeliest(sample: str, votes: dict[str, int], declared: str, *, is_ascii: bool) -> str:
+    """The language that the model, the stop words and the declaration together support best."""
+    chances: Counter[str] = Counter()
+    for tag, chance in _model().rank(sample.encode(errors="replace")):
+        if code := code_of(tag):
+            chances[code] += chance * _ODDS_OF_A_STOP_WORD ** min(votes[code], _MAX_VOTES)
+    chances[declared or "en"] *= _ODDS_OF_DECLARED if declared else _ODDS_OF_ENGLISH if is_ascii else 1
+    return chances.most_common(1)[0][0]
+
+
+@cache
+def _model() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def _sample(text: str) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import Stemmer
 
-from policies.text.languages import LANGUAGES, language_of
+from policies.text.languages import LANGUAGES, Question, language_of
 from policies.text.scripts import MARKS, UNSPACED
 
 __all__ = ["Cache", "Query", "language_of", "query_for", "term_numbers"]
@@ -40,9 +40,9 @@ _Value = TypeVar("_Value")
 class Query:
     """A question as distinct terms: stems, identifiers whole and in parts, and pairs of CJK characters."""
 
-    def __init__(self, question: str) -> None:
+    def __init__(self, question: str, stated_language: str = "") -> None:
         question = unicodedata.normalize("NFKC", question)
-        self.language = language_of(question)
+        self.language = stated_language or language_of(question)
         language = LANGUAGES[self.language]
         self._stemmer = Stemmer.Stemmer(language.stemmer or "english", 0)
         self._compounds = language.compounds
@@ -140,10 +140,14 @@ class Query:
         return found
 
 
-@lru_cache(maxsize=32)
 def query_for(question: str) -> Query:
     """Return the one shared `Query` for a question, whose memo of words lasts from page to page."""
-    return Query(question)
+    return _shared_query(question, question.language if isinstance(question, Question) else "")
+
+
+@lru_cache(maxsize=64)
+def _shared_query(question: str, stated_language: str) -> Query:
+    return Query(question, stated_language)
 
 
 def term_numbers(mask: int) -> list[int]:

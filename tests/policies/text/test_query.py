@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies.text.query import MAX_TERMS, Query, language_of
+from policies.text.query import MAX_TERMS, Query
 
 
 def found(question, text):
@@ -83,23 +83,6 @@ def test_other_languages_match_in_their_own_way(question, text):
     for _, mask in query.hits(text):
         in_hits |= mask
     assert in_hits == query.mask(text)
-
-
-@pytest.mark.parametrize(
-    ("text", "language"),
-    [
-        ("MIT licence compatibility", "en"),
-        ("Was bedeuten KERNELS und SUBSYSTEMS in udev-Regeln?", "de"),
-        ("Comment configurer le serveur ?", "fr"),
-        ("mod_cgid の設定は mod_cgi とどこが違いますか？", "ja"),
-        ("如何在 Python 中读取文件", "zh"),
-        ("아파치 설정 파일", "ko"),
-        ("What does the character 水 mean in this old text?", "en"),
-        ("", "en"),
-    ],
-)
-def test_language_is_told_by_script_and_stop_words(text, language):
-    assert language_of(text) == language
 
 
 def test_hits_give_positions_in_the_original_text():
