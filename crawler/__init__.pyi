@@ -1,4 +1,6 @@
 # The public names. `__init__.py` reads this file, which may hold nothing but such imports.
+from crawler.api.answer import aanswer as aanswer
+from crawler.api.answer import answer as answer
 from crawler.api.crawl import Stream as Stream
 from crawler.api.crawl import acrawl as acrawl
 from crawler.api.crawl import aresume as aresume
@@ -43,6 +45,7 @@ from policies.errors import StorageError as StorageError
 from policies.errors import UsageError as UsageError
 from policies.passages.selection import Passage as Passage
 from policies.politeness.obstacles import Obstacle as Obstacle
+from policies.research.plans import ResearchPlan as ResearchPlan
 from storage.records import Change as Change
 from storage.records import CitedPassage as CitedPassage
 from storage.records import Explanation as Explanation
@@ -50,3 +53,4 @@ from storage.records import State as State
 from storage.records import Status as Status
 from storage.records import StopReason as StopReason
 from storage.records import UrlRecord as UrlRecord
+from storage.research import Answer as Answer

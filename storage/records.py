@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from policies.politeness.obstacles import Obstacle
+from policies.research.plans import ResearchPlan
 from policies.stopping import StopReason as StopReason
 from policies.text.credentials import redact_fields, without_echoes
 
@@ -116,6 +117,7 @@ class Status:
     undated_kept: int | None  # pages with passages but no date, when there is a date filter
     options: dict[str, Any]
     obstacle: Obstacle | None = None  # what most kept the crawl from the answer
+    plans: tuple[ResearchPlan, ...] = ()  # of a language model, oldest first
 
     def __post_init__(self) -> None:
         redact_fields(self, "questions", "stop_detail", "options")

@@ -275,3 +275,19 @@ calls = Table(
     _required("worker", Text),
     _required("ends_by", Double),
 )
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("plan", Text),  # JSON: a `ResearchPlan`
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("question_id", Integer, primary_key=True, autoincrement=False),
+    _required("model", Text),
+    _required("evidence_hash", Text),  # of the passages that it was shown
+    _required("reply", Text),
+)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -9,6 +10,7 @@ from sqlalchemy import select
 from policies.ranking.candidate import Candidate
 from policies.ranking.features import QuestionStats
 from policies.ranking.score import LINK_PARTS
+from policies.research.plans import ResearchPlan
 from policies.text.credentials import redact
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, params
@@ -17,7 +19,7 @@ from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.enqueue import merge
 from storage.frontier.outcomes import Report
 from storage.frontier.parts import PartLayout
-from storage.schema import crawl, pages, questions, urls
+from storage.schema import crawl, pages, plans, questions, urls
 
 _STATE = Statement(
     select(
@@ -32,6 +34,8 @@ _CREATE = inserting(crawl, ["id", "settings", "score_parts"])
 _revised = crawl.update().values(revision=crawl.c.revision + 1)
 _SAVE_SETTINGS = Statement(_revised.values(params("settings")))
 _SAVE_PARTS = Statement(_revised.values(params("score_parts")))
+_PLANS = Statement(select(plans.c.plan).order_by(plans.c.id))
+_ADD_PLAN = inserting(plans, ["plan"])
 _SEARCHES = Statement(select(crawl.c.searches))
 _SAVE_SEARCHES = Statement(crawl.update().values(params("searches")))
 _RENEW_PATIENCE = Statement(
@@ -43,6 +47,7 @@ class CrawlState(NamedTuple):
     """A crawl's questions and settings, and how far it has come."""
 
     questions: list[str]
+    plans: tuple[ResearchPlan, ...]  # of a language model, oldest first
     settings: dict[str, Any]
     searches: list[list[str]]  # each engine and question already sent
     revision: int
@@ -52,12 +57,19 @@ class CrawlState(NamedTuple):
     has_read: bool
     has_urls: bool
 
+    @property
+    def own_questions(self) -> list[str]:
+        """The questions that the user asked, without the gap questions that plans added."""
+        gaps = {gap for plan in self.plans for gap in plan.gaps}
+        return [question for question in self.questions if question not in gaps]
+
 
 async def load_state(tx: Transaction) -> CrawlState | None:
     """Read the crawl's state, or None if no crawl has begun in this database."""
     for settings, searches, *rest in await tx.run(_STATE):
         asked = [redact(text) for (text,) in await tx.run(_QUESTIONS)]  # 0.1.0 stored their tokens
-        return CrawlState(asked, json.loads(settings), json.loads(searches), *rest)
+        made = tuple(_parsed_plan(text) for (text,) in await tx.run(_PLANS))
+        return CrawlState(asked, made, json.loads(settings), json.loads(searches), *rest)
     return None
 
 
@@ -69,6 +81,17 @@ async def save_state(tx: Transaction, asked: Sequence[str], settings: dict[str, 
     else:
         await tx.run(_CREATE, id=1, settings=json.dumps(settings), score_parts=json.dumps(LINK_PARTS))
     await rows.save_question_stats(tx, known + [QuestionStats(text) for text in asked[len(known) :]])
+
+
+async def add_plan(tx: Transaction, plan: ResearchPlan) -> None:
+    await tx.run(_ADD_PLAN, plan=json.dumps(asdict(plan)))
+
+
+def _parsed_plan(text: str) -> ResearchPlan:
+    fields: dict[str, Any] = {
+        name: tuple(it) if isinstance(it, list) else it for name, it in json.loads(text).items()
+    }
+    return ResearchPlan(**fields)
 
 
 async def register_score_parts(tx: Transaction) -> bool:

@@ -15,14 +15,15 @@ from crawler.engine import endings
 from policies import urls
 from policies.errors import UsageError
 from policies.ranking.features import Ranker
+from storage import research, stats
 from storage import state as stored_state
-from storage import stats
 from storage.corpus import changes, citing
 from storage.db import copying
 from storage.db.backends import Location
 from storage.db.database import Database, Transaction, connect
 from storage.frontier import inspection, losses
 from storage.records import Change, CitedPassage, Explanation, State, Status, StopReason, UrlRecord, Visit
+from storage.research import Answer
 from storage.state import CrawlState
 
 T = TypeVar("T")
@@ -128,6 +129,10 @@ class StoredCrawl:
         ranker = Ranker(questions, settings.preferences, datetime.now(UTC).date())
         return self._call(self._database.read(inspection.explain, urls.typed(url)[0], ranker))
 
+    def answers(self) -> dict[str, Answer]:
+        """Return what `answer` has written, by question, unless the best passages have changed since."""
+        return self._call(self._database.read(research.current_answers, self._crawl_state()))
+
     def visits(self) -> Iterator[Visit]:
         """Yield each page that was read, in order, with what it added."""
         return iter(self._call(self._database.read(stats.visits)))
@@ -205,6 +210,7 @@ async def status(tx: Transaction, name: str) -> Status:
         passages=await stats.count_passages(tx),
         undated_kept=await stats.count_undated(tx) if is_filtered else None,
         options=crawl_state.settings["options"],
+        plans=crawl_state.plans,
         obstacle=None if reason in (None, "interrupted", "error") else await losses.last_obstacle(tx),
     )
 

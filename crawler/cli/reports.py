@@ -68,6 +68,10 @@ def print_status(out: Console, crawl: "StoredCrawl") -> None:
         ("URLs", ", ".join(f"{count:,} {state}" for state, count in status.urls.items() if count) or "none"),
     ]
     print_fields(out, fields)
+    for plan in status.plans:
+        title = f"Plan by {plan.model} after {counted(plan.pages, 'page')}, for: {plan.question}"
+        out.print(f"\n{one_line(title)}", style="bold")
+        print_fields(out, plan.entries)
     if reasons := crawl.reasons()[:_COMMONEST_REASONS]:
         out.print("\nCommonest reasons for a URL not being read", style="bold")
         for state, reason, count in reasons:

@@ -75,7 +75,7 @@ class _Budgets(TypedDict, total=False):
         "Requests to sites, counted across resumes. robots.txt and redirects are free.", "N",
         default=100, limits=(1, 10**12))]
     max_tokens: Annotated[int, Option(
-        "Paid tokens, counted across resumes.", "N", default=1_000_000, commands="refresh pick mcp")]
+        "Paid tokens, counted across resumes.", "N", default=1_000_000, commands="answer refresh pick mcp")]
     max_minutes: Annotated[float | None, Option(
         "Running time, counted across resumes.", "N", unset="no limit", limits=(0.001, 10**8))]
     patience: Annotated[int, Option(
@@ -140,6 +140,15 @@ class _Models(TypedDict, total=False):
         "How chunks are embedded.", default="auto", commands="pick mcp")]
 
 
+class _LanguageModel(TypedDict, total=False):
+    """A language model"""
+
+    llm_url: Annotated[str | None, Option(
+        "An OpenAI-compatible chat server, ending in `/v1`, which plans the crawl or writes the answer. Its "
+        "key is read from `FORAGE_LLM_KEY`.", "URL", commands="answer mcp")]
+    llm_model: Annotated[str | None, Option("The model on that server.", "NAME", commands="answer mcp")]
+
+
 class _Fetching(TypedDict, total=False):
     """Fetching"""
 
@@ -176,7 +185,7 @@ class _Cluster(TypedDict, total=False):
 # fmt: on
 
 
-class Options(_Start, _Budgets, _Scope, _Keeping, _Models, _Fetching, _Cluster, total=False):
+class Options(_Start, _Budgets, _Scope, _Keeping, _Models, _LanguageModel, _Fetching, _Cluster, total=False):
     """The options of a crawl. Each is the command-line option of the same name."""
 
 
@@ -199,7 +208,10 @@ def _rows(*groups: Any) -> Iterator[Option]:
             )
 
 
-OPTIONS = {row.name: row for row in _rows(_Start, _Budgets, _Scope, _Keeping, _Models, _Fetching, _Cluster)}
+OPTIONS = {
+    row.name: row
+    for row in _rows(_Start, _Budgets, _Scope, _Keeping, _Models, _LanguageModel, _Fetching, _Cluster)
+}
 DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 SERVICE_URLS = tuple(name for name, option in OPTIONS.items() if option.placeholder == "URL")
 

@@ -12,7 +12,9 @@ from crawler.discovery.web_search import wikipedia
 from crawler.events import Listener, Notice
 from crawler.fetch.http.network import Network
 from crawler.models import Models, Scorer, open_models
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
+from crawler.services.openai import ChatModel
 from policies import urls
 from policies.errors import ModelError, UsageError
 from policies.text import credentials
@@ -134,6 +136,14 @@ def search_urls(providers: Providers, options: Options) -> dict[str, str | None]
     return {engine: given[0] if engine == "searxng" else None for engine in providers.engines}
 
 
+def chat_model(options: Options, client: ServiceClient, key: str) -> ChatModel | None:
+    """Return the language model that the options name, if they name one."""
+    url, name = options["llm_url"], options["llm_model"]
+    if bool(url) != bool(name):
+        raise UsageError("a language model needs both --llm-url and --llm-model")
+    return ChatModel(client, url, name, key) if url and name else None
+
+
 async def load_models(
     providers: Providers,
     options: Options,
@@ -191,7 +201,7 @@ def _check_secrets(stored: Providers, options: Options, given: Mapping[str, Any]
                 "with --header, in FORAGE_HEADERS or as the password in the seed"
             )
     for name in stored.passwords:
-        if name not in given:
+        if name not in given and name != "llm_url":  # a crawl goes on without its planner
             raise UsageError(f"{flag(name)} had a password, which is not stored; give that option again")
     still = replace(stored, reader="direct") if options["reader"] == "direct" else stored
     if stored.keyed and still.uses_jina:

@@ -16,6 +16,7 @@ from crawler.fetch.jina_reader import ReaderFetcher
 from crawler.models import Models
 from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
+from crawler.services.openai import ChatModel
 from crawler.services.quota import Quota
 
 
@@ -30,6 +31,7 @@ class Resources:
     services: ServiceClient
     keys: Mapping[str, str] = field(repr=False)  # by provider, those that this run may send
     models: Models | None
+    chat_model: ChatModel | None
 
 
 @asynccontextmanager
@@ -56,6 +58,7 @@ async def open_resources(
         )
         services = ServiceClient(network.api_session, quota, job.on_event)
         keys = engine_providers.permitted_keys(chosen, options, job.given, secrets)
+        chat_model = engine_providers.chat_model(options, services, keys.get("llm", ""))
         jina = JinaClient(services, keys.get("jina"))
         chosen, models = await engine_providers.load_models(chosen, options, jina, job.scorer, job.on_event)
         if models:
@@ -66,4 +69,4 @@ async def open_resources(
             ReaderFetcher(jina, options["reader_url"], http) if chosen.reader == "jina" else http
         )
         fetchers = Fetchers(page=job.fetcher or page_fetcher, file=job.fetcher or http)
-        yield Resources(chosen, network, fetchers, parser, services, keys, models)
+        yield Resources(chosen, network, fetchers, parser, services, keys, models, chat_model)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from crawler.engine.job import Job
 from crawler.engine.link_scoring import LinkScorer
 from crawler.engine.logins import LoginWatch
 from crawler.engine.pipeline import PagePipeline
+from crawler.engine.planning import Planner
 from crawler.engine.progress import Reporter
 from crawler.engine.resources import Resources, open_resources
 from crawler.engine.retry import RetryPolicy
@@ -85,6 +87,7 @@ class _Run:
         self, job: Job, plan: Plan, database: Database, quota: SharedQuota, resources: Resources
     ) -> None:
         self.job, self.plan, self.database, self.quota, self.resources = job, plan, database, quota, resources
+        self.planner: Planner | None = None
         self.logins = LoginWatch(job.secrets.hostnames, job.on_event)
 
     async def run(self, supervise: Supervisor | None) -> Ending:
@@ -140,9 +143,19 @@ class _Run:
 
     async def _crawl(self, supervise: Supervisor | None) -> StopReason:
         await self._reload()
+        if self.job.action in ("crawl", "resume") and self.resources.chat_model:
+            self.planner = Planner(self.resources.chat_model, self.job, self.database)
+            await self.planner.advise()
+            await self._follow_plans()
         if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
             await Searcher(self.database, self.plan, self.resources, self.job.on_event).start()
-        reason = await (supervise(self.job, self.database) if supervise else self._work())
+        work = partial(supervise, self.job, self.database) if supervise else self._work
+        while (
+            (reason := await work()) == "exhausted"
+            and self.planner
+            and await self.planner.advise(exhausted=True)
+        ):
+            await self._follow_plans()
         assert self.plan.stored
         is_last = self.job.action != "work" or await self._is_last_worker()
         if is_last and (count := await self.database.write(rewrites.settle)):
@@ -163,8 +176,15 @@ class _Run:
             await asyncio.sleep(_POLL_SECONDS)  # another worker is still searching for where to start
             await self._reload()
         while (reason := await (await self._worker()).run()) is None:
-            await self._reload()
+            await self._follow_plans()
         return reason
+
+    async def _follow_plans(self) -> None:
+        """Read the crawl's state again, and make the searches that its plans call for."""
+        await self._reload()
+        if self.planner and self.plan.stored:
+            queries = [query for plan in self.plan.stored.plans for query in (*plan.searches, *plan.gaps)]
+            await Searcher(self.database, self.plan, self.resources, self.job.on_event).again(queries)
 
     async def _is_last_worker(self) -> bool:
         return await self.database.read(Transaction.live_workers) == [self.database.worker]
@@ -189,7 +209,11 @@ class _Run:
             PassageCollector(plan.questions, settings, resources.models),
             retry_policy,
             self.logins,
-            SiteIndexes(plan.questions, settings, await database.read(inspection.count_indexes, "sitemap")),
+            SiteIndexes(
+                [*plan.questions, *(query for made in plan.stored.plans for query in made.searches)],
+                settings,
+                await database.read(inspection.count_indexes, "sitemap"),
+            ),
             stored_robots=frontier.robots,
             address_space_of=resources.network.address_space_of,
             mask=rules.ranker.mask,
@@ -204,6 +228,8 @@ class _Run:
                 await database.write(losses.fail_after_all, walled)
             if reporter:
                 await reporter.tell(committed, batch)
+            if self.planner and committed:
+                await self.planner.advise()  # no page is claimed meanwhile, so none is spent without the plan
 
         link_scorer = None
         if resources.models and not plan.stored.refreshing:

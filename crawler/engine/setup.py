@@ -1,7 +1,7 @@
 """Setting a crawl up for a run: what is stored, overlaid with what the caller gives now."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -28,6 +28,7 @@ from storage.frontier.batch import FrontierPolicy
 from storage.state import CrawlState
 
 _NEW_PAGES_IN_REFRESH = 100
+_ROOM_FOR_GAPS = 6  # pages, half of which may go on reading again for the gap questions of a plan
 _DATE_RANGE = frozenset({"since", "until"})
 _RANKING_OPTIONS = {"language", *(field.name for group in (Scope, Preferences) for field in fields(group))}
 
@@ -111,6 +112,21 @@ async def apply_plan(tx: Transaction, job: Job, plan: Plan, providers: Providers
     elif stored and (new_questions or _may_read_more_again(plan, changed)):
         notices += await _read_again(tx, rules, plan.settings.budget.max_pages - stored.pages, new_questions)
     return notices
+
+
+async def add_questions(tx: Transaction, job: Job, questions: Sequence[str]) -> Plan:
+    """Add questions to a running crawl, make its workers read its state again, and return the new plan."""
+    stored = await state.load_state(tx)
+    assert stored
+    await state.save_state(tx, [*stored.questions, *questions], stored.settings)
+    plan = Plan.of(job, await state.load_state(tx), "the database")
+    if questions:
+        rules = plan.rules(refreshing=False)
+        await requeue.rescore(tx, rules, len(questions))
+        await _read_again(
+            tx, rules, min(plan.settings.budget.max_pages - stored.pages, _ROOM_FOR_GAPS), list(questions)
+        )
+    return plan
 
 
 async def _retry(tx: Transaction, rules: FrontierPolicy, everything: bool) -> list[str]:

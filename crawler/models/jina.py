@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ from crawler.models.base import Vector
 from crawler.models.calibration import Scale
 from crawler.services.client import Reply
 from crawler.services.jina import JinaClient
+from crawler.services.quota import estimate_tokens
 from policies.errors import ServiceError
 from policies.passages.chunking import Chunking, macro_chunks
 from policies.passages.fusion import log_odds
@@ -32,7 +32,6 @@ _TOKENS_PER_REQUEST = 16_000  # well inside the lowest limit for a minute
 _PREFIX_TOKENS = 16  # special tokens, and the task's instruction
 _MAX_QUESTION_CHARS = 1000
 _MAX_DOCUMENT_CHARS = 4000
-_PIECE = re.compile(r"[A-Za-z]{1,4}|\d{1,2}|\S")
 
 
 class JinaBackend:
@@ -120,11 +119,6 @@ def chunks_late(embedding_model: str | None) -> bool:
 def rescaled(score: float) -> float:
     """A score of Jina's rerankers on the scale of the local one, from 0 to 1."""
     return 1 / (1 + math.exp(-_PUBLISHED_SCALE.convert(log_odds(score), _OUR_SCALE)))
-
-
-def estimate_tokens(text: str) -> int:
-    """A count that errs on the high side for prose, code, numbers and any script."""
-    return len(_PIECE.findall(text)) + 1
 
 
 def _batches(texts: Sequence[str], tokens_per_text: int) -> Iterator[tuple[Sequence[str], int]]:

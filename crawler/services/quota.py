@@ -2,13 +2,27 @@
 
 import asyncio
 import math
+import re
 import time
 from collections import defaultdict
+from itertools import islice
 from typing import Protocol
 
 from policies.errors import BudgetError
 
 _RECHECK_SECONDS = 0.05
+_TOKEN = re.compile(r"[A-Za-z]{1,4}|\d{1,2}|\S")
+
+
+def estimate_tokens(text: str) -> int:
+    """Return a count that errs on the high side for prose, code, numbers and any script."""
+    return len(_TOKEN.findall(text)) + 1
+
+
+def clipped_to_tokens(text: str, most: int) -> str:
+    """Return as much of a text as `estimate_tokens` puts at `most`."""
+    beyond = next(islice(_TOKEN.finditer(text), most - 1, None), None)
+    return text[: beyond.start()] if beyond else text
 
 
 class Quota(Protocol):

@@ -48,6 +48,7 @@ def write_report(crawl: "StoredCrawl", out: TextIO) -> None:
             status=status,
             sections=sections,
             numbers=numbers,
+            answers=crawl.answers(),
             plot=plot(crawl.visits(), status.pages),
             tree=link_tree(crawl.explain(url).trail for url in dict.fromkeys(traced)),
             spending=crawl.spending(),
@@ -87,6 +88,7 @@ def _environment() -> Environment:
     environment.filters.update(
         address=lambda url: one_line(unquote(url.partition("://")[2])),
         blocks=lambda text: blocks(plain(text)),
+        cited_in=lambda number, answer: answer.sources[number - 1],
         counted=counted,
         digest=_digest,
         duration=lambda minutes: f"{minutes * 60:.1f} s" if minutes < 1 else f"{minutes:,.1f} min",

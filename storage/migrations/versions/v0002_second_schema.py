@@ -52,6 +52,7 @@ def upgrade(op: Operations) -> None:
     op.add_column("urls", _required("action", sa.Text, "''"))
     _keep_history(op)
     _name_obstacles(op)
+    _keep_plans_and_answers(op)
     _waive_directives(op)
     _free_links_left_unscored(op)
 
@@ -144,3 +145,12 @@ def _waive_directives(op: Operations) -> None:
     """0.1.0 did not note which directives its seeds have, so their hosts go on without obeying any."""
     op.add_column("hosts", _required("waived", sa.Text, "''"))
     op.execute("UPDATE hosts SET waived = 'nofollow nosnippet' WHERE home")
+
+
+def _keep_plans_and_answers(op: Operations) -> None:
+    op.create_table("plans", sa.Column("id", ID, primary_key=True), _required("plan", sa.Text))
+    op.create_table(
+        "answers",
+        sa.Column("question_id", sa.Integer, primary_key=True, autoincrement=False),
+        *(_required(name, sa.Text) for name in ("model", "evidence_hash", "reply")),
+    )

@@ -6,9 +6,11 @@ import pytest
 
 import crawler
 
-FUNCTIONS = """acrawl apick_from aresume copy crawl default_db export open_crawl pick pick_from read_html
+FUNCTIONS = """aanswer answer
+    acrawl apick_from aresume copy crawl default_db export open_crawl pick pick_from read_html
     refresh resume stream work"""
-TYPES = """Change CitedPassage Dated Download Event Explanation Fault Fetcher Link Listener Notice
+TYPES = """Answer ResearchPlan
+    Change CitedPassage Dated Download Event Explanation Fault Fetcher Link Listener Notice
     Obstacle Options Page Passage Progress Request Response Result RunLimits Scorer State Status
     StopReason StoredCrawl Stream UrlRecord"""
 PARENTS = {
