@@ -34,12 +34,12 @@ def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
 
 
 def _stats() -> list[Column[Any]]:
-    """The columns of a `policies.ranking.score.VisitStats`."""
+    """The columns of a `policies.ranking.stats.VisitStats`."""
     counts = [
         _required(name, Integer, "0")
         for name in ("links", "visits", "losses", "walls", "duplicates_in_a_row")
     ]
-    return [*counts, _required("gain", Double, "0"), _required("prior", Double, "0")]
+    return [*counts, *(_required(name, Double, "0") for name in ("gain", "prior", "revealed"))]
 
 
 def _reason() -> list[Column[Any]]:
@@ -82,6 +82,8 @@ questions = Table(
     _required("tries_with_term", Text),  # JSON
     _required("best_score", Double),
     Column("pages_since_answer", Integer),
+    _required("cosines", Text, "'[0, 0, 0]'"),  # JSON
+    _required("queries", Text, "'{}'"),  # JSON
 )
 
 hosts = Table(
@@ -101,14 +103,15 @@ hosts = Table(
     _required("robots_at", Double, "0"),
     _required("crawl_delay", Double, "0"),
     _required("waived", Text, "''"),  # the robots directives that a seed here has, separated by spaces
+    Column("habits", Text),  # JSON: a `policies.urls.habits.Habits`
 )
 Index("hosts_at_home", hosts.c.id, **_where("home"))
 Index("hosts_by_priority", hosts.c.priority, **_where("priority IS NOT NULL"))
 
-directories = Table(
-    "directories",
+link_groups = Table(
+    "link_groups",
     metadata,
-    Column("key", Key, primary_key=True),  # the host's id, then a directory or " " and a path's shape
+    Column("key", Key, primary_key=True),  # the host's id, then ":" and a group or " " and a trap's shape
     *_stats(),
 )
 
@@ -123,6 +126,7 @@ urls = Table(
     _required("score", Integer),  # without the host's score
     _required("parts", LargeBinary),
     _required("crashes", Integer, "0"),  # workers that died while they held it
+    _required("group_hash", Integer, "0"),  # of its key in `link_groups`
     # The rest is a `policies.ranking.candidate.Candidate`.
     _required("url", Text),  # empty when it is just the origin and the path
     _required("label", Text),
@@ -144,8 +148,14 @@ urls = Table(
     _required("hops", Integer),
     _required("attempts", Integer),
     _required("action", Text, "''"),
+    _required("marks", Integer, "0"),
+    _required("language", Text, "''"),
+    _required("continues", Double, "0"),
+    _required("listed", Double, "0"),
+    _required("question", Integer, "0"),
 )
 Index("urls_queued", urls.c.host_id, urls.c.score.desc(), urls.c.id, **_where("stage = 0"))
+Index("urls_by_group", urls.c.group_hash, **_where("stage = 0"))
 Index("urls_by_kind", urls.c.kind, **_where("kind != ''"))
 Index("urls_by_stage", urls.c.stage, urls.c.id, **_where("stage > 0"))
 

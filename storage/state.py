@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from policies.ranking.candidate import Candidate
-from policies.ranking.features import QuestionStats
+from policies.ranking.relevance import QuestionStats
 from policies.ranking.score import LINK_PARTS
 from policies.research.plans import ResearchPlan
 from policies.text.credentials import redact

@@ -1,37 +1,54 @@
 """Turning what a page, an index or a search engine names into candidates for the frontier."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from crawler.discovery.base import Hit
 from crawler.discovery.site_search.base import IndexRequest
 from crawler.extract.dates import url_evidence
-from crawler.page import Page
+from crawler.page import Link, Page
 from policies import urls
-from policies.ranking.candidate import Candidate, Tier, pool_anchors
-from policies.urls import actions, paths
+from policies.ranking import link_types, versions
+from policies.ranking.candidate import MAX_LABEL_CHARS, Candidate, Mark, Tier, pool_anchors
+from policies.urls import actions, paths, scope, templates, translations
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim
+
+_ON_THE_SUBJECT = 0.3  # the passage score from which a page's next page goes first
+_SEQUEL_SHARE = 0.4  # for the next article or chapter, which need not be on the same subject
+_FEW_LINKS = 12
 
 
 def from_links(
     page: Page, claim: Claim, address_space: AddressSpace, relevance: float, mask: Callable[[str], int]
 ) -> list[Candidate]:
-    """One candidate for each page linked to. `relevance` is the score of the linking page's best passage."""
-    anchors: dict[str, tuple[list[str], list[str]]] = {}
-    links = page.links
-    for link in links:
-        url = urls.without_fragment(link.url)
-        labels, contexts = anchors.get(url) or anchors.setdefault(url, ([], []))
-        labels.append(link.text)
-        if len(url) < len(link.url) and mask(place := paths.words(link.url[len(url) + 1 :])):
-            labels.append(place)
-        if link.context:
-            contexts.append(link.context)
-    in_text = {urls.without_fragment(link.url) for link in links if link.in_main_text} if relevance else set()
+    """Return one candidate for each page linked to. `relevance` is the score of the page's best passage."""
+    anchors: dict[str, list[Link]] = defaultdict(list)
+    for link in page.links:
+        anchors[urls.without_fragment(link.url)].append(link)
+    menu = translations.in_language_menu(anchors)
+    on_the_subject = min(relevance / _ON_THE_SUBJECT, 1.0)
+    origin, language = urls.key(page.url).origin + "/", language_of(page)
+    depth, sources, share = (
+        claim.link.depth + 1,
+        int(claim.known is None),
+        _FEW_LINKS / max(len(anchors), _FEW_LINKS),
+    )
 
-    depth, sources, candidates = claim.link.depth + 1, int(claim.known is None), []
-    for url, (labels, contexts) in anchors.items():
-        label, context = pool_anchors(labels, contexts, mask)
+    candidates = []
+    for url, links in anchors.items():
+        label, context = _description(url, links, mask)
+        says_next = any("next" in link.rel or link_types.says_next(link.text) for link in links)
+        is_own = url.startswith(origin)
+        is_next = is_own and templates.is_next_page(url[len(origin) - 1 :], claim.path, says_next=says_next)
+        declared = _declared_language(links) or menu.get(url, "")
+        marks = (
+            Mark.IN_TEXT * any(link.in_main_text for link in links)
+            | Mark.NEXT_PAGE * is_next
+            | Mark.TRANSLATION * (declared not in ("", language))
+            | Mark.NOFOLLOW * all("nofollow" in link.rel for link in links)
+            | Mark.EXTERNAL * (not is_own and not scope.same_site(url, origin))
+        )
         dates = url_evidence(url)
         candidates.append(
             Candidate(
@@ -42,14 +59,48 @@ def from_links(
                 parent_id=claim.url_id,
                 address_space=address_space.value,
                 sources=sources,
-                referred=relevance if url in in_text else 0.0,
-                share=min(1.0, 12 / len(anchors)),
+                referred=relevance if marks & Mark.IN_TEXT else 0.0,
+                share=share,
                 date=dates[0].value if dates else "",
                 date_source="url" if dates else "",
                 action=_action(url, page),
+                marks=marks,
+                language=declared,
+                continues=on_the_subject * (1.0 if is_next else _SEQUEL_SHARE * says_next),
+            )
+        )
+    if relevance and (original := versions.original(page.url, page.canonical)):
+        candidates.append(
+            Candidate(
+                original,
+                page.title[:MAX_LABEL_CHARS],
+                depth=claim.link.depth,
+                parent_id=claim.url_id,
+                address_space=address_space.value,
+                referred=relevance,
+                continues=on_the_subject,
             )
         )
     return candidates
+
+
+def language_of(page: Page) -> str:
+    """Return a page's language without its region: "pt" for "pt-br"."""
+    return page.language.partition("-")[0]
+
+
+def _description(url: str, links: list[Link], mask: Callable[[str], int]) -> tuple[str, str]:
+    """Return the pooled label and context of the links to one URL. A fragment may name the subject too."""
+    labels = [link.text for link in links]
+    places = (paths.words(link.url[len(url) + 1 :]) for link in links if len(link.url) > len(url))
+    return pool_anchors([*labels, *filter(mask, places)], [it.context for it in links if it.context], mask)
+
+
+def _declared_language(links: list[Link]) -> str:
+    for link in links:
+        if language := link.hreflang.lower().partition("-")[0] or translations.named_by(link.text):
+            return "" if language == "x" else language[:3]  # "x-default" names none
+    return ""
 
 
 def _action(url: str, page: Page) -> str:
@@ -61,7 +112,7 @@ def _action(url: str, page: Page) -> str:
 def from_hits(
     hits: Iterable[Hit], address_space: AddressSpace, claim: Claim | None = None
 ) -> list[Candidate]:
-    """The results of a search, or with `claim` of a site's index."""
+    """Return candidates for the results of a search, or with `claim` for those of a site's index."""
     candidates = []
     for hit in hits:
         date = hit.date or next(iter(url_evidence(hit.url)), None)
@@ -85,7 +136,7 @@ def from_hits(
 def from_index_requests(
     requests: Iterable[IndexRequest], claim: Claim, address_space: str | None
 ) -> list[Candidate]:
-    """A site's indexes count as being as deep as the page that shows them."""
+    """Return candidates for a site's indexes, which count as being as deep as the page that shows them."""
     return [
         Candidate(
             request.url,
@@ -104,14 +155,20 @@ def from_index_requests(
 
 
 def from_redirect(target: str, claim: Claim, address_space: AddressSpace) -> Candidate:
-    """The target takes over all that spoke for the URL that led to it."""
+    """Return the target of a redirect, which takes over all the evidence for the URL that led to it."""
     return claim.link._replace(
         url=urls.without_fragment(target),
         parent_id=claim.url_id,
         address_space=address_space.value,
         hops=claim.link.hops + 1,
         attempts=0,
+        marks=claim.link.marks & ~Mark.COPY,
     )
+
+
+def from_alias(target: str, claim: Claim) -> Candidate:
+    """Return the URL that stands in for a claimed one, with all of its evidence."""
+    return claim.link._replace(url=target, parent_id=claim.url_id, hops=1).marked(Mark.PREDICTED)
 
 
 def from_user(url: str, tier: Tier, *, allow_private: bool) -> Candidate:

@@ -14,6 +14,7 @@ from crawler.page import Page
 from crawler.passages.cascade import pick_passages
 from policies.dates.evidence import Evidence, Role, weigh
 from policies.passages import revisions
+from policies.ranking import versions
 from policies.ranking.candidate import Tier
 from policies.ranking.freshness import last_updated, within
 from policies.reasons import Code, Reason
@@ -69,8 +70,11 @@ class PassageCollector:
         """Pick passages for the questions from `first_question` on. Only early pages get the full cascade."""
         self._pages_read += 1
         thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
+        weight = 1.0 if claim.link.is_typed else versions.authority(page.url, page.canonical, page.robots)
         return [
-            NewPassage(asked, it.start, it.end, it.text, it.heading, page.pdf_page(it.start), it.score)
+            NewPassage(
+                asked, it.start, it.end, it.text, it.heading, page.pdf_page(it.start), it.score * weight
+            )
             for asked in range(first_question, len(self._questions))
             for it in await pick_passages(
                 self._questions[asked],

@@ -1,4 +1,4 @@
-"""Asking the models about the best queued links: the embedder about many, the reranker about a few."""
+"""Asking the models about queued links: the embedder about all that could lead, a reranker about a few."""
 
 import asyncio
 from collections import defaultdict
@@ -6,72 +6,101 @@ from collections.abc import Sequence
 
 from crawler.models import Models
 from policies.errors import BudgetError, OutageError
-from policies.ranking.features import Ranker, Spread, describe
+from policies.ranking import relevance
+from policies.ranking.features import Ranker
+from policies.ranking.relevance import QuestionStats
 from storage.frontier.rows import StoredLink
-from storage.frontier.shortlist import ModelScore, Shortlist
+from storage.frontier.shortlist import Shortlist
 
-EMBEDDED = 128
-RERANKED = 16
-FORMATIVE_PAGES = 60  # while each choice matters, claims wait for the models
+_FORMATIVE_PAGES = 60  # while each choice matters, claims wait for the models
 _PAGES_BETWEEN_LATER_ROUNDS = 24
+# A run may embed so many links, and so many more for each page. One costs about a millisecond.
+_FIRST_ALLOWANCE, _FORMATIVE_ALLOWANCE, _LATER_ALLOWANCE = 1200, 32, 4
+_MAX_SHORTLIST = 4096
+_RERANKED = 16
 
 
 class LinkScorer:
+    """Gives queued links their `similarity` and `reranker` parts, within an allowance of work."""
+
     def __init__(
         self, questions: Sequence[str], ranker: Ranker, models: Models, shortlist: Shortlist
     ) -> None:
         self._questions, self._ranker, self._models, self._shortlist = questions, ranker, models, shortlist
-        self._spreads: dict[int, Spread] = defaultdict(Spread)
         self._pages = 0
+        self._allowance = _FIRST_ALLOWANCE
         self._next_round = 0
         self._round: asyncio.Task[None] | None = None
 
     async def consider(self, new_pages: int) -> None:
-        """Judge the shortlist if that is due. Later in a run it is done seldom, and in the background."""
+        """Score links if that is due. Later in a run it is done seldom, and in the background."""
         self._pages += new_pages
+        is_formative = self._pages < _FORMATIVE_PAGES
+        self._allowance += new_pages * (_FORMATIVE_ALLOWANCE if is_formative else _LATER_ALLOWANCE)
         if self._round and self._round.done():
             finished, self._round = self._round, None
             finished.result()
         if self._pages < self._next_round or self._round:
             return
-        if self._pages < FORMATIVE_PAGES:
+        if is_formative:
             self._next_round = self._pages + 1
-            await self._judge()
+            await self._score()
         else:
             self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
-            self._round = asyncio.create_task(self._judge())
+            self._round = asyncio.create_task(self._score())
 
     async def close(self) -> None:
         if self._round:
             self._round.cancel()
             await asyncio.gather(self._round, return_exceptions=True)
 
-    async def _judge(self) -> None:
+    async def _score(self) -> None:
         weights = self._ranker.weights
         try:
             if weights["similarity"] and not self._models.is_custom:
-                await self._ask("similarity", EMBEDDED)
+                await self._embed()
             if weights["reranker"]:
-                await self._ask("reranker", RERANKED)
+                await self._rerank()
         except (BudgetError, OutageError):  # the links go on without; visits will meet the same trouble
             self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
 
-    async def _ask(self, opinion: ModelScore, limit: int) -> None:
-        """Each link is held against the question that its words serve best."""
-        links = await self._shortlist.lacking(opinion, limit)
-        by_question: dict[int, list[StoredLink]] = defaultdict(list)
-        for stored in links:
-            by_question[self._ranker.best_question(stored.link, stored.path)].append(stored)
-        scores: dict[int, float | None] = dict.fromkeys(stored.id for stored in links)
+    async def _embed(self) -> None:
+        links, questions = await self._shortlist.for_embedder(min(4 * self._allowance, _MAX_SHORTLIST))
+        if not links:
+            return
+        cosines: dict[int, Sequence[float]] = {}
         try:
-            for asked, group in by_question.items():
-                found = await self._score(opinion, asked, [describe(each.link, each.path) for each in group])
-                scores.update(zip((each.id for each in group), found, strict=True))
+            texts = await self._affordable(links)
+            columns = [await self._cosines(question, list(texts.values())) for question in questions]
+            cosines = dict(zip(texts, zip(*columns, strict=True), strict=True))
         finally:
-            if scores:
-                await self._shortlist.record(opinion, scores)
+            await self._shortlist.record_cosines(cosines)
 
-    async def _score(self, opinion: ModelScore, asked: int, texts: list[str]) -> list[float]:
-        if opinion == "reranker":
-            return await self._models.rerank(self._questions[asked], texts)
-        return self._spreads[asked].standings(await self._models.similarity(self._questions[asked], texts))
+    async def _affordable(self, links: list[StoredLink]) -> dict[int, str]:
+        """Return the descriptions, by id, of as many links as the allowance pays for, and charge it."""
+        seen = [each for each in links if each.link.similarity is not None]  # their vectors are mostly cached
+        new = [each for each in links if each.link.similarity is None][: self._allowance]
+        self._allowance -= len(new)
+        return {each.id: relevance.describe(each.link, each.path) for each in (*seen, *new)}
+
+    async def _cosines(self, question: QuestionStats, texts: list[str]) -> list[float]:
+        queries = (question.text, *question.further_queries)
+        return relevance.best_cosines([await self._models.similarity(query, texts) for query in queries])
+
+    async def _rerank(self) -> None:
+        """Score each of the best links against the question that its words match best."""
+        by_question: dict[str, list[StoredLink]] = defaultdict(list)
+        for each in await self._shortlist.for_reranker(_RERANKED):
+            relevances = self._ranker.relevances(each.link, each.path)
+            _, _, question = max(zip(relevances, range(len(relevances)), self._questions, strict=True))
+            by_question[question].append(each)
+        scores: dict[int, float] = {}
+        try:
+            for question, links in by_question.items():
+                found = await self._models.rerank(
+                    question, [relevance.describe(it.link, it.path) for it in links]
+                )
+                scores.update(zip((each.id for each in links), found, strict=True))
+        finally:
+            if by_question:
+                await self._shortlist.record_reranker(scores)

@@ -24,6 +24,7 @@ from crawler.fetch.status import raise_for_status, redirect_target
 from policies import urls
 from policies.errors import Fault, OutageError, PageError
 from policies.politeness import delays, directives, robots
+from policies.ranking import versions
 from policies.reasons import Code, Reason
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
@@ -80,6 +81,8 @@ class PagePipeline:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
             self._gate.check(claim.link, await self._rules(claim))
+            if claim.alias_of:
+                return _aliased(claim, claim.alias_of)
             if not self._indexes.has_room_for(claim):
                 return Outcome(claim, Stage.OUT_OF_SCOPE, _ENOUGH_SITEMAPS, charged=False, host=None)
             if foreseen := self._refusals.foreseen(claim):
@@ -166,6 +169,9 @@ class PagePipeline:
         else:
             outcome = await self._collector.collect(claim, page, response)
         relevance = max((passage.score for passage in outcome.passages), default=0.0)
+        original = versions.original(page.url, page.canonical)
+        outcome.is_copy = bool(original and urls.key(original).origin == urls.key(page.url).origin)
+        outcome.language = candidates.language_of(page)
         if self._logins.is_logged_out(page.url, page.links):
             outcome.reason = LOGIN_LOST
         elif not claim.known and outcome.stage is Stage.READ:
@@ -203,3 +209,10 @@ class PagePipeline:
             rules = robots.rules(await self._stored_robots(claim.host_id), self._options["user_agent"])
             self._robots[version] = rules
         return rules
+
+
+def _aliased(claim: Claim, target: str) -> Outcome:
+    """Return the outcome for a URL that is not asked for, since its host's habits tell what it would give."""
+    reason = Reason(Code.REDIRECT, f"taken to be another address of {target}")
+    links = [candidates.from_alias(target, claim)]
+    return Outcome(claim, Stage.MOVED, reason, charged=False, host=None, links=links)

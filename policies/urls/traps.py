@@ -1,8 +1,8 @@
-"""Telling an endless pattern of URLs, such as a calendar, from a large site.
+"""Telling a crawler trap, such as a calendar, from a large site.
 
-A husk is a page that gave no new passage and whose prose, numbers aside, we have read before. A
-pattern of URLs starves after a run of husks that lead nowhere else. Its URLs are then skipped,
-unless a page that is no husk links to them.
+A duplicate is a page that gave no new passage and whose prose, numbers aside, was read before. A shape
+of URLs is given up after a run of duplicates that lead nowhere else. Its URLs are then skipped, unless
+a page that is no duplicate links to them.
 """
 
 import re
@@ -20,7 +20,7 @@ _DIGITS = b"0123456789"
 
 
 def gist(text: str) -> int:
-    """A hash of a page's prose that ignores numbers, dates and short lines, such as headings and cells."""
+    """Return a hash of a page's prose that ignores numbers, dates and short lines, such as headings."""
     prose = "".join([line for line in text.split("\n") if len(line) >= _PROSE_LINE_CHARS and line[0] != "|"])
     if not prose:
         return NO_PROSE
@@ -30,5 +30,6 @@ def gist(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def starved(path: str, duplicates_in_a_row: int) -> bool:
+def is_endless(path: str, duplicates_in_a_row: int) -> bool:
+    """Return whether a run of duplicates is long enough to give up the shape of this path."""
     return duplicates_in_a_row >= (_GENERATED_RUN if paths.looks_generated(path) else _NUMBERED_RUN)

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from zlib import crc32
 
 from sqlalchemy import select, text
 
 from policies.politeness.delays import MAX_REDIRECTS
-from policies.ranking import score
+from policies.ranking import link_types, score
 from policies.ranking.candidate import Candidate
-from policies.ranking.features import QuestionStats, Ranker
-from policies.ranking.score import VisitStats
+from policies.ranking.features import Ranker
+from policies.ranking.relevance import QuestionStats
+from policies.ranking.stats import VisitStats
 from policies.reasons import Code, Reason
 from policies.urls import Key, paths, scope, traps
 from storage.db.database import Transaction
@@ -18,10 +20,10 @@ from storage.db.statements import Statement, inserting, one_of, param, params, u
 from storage.frontier import rows
 from storage.frontier.parts import PartLayout
 from storage.frontier.rows import STATS_COLUMNS, Host, StoredLink
-from storage.schema import REASON, Stage, directories, hosts, urls
+from storage.schema import REASON, Stage, hosts, link_groups, urls
 
 _ENDLESS = Reason(Code.OUT_OF_SCOPE, "in a pattern of URLs that has stopped giving anything new")
-_SCORED = ("stage", *REASON, "score", "parts")
+_SCORED = ("stage", *REASON, "score", "parts", "group_hash")
 _INSERT = inserting(urls, ("key", "host_id", *_SCORED, *Candidate._fields))
 # A worker may have claimed the URL since we read it, and then the row is no longer ours to write.
 _as_we_read_it = urls.update().where(urls.c.id == param("url_id"), urls.c.stage == param("was"))
@@ -29,16 +31,18 @@ _UPDATE = Statement(_as_we_read_it.values(params(*_SCORED, *Candidate._fields)))
 _RESCORE = Statement(_as_we_read_it.values(params(*_SCORED)))
 _ADD_HOST = inserting(hosts, ["origin"])
 _SAVE_HOST = Statement(
-    hosts.update().where(hosts.c.id == param("host")).values(params("score", *REASON, *STATS_COLUMNS))
+    hosts.update()
+    .where(hosts.c.id == param("host"))
+    .values(params("score", "habits", *REASON, *STATS_COLUMNS))
 )
 _MARK_HOMES = Statement(hosts.update().where(one_of(hosts.c.id, param("ids"))).values(home=True))
 _HOMES = Statement(select(hosts.c.origin).where(text("home")))  # as its index is written
 _STATS = Statement(
-    select(directories.c.key, *(directories.c[name] for name in STATS_COLUMNS)).where(
-        one_of(directories.c.key, param("keys"))
+    select(link_groups.c.key, *(link_groups.c[name] for name in STATS_COLUMNS)).where(
+        one_of(link_groups.c.key, param("keys"))
     )
 )
-_SAVE_STATS = upserting(directories, "key", STATS_COLUMNS)
+_SAVE_STATS = upserting(link_groups, "key", STATS_COLUMNS)
 
 
 @dataclass
@@ -64,9 +68,13 @@ class Entry:
     stored: StoredLink | None
     reopen: bool = False
 
+    @property
+    def group_key(self) -> str:
+        return group_key(self.host.id, self.link, self.path)
+
 
 class FrontierBatch:
-    """It belongs to the transaction that holds the frontier's lock."""
+    """Changes to links, hosts and statistics. It belongs to the transaction with the frontier's lock."""
 
     def __init__(self, tx: Transaction, policy: FrontierPolicy) -> None:
         self.tx, self.policy = tx, policy
@@ -74,8 +82,8 @@ class FrontierBatch:
         self.entries: dict[str, Entry] = {}
         self.question_stats: list[QuestionStats] = []  # loaded only by those who change them
         self.new_homes: set[int] = set()
-        self._path_stats: dict[str, VisitStats] = {}
-        self._changed_path_stats: set[str] = set()
+        self._group_stats: dict[str, VisitStats] = {}
+        self._changed_group_stats: set[str] = set()
 
     async def review(self, links: Iterable[StoredLink]) -> None:
         """Score waiting links again, by today's rules and what has been learnt since."""
@@ -96,11 +104,11 @@ class FrontierBatch:
         """Write everything, and return the ids of the hosts that are now locked and need ranking."""
         await rows.save_question_stats(self.tx, self.question_stats)
         self.policy.ranker.update(self.question_stats or await rows.load_question_stats(self.tx))
-        await self.load_path_stats()
+        await self.load_group_stats()
         await self._save_links()
         await self.tx.each(
             _SAVE_STATS,
-            ({"key": key} | rows.values_of(self._path_stats[key]) for key in self._changed_path_stats),
+            ({"key": key} | rows.values_of(self._group_stats[key]) for key in self._changed_group_stats),
         )
         locked = {*self.hosts, *also_lock}
         await rows.lock_hosts(self.tx, locked)
@@ -119,24 +127,24 @@ class FrontierBatch:
             await self.tx.each(_ADD_HOST, ({"origin": origin} for origin in new))
             await self.load_hosts(set(), new)
 
-    async def load_path_stats(self, visited: Iterable[tuple[int, str]] = ()) -> None:
-        """Load those that the entries need, and those of the `visited` hosts' ids and paths."""
+    async def load_group_stats(self, visited: Iterable[StoredLink] = ()) -> None:
+        """Load the statistics of the entries' groups and trap shapes, and those of the `visited` links."""
         entries = self.entries.values()
-        places = [*visited, *((each.host.id, each.path) for each in entries if each.link.from_duplicate)]
-        wanted = {key for host_id, path in places if (key := shape_key(host_id, path))}
-        for host_id, path in (*places, *{(each.host.id, paths.folder(each.path)) for each in entries}):
-            wanted.update(cluster_keys(host_id, path))
-        if missing := [key for key in wanted if key not in self._path_stats]:
-            self._path_stats.update({key: VisitStats() for key in missing})
+        wanted: set[str | None] = {entry.group_key for entry in entries}
+        wanted.update(shape_key(each.host.id, each.path) for each in entries if each.link.from_duplicate)
+        for each in visited:
+            wanted |= {group_key(each.host_id, each.link, each.path), shape_key(each.host_id, each.path)}
+        if missing := [key for key in wanted if key and key not in self._group_stats]:
+            self._group_stats.update({key: VisitStats() for key in missing})
             for key, *counts in await self.tx.run(_STATS, keys=missing):
-                self._path_stats[key] = VisitStats(*counts)
+                self._group_stats[key] = VisitStats(*counts)
 
     def stats(self, key: str) -> VisitStats:
-        return self._path_stats[key]
+        return self._group_stats[key]
 
     def stats_to_change(self, key: str) -> VisitStats:
-        self._changed_path_stats.add(key)
-        return self._path_stats[key]
+        self._changed_group_stats.add(key)
+        return self._group_stats[key]
 
     async def _save_links(self) -> None:
         home_sites = await self._home_sites() if self.policy.scope.same_host else set()
@@ -161,13 +169,15 @@ class FrontierBatch:
         return set(map(scope.site, [*origins, *(self.hosts[host_id].origin for host_id in self.new_homes)]))
 
     def _link_values(self, entry: Entry, home_sites: set[str]) -> dict[str, Any]:
-        path_stats = [self._path_stats[key] for key in cluster_keys(entry.host.id, entry.path)]
-        ranker, layout = self.policy.ranker, self.policy.layout
+        ranker, layout, host, group = self.policy.ranker, self.policy.layout, entry.host, entry.group_key
         assert layout
-        parts = layout.pack(ranker.link_parts(entry.link, entry.path, entry.host.stats, path_stats))
+        parts = layout.pack(
+            ranker.link_parts(entry.link, entry.path, host.stats, self.stats(group), host.habits.languages)
+        )
         total = score.total(layout.unpack(parts), ranker.weights)  # as rounded, so that `explain` adds up
         stage, reason = self._standing(entry, home_sites)
-        return {"stage": stage.value, "score": total, "parts": parts, **rows.reason_values(reason)}
+        values = {"stage": stage.value, "score": total, "parts": parts, "group_hash": group_hash(group)}
+        return values | rows.reason_values(reason)
 
     def _standing(self, entry: Entry, home_sites: set[str]) -> tuple[Stage, Reason | None]:
         link = entry.link
@@ -178,20 +188,24 @@ class FrontierBatch:
         if link.hops > MAX_REDIRECTS:
             return Stage.FAILED, Reason(Code.OTHER, f"more than {MAX_REDIRECTS} redirects")
         key = shape_key(entry.host.id, entry.path) if link.from_duplicate and not link.tier else None
-        if key and traps.starved(entry.path, self._path_stats[key].duplicates_in_a_row):
+        if key and traps.is_endless(entry.path, self._group_stats[key].duplicates_in_a_row):
             return Stage.OUT_OF_SCOPE, _ENDLESS
         return Stage.QUEUED, None
 
     def _host_values(self, host: Host) -> dict[str, Any]:
         ranker = self.policy.ranker
         host_score = score.total(ranker.host_parts(host.origin, host.stats), ranker.weights)
-        return {"host": host.id, "score": host_score, **rows.reason_values(host.closed)} | rows.values_of(
-            host.stats
-        )
+        values = {"host": host.id, "score": host_score, "habits": host.habits.dumps()}
+        return values | rows.reason_values(host.closed) | rows.values_of(host.stats)
 
 
-def cluster_keys(host_id: int, path: str) -> list[str]:
-    return [f"{host_id}{cluster}" for cluster in paths.clusters(paths.folder(path))]
+def group_key(host_id: int, link: Candidate, path: str) -> str:
+    return f"{host_id}:{link_types.group_of(link, path)}"
+
+
+def group_hash(key: str) -> int:
+    """Return a number by which a group's links are found. A collision only has more links scored again."""
+    return crc32(key.encode()) >> 1
 
 
 def shape_key(host_id: int, path: str) -> str | None:

@@ -12,6 +12,7 @@ from policies.politeness import delays
 from policies.politeness.delays import Politeness
 from policies.ranking.score import SCALE, TIER_WEIGHT
 from policies.stopping import Budget, StopReason
+from policies.urls.habits import Habits
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
@@ -45,7 +46,7 @@ _STANDING = Statement(
 )
 _LEASES = Statement(select(leases.c.url_id, leases.c.host_id, leases.c.worker, leases.c.holds_host))
 _READY_HOSTS = Statement(
-    select(*(hosts.c[name] for name in ("id", "score", "robots_at", "crawl_delay", "failures", "answered")))
+    select(*hosts.c["id", "score", "robots_at", "crawl_delay", "failures", "answered", "habits"])
     .where(_wanted, hosts.c.ready_at <= now(), ~one_of(hosts.c.id, param("busy")))
     .order_by(hosts.c.priority.desc())
     .limit(param("limit"))
@@ -159,6 +160,7 @@ class _ReadyHost(NamedTuple):
     crawl_delay: float
     failures: int
     answered: bool
+    habits: str | None
 
 
 async def claim(
@@ -291,6 +293,7 @@ class _Choice:
 
     def _claim(self, host: _ReadyHost, stored: StoredLink, history: Row, ordinal: int) -> Claim:
         crashes, *known = history
+        is_plain = not (known[0] or stored.link.tier or stored.link.hops or stored.link.kind)
         self._leased[host.id] += 1
         if self._goes_singly(host):
             self._held.add(host.id)
@@ -308,6 +311,7 @@ class _Choice:
             host_answered=bool(host.answered),
             crashes=crashes,
             known=KnownPage(*known) if known[0] else None,
+            alias_of=Habits.loads(host.habits).alias(stored.link.url, stored.path) if is_plain else None,
         )
 
     def _lease(self, claim: Claim) -> dict[str, object]:

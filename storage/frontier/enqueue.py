@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from policies import urls as url_policy
-from policies.ranking.candidate import MAX_SOURCES, Candidate, Tier, pool
+from policies.ranking import link_types
+from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier, pool
 from policies.urls import MAX_URL_CHARS, Key
+from policies.urls.templates import other_spelling
 from storage.db.statements import Statement, at_stage, one_of, param, params
-from storage.frontier import rows
-from storage.frontier.batch import Entry, FrontierBatch, cluster_keys
-from storage.frontier.feedback import learn
+from storage.frontier import feedback, rows
+from storage.frontier.batch import Entry, FrontierBatch
+from storage.frontier.feedback import Findings
 from storage.frontier.outcomes import Report
 from storage.frontier.rows import LINK_COLUMNS, Host, StoredLink
 from storage.schema import REASON, Stage, urls
@@ -26,38 +28,46 @@ _CLOSE_QUEUE = Statement(
 
 
 async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
-    """Take what was found into the batch, and say how many URLs were new."""
+    """Take what was found into the batch, learn from it, and return how many URLs were new."""
     batch.question_stats = await rows.load_question_stats(batch.tx)
+    await batch.load_hosts({report.host_id for report in reports if report.host_id})
+    for report in reports:
+        if report.host_id:
+            feedback.learn_habits(batch.hosts[report.host_id], report)
     links = [_unsettled(batch, report) for report in reports]
     origins = dict.fromkeys(key.origin for of_report in links for key, _ in of_report)
-    await batch.load_hosts({report.host_id for report in reports if report.host_id}, origins)
+    loaded = {host.origin for host in batch.hosts.values()}
+    await batch.load_hosts(set(), [origin for origin in origins if origin not in loaded])
     hosts = {host.origin: host for host in batch.hosts.values()}
 
-    keys = {f"{hosts[key.origin].id}{key.path}" for of_report in links for key, _ in of_report}
-    keys.update(f"{report.host_id}{report.path}" for report in reports if report.visited)
+    visits = [(report.host_id, report.path) for report in reports if report.visited]
+    places = {(hosts[key.origin].id, _path(hosts[key.origin], key)) for each in links for key, _ in each}
+    keys = {f"{host}{it}" for host, path in (*places, *visits) for it in (path, other_spelling(path)) if it}
     stored = {each.key: each for each in map(StoredLink.of, await batch.tx.run(_FIND, keys=list(keys)))}
-    found = [
-        [new for key, link in of_report if (new := _pool(batch, hosts[key.origin], key, link, stored))]
-        for of_report in links
-    ]
+    findings = [Findings() for _ in reports]
+    for of_report, found in zip(links, findings, strict=True):
+        for key, link in of_report:
+            _pool(batch, hosts[key.origin], key, link, stored, found)
 
-    await batch.load_path_stats((report.host_id, report.path) for report in reports if report.host_id)
-    for report, new_links in zip(reports, found, strict=True):
-        _count(batch, new_links)
+    await batch.load_group_stats(stored[f"{host}{path}"] for host, path in visits)
+    for report, found in zip(reports, findings, strict=True):
+        _count(batch, found.new)
         if report.host_id and report.closed:
             batch.hosts[report.host_id].closed = report.closed
             await batch.tx.run(_CLOSE_QUEUE, host=report.host_id, **rows.reason_values(report.closed))
         if report.visited:
-            await learn(batch, stored[f"{report.host_id}{report.path}"], report, new_links)
-    return sum(map(len, found))
+            twin = stored.get(f"{report.host_id}{other_spelling(report.path)}")
+            await feedback.learn(batch, stored[f"{report.host_id}{report.path}"], twin, report, found)
+    return sum(len(found.new) for found in findings)
 
 
 def _unsettled(batch: FrontierBatch, report: Report) -> list[tuple[Key, Candidate]]:
-    """The links that may change something, each with its URL's identity."""
+    """Return the links that may change something, each with its URL's identity."""
     settled, links = batch.policy.settled, []
     for link in report.links:
         key = url_policy.key(link.url)
-        if key in settled and not (link.hops or link.searched or link.attempts or link.tier >= Tier.SEED):
+        is_news = link.hops or link.searched or link.attempts or link.continues or link.marks & Mark.NEXT_PAGE
+        if key in settled and not (is_news or link.tier >= Tier.SEED):
             seen = settled[key]
             if seen is None or (seen[0] == link.label and seen[1] == link.context and seen[2] <= link.depth):
                 continue
@@ -70,11 +80,21 @@ def _unsettled(batch: FrontierBatch, report: Report) -> list[tuple[Key, Candidat
     return links
 
 
+def _path(host: Host, key: Key) -> str:
+    return host.habits.without_session(key.path)
+
+
 def _pool(
-    batch: FrontierBatch, host: Host, key: Key, seen: Candidate, stored: dict[str, StoredLink]
-) -> Entry | None:
-    """Pool one link. Return the URL's entry if the crawl had never heard of it."""
-    row_key, policy = f"{host.id}{key.path}", batch.policy
+    batch: FrontierBatch,
+    host: Host,
+    key: Key,
+    seen: Candidate,
+    stored: dict[str, StoredLink],
+    found: Findings,
+) -> None:
+    """Pool one link with its URL's entry, and note in `found` what was new about it."""
+    path, policy = _path(host, key), batch.policy
+    row_key = f"{host.id}{path}"
     if seen.tier >= Tier.SEED:
         batch.new_homes.add(host.id)
     entry = batch.entries.get(row_key)
@@ -83,28 +103,35 @@ def _pool(
         if row is None:
             if policy.refreshing:
                 seen = seen._replace(tier=max(seen.tier, Tier.FOUND_BY_REFRESH))
-            entry = batch.entries[row_key] = Entry(host, key.path, seen, None)
-            return entry
+            twin = stored.get(f"{host.id}{other_spelling(path)}")
+            if twin and twin.stage == Stage.READ:
+                seen = seen.marked(Mark.COPY)
+            entry = batch.entries[row_key] = Entry(host, path, seen, None)
+            found.add(entry, seen, link_types.informativeness(seen, path))
+            found.new.append(entry)
+            return
         # A redirect may lead back to a URL that redirected, as when a site sets a cookie on the way.
-        entry = Entry(host, key.path, row.link, row, reopen=bool(seen.hops and row.stage == Stage.MOVED))
+        entry = Entry(host, path, row.link, row, reopen=bool(seen.hops and row.stage == Stage.MOVED))
         if row.stage not in (Stage.QUEUED, Stage.OUT_OF_SCOPE) and not entry.reopen:
             if row.stage != Stage.FETCHING:
                 policy.settled[key] = None
-            return None
+            return
     pooled = pool(entry.link, seen, policy.ranker.mask)
     if entry.reopen:
         pooled = pooled._replace(url=seen.url, hops=seen.hops)
     if pooled.sources == MAX_SOURCES and not pooled.from_duplicate:
         policy.settled[key] = (seen.label, seen.context, seen.depth)
-    if pooled != entry.link or entry.reopen or seen.attempts:
+    if pooled != entry.link or entry.reopen or seen.attempts or seen.marks & Mark.NEXT_PAGE:
+        told = 0.0
+        if pooled.label is not entry.link.label:
+            told = link_types.informativeness(pooled, path) - link_types.informativeness(entry.link, path)
+        found.add(entry, seen, told)
         entry.link = pooled
         batch.entries[row_key] = entry
-    return None
 
 
 def _count(batch: FrontierBatch, new_links: list[Entry]) -> None:
     for entry in new_links:
         entry.host.stats.links += 1
-        batch.policy.ranker.count(entry.link, entry.path, batch.question_stats)
-        for key in cluster_keys(entry.host.id, entry.path):
-            batch.stats_to_change(key).links += 1
+        batch.stats_to_change(entry.group_key).links += 1
+        batch.policy.ranker.count_link(batch.question_stats, entry.link, entry.path)

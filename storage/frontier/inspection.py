@@ -51,7 +51,7 @@ _URLS: dict[Stage | None, Statement] = {
 }
 _URLS[Stage.QUEUED] = _paged(_url_records.where(unindexed_stage == Stage.QUEUED.value))
 _URLS_BY_ID = Statement(_url_records.where(one_of(urls.c.id, param("ids"))))
-_LOCATE = Statement(select(urls.c.id, urls.c.parts).where(urls.c.key == param("key")))
+_LOCATE = Statement(select(urls.c.id, urls.c.parts).where(one_of(urls.c.key, param("keys"))))
 _BEGINNING_SO = Statement(
     _url_records.where(hosts.c.origin == param("origin"), urls.c.key.like(param("pattern"))).order_by(
         urls.c.id
@@ -129,7 +129,8 @@ async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
     """Read a URL's score parts, and the trail of links that led to it."""
     origin, path = url_policy.key(await unmasked(tx, url))
     known_hosts = await rows.load_hosts(tx, origins=[origin])
-    found = await tx.run(_LOCATE, key=f"{known_hosts[0].id}{path}") if known_hosts else []
+    keys = [f"{host.id}{each}" for host in known_hosts for each in {path, host.habits.without_session(path)}]
+    found = await tx.run(_LOCATE, keys=keys)
     if not found:
         raise UsageError(f"the crawl has met no link to {url}; `forage urls` lists those it knows")
     url_id, packed = found[0]

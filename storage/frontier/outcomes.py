@@ -67,6 +67,7 @@ class Claim:
     known: KnownPage | None
     saved: Sequence[SavedPassage] = ()
     refreshing: bool = False
+    alias_of: str | None = None  # the URL to queue in its place, going by its host's habits
 
 
 class NewPassage(NamedTuple):
@@ -147,6 +148,8 @@ class Outcome:
     passages: Sequence[NewPassage] = ()
     links: Sequence[Candidate] = ()
     revision: Revision = NO_REVISION
+    language: str = ""  # of the page
+    is_copy: bool = False  # the page names another of its host as canonical
     rewrite: Rewrite | None = None  # set if the page and passages must wait, since this may be an outage
 
 
@@ -156,11 +159,14 @@ class Report(NamedTuple):
     links: Sequence[Candidate]
     host_id: int | None = None  # None for seeds and search results
     path: str = "/"
-    visited: bool = False  # the rest describes a page, not a redirect or an index
+    visited: bool = False  # a page or an index was asked for, and the rest describes it
     scores: Sequence[tuple[int, float]] = ()  # the question and score of each new passage
     loss: bool = False
     wall: bool = False
     duplicate: bool = False
+    failed: bool = False
+    redirected: bool = False  # by the host, to the only one of `links`
+    language: str = ""
     closed: Reason | None = None
 
 

@@ -14,7 +14,7 @@ from storage.corpus import rewrites, saving
 from storage.corpus.saving import Novelty
 from storage.db.database import Database, Transaction
 from storage.db.statements import Statement, inserting, later, now, one_of, param, params
-from storage.frontier import claiming, leasing, outcomes, rows
+from storage.frontier import claiming, feedback, leasing, outcomes, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.claiming import ClaimBatch
 from storage.frontier.enqueue import merge
@@ -91,6 +91,10 @@ class Frontier:
         if not (finished or sent or self._database.backend.shared):  # a file has no inbox to merge
             return []
         return await self._database.write_repeatable(self._commit, finished, sent)
+
+    async def steer(self, question_id: int, queries: Sequence[str], source: str) -> None:
+        """Replace the further queries that `source` gave for a question. Links are matched with them too."""
+        await self._database.write(feedback.steer, self._policy, question_id, queries, source)
 
     async def robots(self, host_id: int) -> str:
         """Read a host's stored robots.txt."""
@@ -209,15 +213,18 @@ def _report(outcome: Outcome, novelty: Novelty) -> Report:
     links: Sequence[Candidate] = outcome.links
     if outcome.attempted and outcome.stage is Stage.QUEUED:  # link itself has it scored again
         links = [claim.link._replace(sources=0, attempts=claim.link.attempts + 1)]
-    is_page = not claim.link.kind and not claim.for_robots
+    was_asked = outcome.charged and not claim.for_robots
     return Report(
         links=links,
         host_id=claim.host_id,
         path=claim.path,
-        visited=is_page and outcome.charged and outcome.stage in (Stage.READ, Stage.FAILED),
+        visited=was_asked and outcome.stage in (Stage.READ, Stage.FAILED),
         scores=[(passage.question_id, passage.score) for passage in novelty.passages],
-        loss=novelty.copy or outcome.stage is Stage.FAILED,
+        loss=novelty.copy or outcome.is_copy or outcome.stage is Stage.FAILED,
         wall=outcome.wall,
-        duplicate=novelty.duplicate and is_page,
+        duplicate=novelty.duplicate and not claim.link.kind,
+        failed=outcome.stage is Stage.FAILED,
+        redirected=outcome.stage is Stage.MOVED and not claim.alias_of,
+        language=outcome.language,
         closed=outcome.host.closed if outcome.host else None,
     )

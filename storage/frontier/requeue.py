@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 
 from policies import reasons
 from policies.ranking import revisits
-from policies.ranking.candidate import Candidate, Tier
-from policies.ranking.features import QuestionStats
+from policies.ranking.candidate import Candidate, Mark, Tier
+from policies.ranking.relevance import QuestionStats
 from policies.reasons import Code
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage
@@ -54,17 +54,16 @@ async def rescore(tx: Transaction, policy: FrontierPolicy, new_questions: int = 
         counted = [QuestionStats(question.text) for question in question_stats]
         async for found in batches(tx, _WAITING):
             for stored in map(StoredLink.of, found):
-                policy.ranker.count(stored.link, stored.path, counted)
+                policy.ranker.count_link(counted, stored.link, stored.path)
             if counted[0].links >= _SAMPLED_LINKS:
                 break
         await rows.save_question_stats(tx, question_stats[:first_new] + counted[first_new:])
 
     def reconsidered(stored: StoredLink) -> Candidate:
-        """Drop the models' scores if they were for another question than the link now serves."""
+        """Have the models see a link again if there is a new question."""
         link = stored.link
         was_scored = link.similarity is not None or link.reranker is not None
-        is_stale = was_scored and policy.ranker.best_question(link, stored.path) >= first_new
-        return _unscored(link) if is_stale else link
+        return link._replace(reranker=None).marked(Mark.STALE) if was_scored and new_questions else link
 
     await amend_all(tx, policy, _WAITING, reconsidered, reopen=False)
 

@@ -1,16 +1,17 @@
 """Rows of the frontier as Python values, and the statements that several of its parts share."""
 
 import json
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, FromClause, func, literal_column, select
+from sqlalchemy import ColumnElement, FromClause, Subquery, func, literal_column, select
 
 from policies.ranking.candidate import Candidate
-from policies.ranking.features import QuestionStats
-from policies.ranking.score import VisitStats
+from policies.ranking.relevance import QuestionStats
+from policies.ranking.stats import VisitStats
 from policies.reasons import Reason
+from policies.urls.habits import Habits
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage, upserting
@@ -57,6 +58,7 @@ class Host:
     origin: str
     closed: Reason | None
     stats: VisitStats
+    habits: Habits
 
 
 def reason_values(reason: Reason | None) -> dict[str, str | None]:
@@ -91,20 +93,20 @@ def best_of_each(host: FromClause, limit: Any) -> ColumnElement[bool]:
     return one_of(urls.c.id, best.scalar_subquery())
 
 
-_leading = (
-    select(hosts.c.id, hosts.c.score)
-    .where(hosts.c.priority.is_not(None))
-    .order_by(hosts.c.priority.desc())
-    .limit(param("limit"))
-    .subquery("leading_hosts")
-)
+def leading_hosts(limit: Any) -> Subquery:
+    """Select the id and the score of the `limit` hosts whose best URLs rank highest."""
+    waiting = select(hosts.c.id, hosts.c.score).where(hosts.c.priority.is_not(None))
+    return waiting.order_by(hosts.c.priority.desc()).limit(limit).subquery("leading_hosts")
+
+
+_leading = leading_hosts(param("limit"))
 _SHORTLIST = Statement(
     select(*LINK_COLUMNS, _leading.c.score)
     .join_from(_leading, urls, best_of_each(_leading, param("limit")))
     .order_by((urls.c.score + _leading.c.score).desc(), urls.c.id)
 )
 _LINKS = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.id, param("ids"))))
-_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, *hosts.c[(*REASON, *STATS_COLUMNS)])
+_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, hosts.c.habits, *hosts.c[(*REASON, *STATS_COLUMNS)])
 _HOSTS = Statement(
     _HOST_COLUMNS.where(one_of(hosts.c.id, param("ids")) | one_of(hosts.c.origin, param("origins")))
 )
@@ -118,6 +120,7 @@ _RANK_HOSTS = Statement(
     .values(priority=hosts.c.score + _best_queued.scalar_subquery())
 )
 _QUESTION_COLUMNS = [field.name for field in fields(QuestionStats)]
+_JSON_COLUMNS = {"links_with_term", "tries_with_term", "cosines", "queries"}
 _QUESTION_STATS = Statement(
     select(*(questions.c[name] for name in _QUESTION_COLUMNS)).order_by(questions.c.id)
 )
@@ -143,8 +146,8 @@ async def load_links(tx: Transaction, ids: Iterable[int]) -> list[StoredLink]:
 async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable[str] = ()) -> list[Host]:
     rows = await tx.run(_HOSTS, ids=list(ids), origins=list(origins))
     return [
-        Host(host_id, origin, Reason.of(code, text), VisitStats(*stats))
-        for host_id, origin, code, text, *stats in rows
+        Host(host_id, origin, Reason.of(code, text), VisitStats(*stats), Habits.loads(habits))
+        for host_id, origin, habits, code, text, *stats in rows
     ]
 
 
@@ -161,26 +164,19 @@ async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
 
 
 async def load_question_stats(tx: Transaction) -> list[QuestionStats]:
-    rows = await tx.run(_QUESTION_STATS)
     return [
-        QuestionStats(text, links, json.loads(counts), json.loads(tries), *rest)
-        for text, links, counts, tries, *rest in rows
+        QuestionStats(**_coded(dict(zip(_QUESTION_COLUMNS, row, strict=True)), json.loads))
+        for row in await tx.run(_QUESTION_STATS)
     ]
 
 
 async def save_question_stats(tx: Transaction, question_stats: list[QuestionStats]) -> None:
-    await tx.each(
-        _SAVE_QUESTION,
-        (
-            values_of(question)
-            | {
-                "id": i,
-                "links_with_term": json.dumps(question.links_with_term),
-                "tries_with_term": json.dumps(question.tries_with_term),
-            }
-            for i, question in enumerate(question_stats)
-        ),
-    )
+    rows = (_coded(values_of(question), json.dumps) | {"id": i} for i, question in enumerate(question_stats))
+    await tx.each(_SAVE_QUESTION, rows)
+
+
+def _coded(values: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    return values | {name: convert(values[name]) for name in _JSON_COLUMNS}
 
 
 def values_of(record: VisitStats | QuestionStats) -> dict[str, Any]:

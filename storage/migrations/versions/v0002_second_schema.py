@@ -39,7 +39,7 @@ RENAMED = {
         "husks_in_a_row": "duplicates_in_a_row",
         "promise": "prior",
     },
-    "directories": {"husks_in_a_row": "duplicates_in_a_row", "promise": "prior"},
+    "link_groups": {"husks_in_a_row": "duplicates_in_a_row", "promise": "prior"},
     "passages": {"family": "cluster"},
     "fingerprints": {"family": "cluster"},
 }
@@ -55,6 +55,7 @@ def upgrade(op: Operations) -> None:
     _keep_plans_and_answers(op)
     _waive_directives(op)
     _free_links_left_unscored(op)
+    _learn_by_link_group(op)
 
 
 def _required(name: str, kind: Any, default: str | None = None) -> sa.Column[Any]:
@@ -62,7 +63,7 @@ def _required(name: str, kind: Any, default: str | None = None) -> sa.Column[Any
 
 
 def _rename(op: Operations) -> None:
-    op.rename_table("clusters", "directories")
+    op.rename_table("clusters", "link_groups")
     for table, names in RENAMED.items():
         for old, new in names.items():
             op.alter_column(table, old, new_column_name=new)
@@ -133,8 +134,25 @@ def _keep_history(op: Operations) -> None:
 def _free_links_left_unscored(op: Operations) -> None:
     """0.1.0 marked a link with -9 while a model scored it, and a kill left the mark there."""
     op.add_column("workers", _required("scoring", sa.Text, "'[]'"))
-    for column in ("similarity", "reranker"):
-        op.execute(f"UPDATE urls SET {column} = NULL WHERE {column} = -9")
+    op.execute("UPDATE urls SET reranker = NULL WHERE reranker = -9")
+
+
+def _learn_by_link_group(op: Operations) -> None:
+    """0.1.0 counted visits by folder, and stored similarities on another scale. Both are learnt afresh."""
+    op.execute("DELETE FROM link_groups WHERE key NOT LIKE '% %'")
+    op.execute("UPDATE urls SET similarity = NULL WHERE similarity IS NOT NULL")
+    for table in ("hosts", "link_groups"):
+        op.add_column(table, _required("revealed", sa.Double, "0"))
+    op.add_column("hosts", sa.Column("habits", sa.Text))
+    op.add_column("questions", _required("cosines", sa.Text, "'[0, 0, 0]'"))
+    op.add_column("questions", _required("queries", sa.Text, "'{}'"))
+    op.add_column("urls", _required("language", sa.Text, "''"))
+    for column in ("group_hash", "marks", "question"):
+        op.add_column("urls", _required(column, sa.Integer, "0"))
+    for column in ("continues", "listed"):
+        op.add_column("urls", _required(column, sa.Double, "0"))
+    queued = sa.text("stage = 0")
+    op.create_index("urls_by_group", "urls", ["group_hash"], sqlite_where=queued, postgresql_where=queued)
 
 
 def _name_obstacles(op: Operations) -> None:

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from policies.errors import UsageError
 from policies.ranking import score
-from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Tier, pool
-from policies.ranking.features import Preferences, QuestionStats, Ranker, Spread
-from policies.ranking.score import VisitStats
+from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Mark, Tier, pool
+from policies.ranking.features import Preferences, Ranker
+from policies.ranking.relevance import Matcher, QuestionStats
+from policies.ranking.stats import VisitStats
 from policies.text.query import query_for
 from policies.urls import paths, traps
 
@@ -20,38 +21,38 @@ def ranker(question=QUESTION, **preferences):
     return Ranker([question], Preferences(diversity=8, **preferences), TODAY)
 
 
-def total(by, path="/page", tallies=(), **evidence):
+def total(by, path="/page", group=None, languages=(), **evidence):
     link = Candidate(f"https://example.org{path}", **evidence)
-    return score.total(by.link_parts(link, path, VisitStats(), list(tallies)), by.weights)
+    return score.total(by.link_parts(link, path, VisitStats(), group or VisitStats(), languages), by.weights)
 
 
 def test_words_count_in_the_anchor_the_path_and_the_context():
     by = ranker()
-    in_anchor, in_path = total(by, label="Descaling"), total(by, "/descaling.html")
-    assert in_anchor == in_path > total(by, context="on descaling") > total(by, label="Contact")
+    in_anchor, in_path = total(by, label="Descaling"), total(by, "/descaling.html", label="Stone")
+    assert in_anchor == in_path > total(by, label="Stone", context="on descaling") > total(by, label="Stone")
 
 
 def test_a_rare_word_counts_for_more_than_a_common_one():
-    by, inquiries = ranker(), [QuestionStats(QUESTION)]
+    by, questions = ranker(), [QuestionStats(QUESTION)]
     for _ in range(200):
-        by.count(Candidate("https://example.org/x", "espresso"), "/x", inquiries)
-    by.update(inquiries)
+        by.count_link(questions, Candidate("https://example.org/x", "espresso"), "/x")
+    by.update(questions)
     assert total(by, label="descale") > total(by, label="espresso") > total(by)
 
 
-def test_a_word_that_leads_nowhere_tires():
-    by, inquiries = ranker(), [QuestionStats(QUESTION)]
-    by.tire(Candidate("https://example.org/x", "espresso"), "/x", [0.0], inquiries)
-    by.tire(Candidate("https://example.org/x", "descale"), "/x", [1.0], inquiries)
-    by.update(inquiries)
+def test_a_word_that_leads_nowhere_decays():
+    by, questions = ranker(), [QuestionStats(QUESTION)]
+    by.count_visit(questions, Candidate("https://example.org/x", "espresso"), "/x", [0.0])
+    by.count_visit(questions, Candidate("https://example.org/x", "descale"), "/x", [1.0])
+    by.update(questions)
     assert total(by, label="descale") > total(by, label="espresso")
 
 
 def test_sheer_link_count_loses_to_one_relevant_word():
     by, crowd = ranker(), VisitStats(links=10**7)
-    popular = total(by, "/a/b/c/d/page", [crowd] * 4, sources=MAX_SOURCES)
+    popular = total(by, "/a/b/c/d/page", crowd, sources=MAX_SOURCES)
     popular += score.total(by.host_parts("https://big.example", crowd), by.weights)
-    assert total(by, label="descale") > popular > total(by)
+    assert total(by, label="descale") > popular
 
 
 def test_a_url_in_the_question_beats_a_seed_which_beats_any_link():
@@ -74,7 +75,19 @@ def test_freshness_matters_only_when_recent_things_are_wanted():
 
 def test_a_translation_loses_unless_it_is_in_the_language_of_the_question():
     by = ranker("Wie entkalke ich eine Maschine für Espresso?")
-    assert total(by, "/de/page") > total(by, "/en/page") > total(by, "/fr-FR/page")
+    de, en, fr = (total(by, f"/{code}/page", languages=["de", "en", "fr"]) for code in ("de", "en", "fr-FR"))
+    assert de > en > fr
+
+
+def test_a_site_in_one_foreign_language_loses_nothing():
+    assert total(ranker(), "/de/page", languages=["de"]) == total(ranker(), "/en/page")
+
+
+def test_every_weight_that_the_first_release_named_is_accepted():
+    names = """relevance similarity reranker search referrer hub share frequency cluster learned depth
+    freshness language format retries host_relevance host_popularity host_learned diversity blocklist"""
+    given = dict.fromkeys(names.split(), 1.0)
+    assert score.weights(given, recent=False).items() >= given.items()
 
 
 def test_gated_hosts_and_hosts_with_walls_rank_lower():
@@ -93,7 +106,7 @@ def test_a_wrong_weight_is_refused_by_name(weights):
         score.weights(weights, recent=False)
 
 
-tallies = st.builds(
+visit_stats = st.builds(
     lambda links, visits, paid, lost: VisitStats(
         links, visits, visits * paid, int(visits * lost), int(visits * lost)
     ),
@@ -104,20 +117,20 @@ tallies = st.builds(
 )
 
 
-@given(st.text(), st.text(), st.integers(0, 10**4), st.lists(tallies, max_size=4), tallies)
-def test_every_part_is_bounded(label, context, depth, clusters, host):
+@given(st.text(), st.text(), st.integers(0, 10**4), visit_stats, visit_stats)
+def test_every_part_is_bounded(label, context, depth, group, host):
     by = ranker(recent=True)
     link = Candidate("https://example.org/x", label, context, depth=depth, sources=MAX_SOURCES)
     parts = tuple(
-        (by.link_parts(link, "/x", host, clusters) | by.host_parts("https://example.org", host)).values()
+        (by.link_parts(link, "/x", host, group) | by.host_parts("https://example.org", host)).values()
     )
     assert all(-1 <= part <= 1 for part in parts)
 
 
 @given(st.lists(st.lists(st.sampled_from(["next", "home", "descale", "espresso", "x" * 30]), max_size=3)))
-def test_pooling_keeps_every_word_of_the_question_in_bounded_room(sightings):
+def test_pooling_keeps_every_word_of_the_question_in_bounded_room(anchors):
     mask, known = query_for(QUESTION).mask, Candidate("https://example.org/", sources=0)
-    labels = [" ".join(words) for words in sightings]
+    labels = [" ".join(words) for words in anchors]
     for label in labels:
         known = pool(known, Candidate(known.url, label), mask)
     assert mask(known.label) == mask(" ".join(labels))
@@ -125,17 +138,21 @@ def test_pooling_keeps_every_word_of_the_question_in_bounded_room(sightings):
     assert known.sources == min(len(labels), MAX_SOURCES)
 
 
-def test_models_are_asked_again_only_when_a_link_gains_a_word_of_the_question():
-    mask, known = (
-        query_for(QUESTION).mask,
-        Candidate("https://example.org/", "Care", similarity=0.1, reranker=0.2),
-    )
-    assert pool(known, Candidate(known.url, "Next"), mask).reranker == 0.2
-    assert pool(known, Candidate(known.url, "Descaling"), mask).reranker is None
+def test_models_are_asked_again_only_when_a_link_says_more():
+    mask = query_for(QUESTION).mask
+    known = Candidate("https://example.org/", "Care and upkeep at home", similarity=0.1, reranker=0.2)
+    same, more = (pool(known, Candidate(known.url, label), mask) for label in ("Next", "Descaling"))
+    assert (same.reranker, same.marks) == (0.2, 0)
+    assert (more.reranker, more.marks) == (None, Mark.STALE)
 
 
 def test_cosines_are_ranked_alike_on_any_scale():
-    wide, narrow = Spread().standings([0.0, 0.2, 0.9]), Spread().standings([0.5, 0.6, 0.95])
+    def similarities(cosines):
+        question = QuestionStats(QUESTION)
+        question.note_cosines(cosines)
+        return list(map(Matcher(query_for(QUESTION), question, share=1.0).similarity, cosines))
+
+    wide, narrow = similarities([0.0, 0.2, 0.9]), similarities([0.5, 0.6, 0.95])
     assert wide == pytest.approx(narrow, abs=0.02)
     assert wide[0] < wide[1] < 0 < wide[2]
 

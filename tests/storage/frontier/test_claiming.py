@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 from sqlalchemy import select
 
-from policies.politeness.delays import Politeness
+from policies.politeness.delays import FAR_BELOW, Politeness
 from policies.ranking import score
 from policies.ranking.candidate import Candidate, Tier
 from policies.ranking.features import Preferences, Ranker
@@ -18,7 +18,7 @@ from storage import state
 from storage.db.database import connect
 from storage.db.statements import Statement
 from storage.frontier import leasing, rows
-from storage.frontier.batch import FrontierPolicy
+from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.outcomes import NewPassage, Outcome, PageFacts
 from storage.frontier.parts import PartLayout
 from storage.frontier.queue import Frontier
@@ -32,12 +32,27 @@ HOST_IDS = Statement(select(hosts.c.id))
 
 
 async def recount(tx, ranker):
-    """The score of every queued URL, from its stored parts and its host's tally."""
+    """The score of every queued URL, from its stored parts and its host's statistics."""
     known = await rows.load_hosts(tx, [host_id for (host_id,) in await tx.run(HOST_IDS)])
     bonus = {it.id: score.total(ranker.host_parts(it.origin, it.stats), ranker.weights) for it in known}
     return {
         url_id: score.total(PartLayout(score.LINK_PARTS).unpack(parts), ranker.weights) + bonus[host_id]
         for url_id, host_id, parts in await tx.run(QUEUED)
+    }
+
+
+async def score_afresh(tx, policy):
+    """The score that every queued URL would get now, from its evidence and today's statistics."""
+    batch, ranker = FrontierBatch(tx, policy), policy.ranker
+    await batch.review(await rows.load_links(tx, [url_id for url_id, *_ in await tx.run(QUEUED)]))
+    await batch.load_group_stats()
+    return {
+        it.stored.id: score.total(
+            ranker.link_parts(it.link, it.path, it.host.stats, batch.stats(it.group_key))
+            | ranker.host_parts(it.host.origin, it.host.stats),
+            ranker.weights,
+        )
+        for it in batch.entries.values()
     }
 
 
@@ -74,8 +89,12 @@ def test_a_claim_is_the_best_url_of_a_full_recount(db, seed):
             frontier = Frontier(database, rules, Budget(1000, 0, 0), PACE)
             for _ in range(80):
                 scores = await database.read(recount, rules.ranker)
+                fresh = await database.read(score_afresh, rules)
                 [claim] = (await frontier.claim(room=1)).claims
                 assert scores[claim.url_id] == max(scores.values())
+                assert (
+                    fresh[claim.url_id] > max(fresh.values()) - FAR_BELOW * score.SCALE
+                )  # none far out of date
                 await frontier.commit([visited(claim, chance)])
 
     asyncio.run(run())

@@ -192,7 +192,7 @@ def test_a_turn_does_not_read_the_queue_though_it_was_planned_when_that_was_shor
             await peer.beat()
             links = [f"http://host{n % 5}.test/{turn}/{n}" for n in range(20)]
             await peer.commit([read(each, each.link.url, links) for each in await peer.claim(1)])
-            await Shortlist(peer.database, peer.rules).lacking("reranker", 8)
+            await Shortlist(peer.database, peer.rules).for_embedder(8)
 
     async def run():
         async with peers(postgres_db, 1, URLS[:5]) as (peer,):

@@ -1,0 +1,118 @@
+"""What a crawl learns about one host's URLs: its session ids, its routine redirects and its languages."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from policies.urls import identity, scope
+from policies.urls.templates import template
+
+_MAX_REDIRECT_RULES = 64
+_ENDINGS = ("", "/", ".html", "/index.html")
+_TOKEN = re.compile(r"[?&]([\w.-]{1,30})=((?=[\w-]*\d)[\w-]{12,128})(?=&|$)")
+_SESSION_NAME = re.compile(r"s|\w*sid|\w*sess\w*|zenid|cftoken", re.I)
+_MOST = 0.6
+
+
+class RedirectRule(NamedTuple):
+    """A redirect that keeps the path, but for its ending: from "/a" to "/a/", or from http to https."""
+
+    origin: str
+    old_ending: str
+    new_ending: str
+
+
+@dataclass(slots=True)
+class Habits:
+    """What holds for all of a host's URLs, or for all those of one template."""
+
+    session_parameters: list[str] = field(default_factory=list)
+    redirects: dict[str, RedirectRule | None] = field(default_factory=dict)  # None once a rule has failed
+    languages: list[str] = field(default_factory=list)  # that the host is known to publish in
+
+    def without_session(self, path: str) -> str:
+        """Return the path that identifies a page. The request keeps its session id."""
+        if not self.session_parameters:
+            return path
+        return _without(path, self.session_parameters)
+
+    def alias(self, url: str, path: str) -> str | None:
+        """Return the URL to queue in place of one that is queued under `path`, to spare a request.
+
+        That is where it would redirect, or the URL itself if its session id was not yet known as one.
+        """
+        if self.without_session(path) != path:
+            return url
+        rule = self.redirects.get(template(path)) if self.redirects else None
+        location, mark, query = url[url.index("/", len("https://")) :].partition("?")
+        if rule is None or not location.endswith(rule.old_ending) or "#" in url:
+            return None
+        return rule.origin + location.removesuffix(rule.old_ending) + rule.new_ending + mark + query
+
+    def note_redirect(self, origin: str, path: str, target: str) -> None:
+        """Learn from a redirect, if it is of a kind that a server applies to every path."""
+        new_origin, new_path = identity.key(target)
+        (old, _, old_query), (new, _, new_query) = path.partition("?"), new_path.partition("?")
+        if (
+            old_query != new_query
+            or (origin, old) == (new_origin, new)
+            or not scope.same_site(origin, new_origin)
+        ):
+            return
+        for old_ending in filter(old.endswith, _ENDINGS):
+            stem = old.removesuffix(old_ending)
+            if new.startswith(stem) and (new_ending := new[len(stem) :]) in _ENDINGS:
+                if len(self.redirects) < _MAX_REDIRECT_RULES:
+                    self.redirects.setdefault(
+                        template(path), RedirectRule(new_origin, old_ending, new_ending)
+                    )
+                return
+
+    def forget_redirect(self, path: str) -> None:
+        """Predict no more redirects for this path's template."""
+        self.redirects[template(path)] = None
+
+    def note_links(self, path: str, linked: Sequence[str], *, is_copy: bool) -> None:
+        """Learn session parameters from the page at `path`, which links to these URLs of its host.
+
+        A session id is a token that most links carry, though they differ without it.
+        Unless its name gives it away, it must also have led to a copy whose links carry other tokens.
+        """
+        carriers: dict[str, dict[str, str]] = defaultdict(dict)
+        for target in linked:
+            for name, token in _TOKEN.findall(target) if "=" in target else ():
+                carriers[name][target] = token
+        own = dict(_TOKEN.findall(path))
+        for name, tokens in carriers.items():
+            pages = {_without(target, [name]) for target in tokens}
+            is_redundant = len(pages) >= max(2, _MOST * len(linked))
+            is_renewed = is_copy and name in own and own[name] not in tokens.values()
+            is_session = is_redundant and (is_renewed or _SESSION_NAME.fullmatch(name))
+            if is_session and name not in self.session_parameters:
+                self.session_parameters.append(name)
+
+    def note_language(self, language: str) -> None:
+        if language and language not in self.languages:
+            self.languages.append(language)
+
+    def dumps(self) -> str | None:
+        known = [self.session_parameters, self.redirects, self.languages]
+        return json.dumps(known) if any(known) else None
+
+    @classmethod
+    def loads(cls, text: str | None) -> "Habits":
+        if not text:
+            return cls()
+        sessions, redirects, languages = json.loads(text)
+        return cls(
+            sessions, {shape: rule and RedirectRule(*rule) for shape, rule in redirects.items()}, languages
+        )
+
+
+def _without(path: str, parameters: Sequence[str]) -> str:
+    location, _, query = path.partition("?")
+    kept = [pair for pair in query.split("&") if pair and pair.partition("=")[0] not in parameters]
+    return f"{location}?{'&'.join(kept)}" if kept else location
