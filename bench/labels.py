@@ -13,7 +13,7 @@ from bench.webs import ROOT, SHARED, WEBS, Place, web_of
 DOCWEB = ROOT / "bench" / "docweb"
 QUESTION_FILES = {
     "docweb": (DOCWEB / "questions.jsonl", DOCWEB / "more-questions.jsonl"),
-    "wildweb": (SHARED / "wildweb/questions.jsonl",),
+    "wildweb": (SHARED / "wildweb/questions.jsonl", ROOT / "bench/wildweb/more-questions.jsonl"),
     "liveweb": (SHARED / "liveweb/questions.jsonl",),
 }
 
