@@ -46,8 +46,9 @@ class Transaction:
     async def each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
         """Run a statement once for each set of parameters, if there are any."""
         text, arguments = statement.compiled(self._dialect)
-        if batch := [arguments(row) for row in rows]:
-            await self._driver.executemany(text, batch)
+        batch: list[Row] = list(map(arguments, rows))
+        if batch:
+            await self._backend.each(self._driver, text, batch)
 
     async def lock_frontier(self, *, wait: bool = True) -> bool:
         """Become the only transaction that adds or rescores links. It must come before any row lock."""
@@ -93,13 +94,16 @@ class Database:
         async def step() -> T:
             if receipt and await self.backend.has_committed(self._driver, receipt):
                 return result
-            return await self._transact(self.backend.begin_write, work_and_sign)
+            return await self._transact(self._driver, self.backend.begin_write, work_and_sign)
 
         return await self._persist(step)
 
     async def write_repeatable(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """A quicker `write`, for work that does no harm if it runs again after it has taken effect."""
-        return await self._persist(lambda: self._transact(self.backend.begin_write, work, *args, **kwargs))
+        """Run a quicker `write`, for short work that does no harm if it runs again after taking effect."""
+        backend = self.backend
+        return await self._persist(
+            lambda: self._transact(backend.inline(self._driver), backend.begin_write, work, *args, **kwargs)
+        )
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` in a transaction that sees one moment, or in the snapshot that is held."""
@@ -108,7 +112,9 @@ class Database:
                 lambda: work(Transaction(self, self._snapshot_copy or self._driver), *args, **kwargs),
                 once=True,
             )
-        return await self._persist(lambda: self._transact(self.backend.begin_read, work, *args, **kwargs))
+        return await self._persist(
+            lambda: self._transact(self._driver, self.backend.begin_read, work, *args, **kwargs)
+        )
 
     async def hold_snapshot(self) -> None:
         """Let every `read` see the same moment, until as many calls of `drop_snapshot`."""
@@ -207,15 +213,17 @@ class Database:
         await tx.lock_frontier()
         await self._connection.run_sync(migrations.upgrade)
 
-    async def _transact(self, begin: str, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        await self.backend.command(self._driver, begin)
+    async def _transact(
+        self, driver: Any, begin: str, work: Work[P, T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        await self.backend.command(driver, begin)
         try:
-            result = await work(Transaction(self, self._driver), *args, **kwargs)
-            await self.backend.command(self._driver, "COMMIT")
+            result = await work(Transaction(self, driver), *args, **kwargs)
+            await self.backend.command(driver, "COMMIT")
         except BaseException:
             self.rollbacks += 1
             with suppress(*self.backend.errors):  # the error may have ended the transaction already
-                await self.backend.command(self._driver, "ROLLBACK")
+                await self.backend.command(driver, "ROLLBACK")
             raise
         await self.backend.checkpoint(self._driver)
         return result

@@ -36,6 +36,14 @@ class Backend(ABC):
     async def command(self, connection: Any, sql: str) -> None:
         """Run a statement that has no parameters or result."""
 
+    async def each(self, connection: Any, sql: str, batch: list[Row]) -> None:
+        """Run a statement once for each row of arguments."""
+        await connection.executemany(sql, batch)
+
+    def inline(self, connection: Any) -> Any:
+        """Return a form of `connection` for transactions so short that they may block the event loop."""
+        return connection
+
     @abstractmethod
     async def prepare_to_write(self, connection: Any) -> None:
         """Set a connection up for writing, once the database is known to be ours."""

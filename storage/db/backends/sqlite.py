@@ -19,6 +19,13 @@ from storage.db.backends.base import Backend, Row
 _CHECKPOINT_SECONDS = 1.0
 
 
+class _Inline(sqlite3.Connection):
+    """A connection that can also stand in for the aiosqlite wrapper around it, without that one's thread."""
+
+    async def execute_fetchall(self, sql: str, arguments: Row = ()) -> list[Row]:
+        return self.execute(sql, arguments).fetchall()
+
+
 class SQLite(Backend):
     shared = False
     errors = (sqlite3.Error,)
@@ -36,7 +43,7 @@ class SQLite(Backend):
         self._checkpoint_due = 0.0
         self._scratch = ExitStack()
         self.url = _url(self._path)
-        self.connect_args = {"timeout": 1}
+        self.connect_args = {"timeout": 1, "factory": self._connect, "check_same_thread": False}
 
     def check_access(self, *, write: bool, create: bool) -> None:
         if self._path.exists() and not self._path.is_file():
@@ -90,6 +97,15 @@ class SQLite(Backend):
 
     async def command(self, connection: Any, sql: str) -> None:
         await connection.execute_fetchall(sql)
+
+    async def each(self, connection: Any, sql: str, batch: list[Row]) -> None:
+        running = connection.executemany(sql, batch)
+        if not isinstance(connection, _Inline):
+            await running
+
+    def inline(self, connection: Any) -> Any:
+        """Return the plain connection: handing a statement to a thread costs more than most take to run."""
+        return self._inline
 
     async def prepare_to_write(self, connection: Any) -> None:
         for pragma in (
@@ -152,6 +168,10 @@ class SQLite(Backend):
         return StorageError(
             f"cannot use {self.name}: {trouble}. What was saved is safe, and the crawl can resume"
         )
+
+    def _connect(self, *args: Any, **options: Any) -> sqlite3.Connection:
+        self._inline = _Inline(*args, **options)
+        return self._inline
 
     def _take_lock(self, wait_seconds: float) -> sqlite3.Connection:
         lock = sqlite3.connect(self._lock_path, timeout=wait_seconds, isolation_level=None)
