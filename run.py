@@ -26,7 +26,7 @@ def main():
         sys.exit(f"Forage needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     testing = sys.argv[1:2] == ["test"]
     try:
-        prepare(["test"] if testing else [])
+        prepare(["test"] if testing else ["browser"] if asks_to_render(sys.argv[1:]) else [])
     except KeyboardInterrupt:
         say("Set-up was interrupted. The same command goes on with it.")
         sys.exit(130)
@@ -36,6 +36,11 @@ def main():
         os.chdir(ROOT)
         become([sys.executable, "-m", "pytest", *sys.argv[2:]])
     importlib.import_module("crawler.cli").main("python run.py")
+
+
+def asks_to_render(arguments):
+    """Tell whether the command names a browser, or gives `--render` another value than `never`."""
+    return bool(re.search(r"(?:^|\0)--(?:browser|render(?![=\0]never))[=\0]", "\0".join(arguments)))
 
 
 def prepare(extras):
@@ -60,7 +65,11 @@ def needed(extras):
     names = set()
     requirements = project["dependencies"] + [f"{project['name']}[{extra}]" for extra in extras]
     while requirements:
-        name, wanted = re.match(r"([\w.-]+)(?:\[(.*?)\])?", requirements.pop()).groups()
+        requirement = requirements.pop()
+        below = re.search(r"python_version < '3\.(\d+)'", requirement)
+        if below and sys.version_info.minor >= int(below[1]):
+            continue
+        name, wanted = re.match(r"([\w.-]+)(?:\[(.*?)\])?", requirement).groups()
         if name == project["name"] and wanted:
             for extra in wanted.split(","):
                 requirements += project["optional-dependencies"][extra]

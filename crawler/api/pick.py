@@ -14,7 +14,7 @@ from crawler.engine import endings
 from crawler.engine.collector import page_facts
 from crawler.engine.job import Job
 from crawler.engine.resources import Resources, open_resources
-from crawler.fetch.base import Request, Response
+from crawler.fetch.base import Request, Response, load_page
 from crawler.fetch.gate import Gate
 from crawler.fetch.http.bodies import MAX_PDF_BYTES
 from crawler.fetch.status import raise_for_status, redirect_target
@@ -75,7 +75,9 @@ async def _pick_from(
                 resources.parser.parse(response) if response else _download(job.seeds[0], settings, resources)
             )
             if page.needs_javascript:
-                raise PageError(Fault.UNFIT, endings.NEEDS_JAVASCRIPT)
+                raise PageError(
+                    Fault.UNFIT, f"{endings.NEEDS_JAVASCRIPT}. {endings.how_to_render(settings.options)}"
+                )
         except PageError as error:
             raise PageError(error.fault, f"cannot read {fspath(source)}: {error}") from None
         passages = await pick_passages(
@@ -113,13 +115,15 @@ async def _download(url: str, settings: Settings, resources: Resources) -> Page:
     gate = Gate(settings.scope, resources.fetchers.file, options["user_agent"], settings.politeness.delay)
     for hops in range(MAX_REDIRECTS + 1):
         await gate.admit(request, Candidate(request.url, tier=Tier.SEED, hops=hops))
-        response = await resources.fetchers.page(request)
+        response = await resources.fetchers.page(
+            replace(request, delay_seconds=settings.politeness.delay, admit=gate.admit)
+        )
         if urls.key(response.url) != urls.key(request.url):  # the fetcher followed redirects itself
             await gate.admit(replace(request, url=response.url))
         raise_for_status(response)
         target = redirect_target(response)
         if target is None:
-            page = await resources.parser.parse(response)
+            response, page = await load_page(response, resources.parser)
             if (target := page.moved_to) is None:
                 return page
         request = Request(target, linked_from=response.address_space)

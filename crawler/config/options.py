@@ -157,6 +157,12 @@ class _Fetching(TypedDict, total=False):
         "is set and the seeds are public.", default="auto", commands="pick mcp")]
     reader_url: Annotated[str | None, Option(
         "A self-hosted Reader.", "URL", commands="refresh worker pick mcp")]
+    render: Annotated[Literal["auto", "always", "never"], Option(
+        "When a local browser runs a page's JavaScript. `auto` is for pages that are empty without it. "
+        "It needs the `browser` extra.", default="auto", commands="refresh pick mcp")]
+    browser: Annotated[str | None, Option(
+        "The Chromium or Chrome to render with.", "PATH", unset="the installed one", stored=False,
+        commands="refresh worker pick mcp")]
     headers: Annotated[Mapping[str, Mapping[str, str]], Option(
         "A header or cookie for that host alone. It is also read from `FORAGE_HEADERS`.", "HOST=NAME:VALUE",
         stored=False, flag="--header", commands="refresh worker pick")]

@@ -1,17 +1,22 @@
 """The sentences that tell why a run ended, what stood in its way, and which option to change."""
 
+import shlex
+import shutil
+import sys
+
+from crawler.config.options import Options
+from crawler.fetch.browser import install
 from policies.politeness.obstacles import Kind, Obstacle
 from policies.stopping import Budget
 from policies.text.strings import counted
 
 INTERRUPTED = "The crawl was interrupted. Nothing is lost: resume it to go on."
-NEEDS_JAVASCRIPT = "empty without JavaScript; Jina Reader renders such pages (--reader jina)"
-ADVICE: dict[Kind, str] = {
+NEEDS_JAVASCRIPT = "empty without JavaScript"
+_ADVICE: dict[Kind, str] = {
     "login": "Log in again, and resume with the new cookie in --header and with --retry-failed.",
     "refusals": "If the site needs a login, pass its cookie with --header; otherwise resume later.",
     "walls": "Pass the wall in a browser, and resume with its cookie in --header and with --retry-failed.",
     "outage": "Resume when the host works again.",
-    "javascript": "Resume with --reader jina --retry-failed to have them rendered.",
     "delay": "Resume later, or with a --max-minutes that is long enough to wait.",
 }
 _REFRESH_ENDINGS = {
@@ -19,6 +24,25 @@ _REFRESH_ENDINGS = {
     "max_pages": ("The refresh has spent its pages.", "Refresh again to check any that are left."),
     "max_minutes": ("The refresh has used its time.", "Refresh again to check any pages that are left."),
 }
+
+
+def advice(options: Options, db: str) -> dict[Kind, str]:
+    """Return what to do about each kind of obstacle."""
+    program = ["forage"] if shutil.which("forage") else [sys.executable, "-m", "crawler"]
+    return _ADVICE | {"javascript": how_to_render(options, then=shlex.join([*program, "resume", db]))}
+
+
+def how_to_render(options: Options, then: str = "") -> str:
+    """Say what would let pages that need JavaScript be read. `then` is the command that goes on."""
+    if options["render"] == "never":
+        return (
+            f"To render such pages, run: {then} --render auto"
+            if then
+            else "--render auto renders such pages."
+        )
+    if command := install.command():
+        return f"To render such pages, run: {command}" + (then and f" && {then}")
+    return "Rendering needs a Chromium that starts, which --browser can name, and direct fetching."
 
 
 def describe(

@@ -18,7 +18,7 @@ from crawler.engine.logins import LOGIN_LOST, LoginWatch
 from crawler.engine.pacing import ServerPacer
 from crawler.engine.retry import RetryPolicy
 from crawler.extract.pool import ParserPool
-from crawler.fetch.base import Fetchers, Request, Response
+from crawler.fetch.base import Fetchers, Request, Response, load_page
 from crawler.fetch.gate import Gate
 from crawler.fetch.status import raise_for_status, redirect_target
 from policies import urls
@@ -101,6 +101,7 @@ class PagePipeline:
             AddressSpace(space) if space else None,
             delay_seconds=claim.gap_seconds,
             is_retry=claim.link.attempts > 0,
+            admit=self._gate.admit,
         )
 
     @asynccontextmanager
@@ -153,7 +154,9 @@ class PagePipeline:
         return response.url
 
     async def _read_page(self, claim: Claim, response: Response) -> Outcome:
-        page = await self._parser.parse(response, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS)
+        response, page = await load_page(
+            response, self._parser, suspect=claim.crashes >= _SUSPECT_AFTER_DEATHS
+        )
         if page.moved_to:
             return self._moved(claim, page.moved_to, response, charged=True)
         sent = directives.in_header(response.headers.get("x-robots-tag", ""), self._options["user_agent"])
@@ -208,6 +211,7 @@ class PagePipeline:
         if (rules := self._robots.get(version)) is None:
             rules = robots.rules(await self._stored_robots(claim.host_id), self._options["user_agent"])
             self._robots[version] = rules
+            self._gate.remember(claim.link.url, rules)
         return rules
 
 

@@ -70,6 +70,7 @@ def choose(
     if reader == "auto":
         # A crawl that began directly may hold private URLs, so `auto` never moves it to Reader.
         stays = paid if stored is None else stored.reader == "jina" and not private
+        stays &= options["render"] != "always"
         reader = "jina" if options["reader_url"] or stays else "direct"
     if stored:
         _check_scorer(stored, options, private=private)

@@ -10,6 +10,7 @@ from crawler.engine.job import Job
 from crawler.engine.providers import Providers
 from crawler.extract.pool import ParserPool
 from crawler.fetch.base import Fetcher, Fetchers
+from crawler.fetch.browser.fetcher import BrowserFetcher
 from crawler.fetch.http.client import HttpFetcher
 from crawler.fetch.http.network import Network
 from crawler.fetch.jina_reader import ReaderFetcher
@@ -18,6 +19,7 @@ from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.openai import ChatModel
 from crawler.services.quota import Quota
+from policies.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Resources:
     providers: Providers
     network: Network
     fetchers: Fetchers
+    browser: BrowserFetcher | None  # the page fetcher, if that may render
     parser: ParserPool
     services: ServiceClient
     keys: Mapping[str, str] = field(repr=False)  # by provider, those that this run may send
@@ -65,8 +68,18 @@ async def open_resources(
             stack.push_async_callback(models.close)
         parser = ParserPool()
         stack.push_async_callback(parser.close)
-        page_fetcher: Fetcher = (
-            ReaderFetcher(jina, options["reader_url"], http) if chosen.reader == "jina" else http
-        )
-        fetchers = Fetchers(page=job.fetcher or page_fetcher, file=job.fetcher or http)
-        yield Resources(chosen, network, fetchers, parser, services, keys, models, chat_model)
+        page_fetcher: Fetcher = http
+        browser = None
+        if job.fetcher:
+            page_fetcher = job.fetcher
+        elif chosen.reader == "jina":
+            page_fetcher = ReaderFetcher(jina, options["reader_url"], http)
+        elif options["render"] != "never":
+            page_fetcher = browser = BrowserFetcher(http, parser, options, job.on_event)
+            stack.push_async_callback(browser.close)
+        if options["render"] == "always" and not own_text and not (browser and await browser.is_available()):
+            raise UsageError(
+                "--render always needs direct fetching, and not Jina Reader or a fetcher of your own"
+            )
+        fetchers = Fetchers(page=page_fetcher, file=job.fetcher or http)
+        yield Resources(chosen, network, fetchers, browser, parser, services, keys, models, chat_model)

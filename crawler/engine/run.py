@@ -25,7 +25,9 @@ from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
 from policies.errors import ForageError, RunError, StorageError
-from policies.text.strings import storable
+from policies.politeness.obstacles import Obstacle
+from policies.reasons import Code
+from policies.text.strings import counted, storable
 from storage import state, stats
 from storage.corpus import rewrites
 from storage.db.database import Database, Transaction
@@ -118,11 +120,20 @@ class _Run:
         if job.action != "work":
             for text in await self.database.write(apply_plan, job, self.plan, self.resources.providers):
                 job.on_event(Notice(text))
+            await self._retry_unrendered()
             self.job = replace(job, given=self._own_options())
+
+    async def _retry_unrendered(self) -> None:
+        """Queue the pages that an earlier run left for want of a browser, if there is one now."""
+        browser, rules = self.resources.browser, self.plan.rules(refreshing=False)
+        has_unrendered = await self.database.read(losses.any_failed, Code.JAVASCRIPT)
+        if has_unrendered and browser and await browser.is_available():
+            count = await self.database.write(requeue.by_reason, rules, Code.JAVASCRIPT)
+            self.job.on_event(Notice(f"Queued {counted(count, 'page')} to be rendered"))
 
     def _own_options(self) -> dict[str, object]:
         """Return the given options that the database does not hold. Others may change the rest."""
-        own = {*SERVICE_URLS, "allow_private", "workers", "ray"}
+        own = {*SERVICE_URLS, "allow_private", "browser", "workers", "ray"}
         own |= {"max_minutes"} if self.job.action == "refresh" else set()
         return {name: value for name, value in self.job.given.items() if name in own}
 
@@ -168,7 +179,9 @@ class _Run:
         elif reason in ("exhausted", "max_pages") and (
             why := await self.database.read(inspection.why_nothing_read)
         ):
-            raise RunError(f"no seed could be read. {why}")
+            obstacle = await self._record_obstacle(reason)
+            advice = f". {obstacle.advice}" if obstacle and obstacle.advice else ""
+            raise RunError(f"no seed could be read. {why}{advice}")
         return reason
 
     async def _work(self) -> StopReason:
@@ -252,12 +265,14 @@ class _Run:
         passages = await self.database.read(stats.count_passages)
         return Reporter(self.job.on_event, self.database, self.resources.providers.scorer, passages)
 
+    async def _record_obstacle(self, reason: StopReason) -> Obstacle | None:
+        advice = endings.advice(self.plan.settings.options, self.database.name)
+        return await self.database.write(losses.record_obstacle, advice, out_of_time=reason == "max_minutes")
+
     async def _describe(self, reason: StopReason) -> str:
         assert self.plan.stored
         found = await self.database.read(stats.count_passages)
-        obstacle = await self.database.write(
-            losses.record_obstacle, endings.ADVICE, out_of_time=reason == "max_minutes"
-        )
+        obstacle = await self._record_obstacle(reason)
         return endings.describe(
             reason,
             self.plan.settings.budget,

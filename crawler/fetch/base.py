@@ -4,9 +4,15 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from crawler.extract.pool import ParserPool
 from crawler.page import Page
 from policies.dates.evidence import Evidence
+from policies.errors import Fault, PageError
 from policies.urls.networks import AddressSpace
+
+
+async def _refuse(request: "Request") -> None:
+    raise PageError(Fault.FORBIDDEN, "no gate was given for further requests")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +26,8 @@ class Request:
     first_bytes: int | None = None  # stop reading after this many, rather than refuse a long body
     delay_seconds: float = 0.0  # what a fetcher waits before it asks the host again for this page
     is_retry: bool = False
+    # The gate for whatever else a fetcher requests for this page. It raises `PageError` to refuse.
+    admit: Callable[["Request"], Awaitable[None]] = _refuse
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +44,8 @@ class Response:
     more_dates: Callable[[], Awaitable[Sequence[Evidence]]] | None = (
         None  # those that `parse` loses, at a cost
     )
+    # Given the page as parsed, returns the reply and the page as they are once their scripts have run.
+    render: Callable[[Page], Awaitable[tuple["Response", Page]]] | None = None
 
 
 class Fetcher(Protocol):
@@ -49,3 +59,11 @@ class Fetchers(NamedTuple):
 
     page: Fetcher
     file: Fetcher  # gives a site's own bytes, as robots.txt and site indexes need
+
+
+async def load_page(
+    response: Response, parser: ParserPool, *, suspect: bool = False
+) -> tuple[Response, Page]:
+    """Return the page in a reply, rendered if its fetcher sees the need, and the reply that it came from."""
+    page = await parser.parse(response, suspect=suspect)
+    return await response.render(page) if response.render else (response, page)

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from policies.politeness import obstacles
 from policies.politeness.obstacles import Kind, Loss, Obstacle
-from policies.reasons import Reason
+from policies.reasons import Code, Reason
 from policies.stopping import LIKELY_ANSWER
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, now, one_of, param, params, unindexed_stage
@@ -39,6 +39,9 @@ _FINDINGS = Statement(
         select(func.min(questions.c.best_score)).scalar_subquery(),
     )
 )
+_ANY_FAILED = Statement(
+    select(select(urls.c.id).where(at_stage(Stage.FAILED), urls.c.reason_code == param("code")).exists())
+)
 _SAVE = Statement(crawl.update().values(params("stop_obstacle")))
 _LOAD = Statement(select(crawl.c.stop_obstacle))
 _FAIL = Statement(
@@ -59,6 +62,11 @@ _FORGET_PAGES = Statement(
         ),
     )
 )
+
+
+async def any_failed(tx: Transaction, code: Code) -> bool:
+    """Tell whether a URL has failed for this kind of reason."""
+    return bool((await tx.one(_ANY_FAILED, code=code.value))[0])
 
 
 async def fail_after_all(tx: Transaction, reasons: Mapping[int, Reason], *, forget: bool = True) -> None:

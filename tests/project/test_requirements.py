@@ -41,8 +41,8 @@ def imported(*folders):
 
 
 def test_the_product_declares_what_it_imports_and_no_more():
-    assert imported(*PRODUCT) | {"aiosqlite"} == declared("postgres", "ray", "mcp")
+    assert imported(*PRODUCT) | {"aiosqlite"} == declared("postgres", "ray", "mcp", "browser")
 
 
 def test_the_tests_declare_what_they_import():
-    assert imported("tests") - declared("postgres", "ray", "mcp", "test") == set()
+    assert imported("tests") - declared("postgres", "ray", "mcp", "browser", "test") == set()

@@ -1,8 +1,11 @@
 """Set-up is tried on a tiny project that builds itself, so that no package index is needed."""
 
+import runpy
 import shutil
 import subprocess
 import sys
+
+import pytest
 
 from tests.needs import ROOT
 
@@ -65,3 +68,20 @@ def test_set_up_is_announced_taken_up_again_after_a_failure_and_done_once(tmp_pa
     assert first.stdout == second.stdout == f"{tmp_path / '.venv'} ['demo', 'a b']\n"
     assert "Installing" in first.stderr
     assert (second.returncode, second.stderr) == (7, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_asked"),
+    [
+        (["crawl", "--render", "auto"], True),
+        (["crawl", "--render=always"], True),
+        (["crawl", "--browser", "/opt/chrome"], True),
+        (["crawl", "--render", "never"], False),
+        (["crawl", "--render=never"], False),
+        (["crawl", "What does --render auto do?"], False),
+    ],
+)
+def test_the_browser_extra_is_installed_only_when_asked_to_render(arguments, is_asked):
+    script = runpy.run_path(str(ROOT / "run.py"))
+    assert script["asks_to_render"](arguments) == is_asked
+    assert script["needed"](["browser"]) - script["needed"]([]) == {"playwright"}

@@ -87,7 +87,7 @@ def test_it_is_read_where_nothing_may_be_written(tmp_path, site, beside, folder_
 def test_it_resumes_and_then_refreshes_without_losing_a_passage(db, site):
     exported = map(json.loads, restore(db, site)["export"].splitlines())
     before = {(each["id"], each["text"]) for each in exported}
-    result = crawler.resume(db)
+    result = crawler.resume(db, render="never")
     assert (result.stop_reason, sorted(site.fetched), result.status.questions[1]) == ("exhausted", LATE, ALSO)
     after = {(each.id, each.text) for each in result.passages}
     assert (before <= after, {text for _, text in after - before}) == (True, set(map(fact, LATE)))

@@ -30,6 +30,7 @@ class HostHeaders:
     def __init__(self, headers: Mapping[str, Mapping[str, str]], seeds: Iterable[str]) -> None:
         grants = [_grant(host, values) for host, values in headers.items()]
         self._grants = sorted(grants, key=lambda grant: grant.port is not None)  # the more exact one wins
+        self.hostnames = {grant.hostname for grant in grants}
         self._plain_seeds: set[URL] = set()
         origins = {urls.key(seed).origin for seed in seeds} if grants else set()
         for origin in sorted(origins):  # a resumed crawl does not fetch them again; http sorts first

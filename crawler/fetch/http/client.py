@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 from urllib.parse import quote
@@ -16,13 +16,12 @@ from crawler.fetch.http import bodies
 from crawler.fetch.http.auth import HostHeaders
 from crawler.fetch.http.connections import LimitedConnector, WatchedRequest
 from crawler.fetch.http.network import CONNECT_SECONDS, Endpoint, Network
-from crawler.fetch.http.ssrf import enforce
 from crawler.services import failures
+from policies.errors import Fault, PageError
 from policies.urls.networks import AddressSpace
 
 DEADLINE_SECONDS = 60.0
 
-_ACCEPT = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
 _NOT_TEXT = re.compile("[\0-\x08\n-\x1f\x7f\udc80-\udcff]+")  # surrogates stand for bytes that are not UTF-8
 
 # With no handler, Python would print aiohttp's remarks on each malformed cookie.
@@ -43,43 +42,70 @@ class HttpFetcher:
         self._host_headers = HostHeaders(headers, seeds)
         self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe": hosts named by address
         self._sessions: dict[tuple[AddressSpace | None, bool], aiohttp.ClientSession] = {}
+        self._websocket_sessions: dict[AddressSpace | None, aiohttp.ClientSession] = {}
         self._sloppy: LRUCache[URL, bool] = LRUCache(4096)  # origins whose replies need mending
 
-    async def __call__(self, request: Request, /) -> Response:
+    async def __call__(self, request: Request, /, method: str = "GET", body: bytes | None = None) -> Response:
         endpoint = self.network.endpoint(request.url)
         try:
             try:
-                return await self._get(request, endpoint)
+                return await self._send(request, endpoint, method, body)
             except aiohttp.ClientResponseError as error:
                 if endpoint.origin in self._sloppy or isinstance(error, aiohttp.ClientHttpProxyError):
                     raise
                 self._sloppy[endpoint.origin] = True
-                return await self._get(request, endpoint)
+                return await self._send(request, endpoint, method, body)
         except failures.NETWORK_ERRORS as error:
             raise failures.explain(error, DEADLINE_SECONDS) from None
 
-    async def _get(self, request: Request, endpoint: Endpoint) -> Response:
-        guard, proxies, linked_from = self.network.guard, self.network.proxies, request.linked_from
-        space = await guard.vet(endpoint.hostname, linked_from) if endpoint.proxy else None
-        if endpoint.literal:  # aiohttp asks no resolver about these
-            enforce(linked_from, guard.classify(endpoint.literal))
-        session = self._session(
-            None if endpoint.proxy else linked_from, lenient=endpoint.origin in self._sloppy
+    def has_headers_for(self, hostname: str) -> bool:
+        """Tell whether the user gave headers for this host."""
+        return hostname in self._host_headers.hostnames
+
+    async def websocket(self, request: Request, protocols: Sequence[str]) -> aiohttp.ClientWebSocketResponse:
+        """Open a WebSocket to an http or https URL, under the same rules as a GET."""
+        endpoint = self.network.endpoint(request.url)
+        await self._vet(endpoint, request.linked_from)
+        linked_from = None if endpoint.proxy else request.linked_from
+        if linked_from not in self._websocket_sessions:
+            self._websocket_sessions[linked_from] = self.network.open_session(
+                linked_from,
+                cookie_jar=self._cookies,
+                middlewares=(_refuse_redirect, self.network.proxies.send),
+            )
+        return await self._websocket_sessions[linked_from].ws_connect(
+            _exactly(request.url), protocols=protocols, headers=self._headers(request, endpoint)
         )
+
+    async def _send(self, request: Request, endpoint: Endpoint, method: str, body: bytes | None) -> Response:
+        space = await self._vet(endpoint, request.linked_from)
+        linked_from = None if endpoint.proxy else request.linked_from
         exchange = _Exchange(request.on_sent)
-        async with session.get(
+        async with self._session(linked_from, lenient=endpoint.origin in self._sloppy).request(
+            method,
             _exactly(request.url),
-            headers={
-                **_ACCEPT,
-                **self._host_headers.for_request(endpoint.origin, linked_from),
-                **request.headers,
-            },
+            data=body,
+            headers=self._headers(request, endpoint),
             allow_redirects=False,
-            middlewares=(exchange, proxies.send) if endpoint.proxy else (exchange,),
+            middlewares=(exchange, self.network.proxies.send) if endpoint.proxy else (exchange,),
         ) as reply:
-            body = await _body(reply, request.first_bytes)
-        space = space or (guard.classify(exchange.peer) if exchange.peer else AddressSpace.PUBLIC)
-        return Response(request.url, body, reply.status, _storable(reply.headers), space)
+            content = await _body(reply, request.first_bytes)
+        space = space or (
+            self.network.guard.classify(exchange.peer) if exchange.peer else AddressSpace.PUBLIC
+        )
+        return Response(request.url, content, reply.status, _storable(reply.headers), space)
+
+    async def _vet(self, endpoint: Endpoint, linked_from: AddressSpace | None) -> AddressSpace | None:
+        """Apply the SSRF rule where aiohttp will ask no resolver: to a proxied host, or a bare address."""
+        if endpoint.proxy or endpoint.literal:
+            return await self.network.guard.vet(endpoint.hostname, linked_from)
+        return None
+
+    def _headers(self, request: Request, endpoint: Endpoint) -> dict[str, str]:
+        """Return a request's headers and the user's, which win."""
+        granted = self._host_headers.for_request(endpoint.origin, request.linked_from)
+        taken = {name.lower() for name in granted}
+        return {name: it for name, it in request.headers.items() if name.lower() not in taken} | granted
 
     def _session(self, linked_from: AddressSpace | None, *, lenient: bool) -> aiohttp.ClientSession:
         """Return the session of an address space, so that no link reuses a connection it could not open."""
@@ -117,6 +143,17 @@ class _Exchange:
     def _note_connection(self, peer: str | None, is_reused: bool) -> None:
         self.peer, self.is_reused = peer, is_reused
         self.on_sent()
+
+
+async def _refuse_redirect(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """A middleware for WebSockets, whose redirects aiohttp would follow past every check."""
+    response = await handler(request)
+    if 300 <= response.status < 400:
+        response.close()
+        raise PageError(Fault.UNFIT, "a WebSocket may not redirect")
+    return response
 
 
 def _lenient_connector() -> type[LimitedConnector]:

@@ -19,6 +19,7 @@ from policies.urls.networks import AddressSpace
 CONNECT_SECONDS = 15.0
 MAX_HEAD_BYTES = 256 * 1024  # as in Chromium
 
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _MAX_HEADERS = 1024
 
 
@@ -74,7 +75,7 @@ class Network:
         resolver = GuardedResolver(self.guard, linked_from)
         session = aiohttp.ClientSession(
             connector=connector(self._connections, resolver=resolver, use_dns_cache=False, ssl=self._tls),
-            headers={"User-Agent": self.user_agent},
+            headers={"User-Agent": self.user_agent, "Accept": _ACCEPT},
             max_line_size=MAX_HEAD_BYTES,
             max_field_size=MAX_HEAD_BYTES,
             max_headers=_MAX_HEADERS,

@@ -141,7 +141,7 @@ def test_pages_that_are_merely_alike_are_no_wall(file, site, content):
 )
 def test_the_ending_names_what_kept_the_crawl_from_the_answer(db, site, pages, kind, words):
     site.pages = home(5) | pages
-    status = crawl(db, site).status
+    status = crawl(db, site, render="never").status
     assert status.obstacle.kind == kind
     assert words in status.stop_detail
     assert "--max-pages" not in status.stop_detail

@@ -1,0 +1,1 @@
+"""Rendering pages in a local Chromium, which has no network of its own: Forage makes its requests."""
