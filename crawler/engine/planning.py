@@ -15,7 +15,7 @@ from policies.research.plans import ResearchPlan
 from policies.text.credentials import redact
 from storage import research, state
 from storage.db.database import Database, Transaction
-from storage.frontier import inspection, requeue, rows
+from storage.frontier import feedback, inspection, requeue, rows
 from storage.frontier.rows import StoredLink
 from storage.schema import Stage
 
@@ -79,6 +79,8 @@ class Planner:
         plan = await add_questions(tx, self._job, made.gaps)
         assert plan.stored
         policy = plan.rules(refreshing=False)
+        queries = plans.queries_of(plan.stored.plans, made.question)
+        await feedback.steer(tx, policy, plan.questions.index(made.question), queries, "llm")
         queued = (it for it in await rows.load_links(tx, chosen) if it.stage == Stage.QUEUED)
         ahead = ((it, it.link._replace(tier=max(it.link.tier, Tier.REREAD))) for it in queued)
         await requeue.amend(tx, policy, ahead, reopen=False)
