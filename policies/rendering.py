@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from policies import urls
-from policies.urls import paths
+from policies.urls.templates import template
 
 _GAIN_CHARS = 50
 _GAIN_LINKS = 3
@@ -49,7 +49,7 @@ def template_of(url: str) -> tuple[str, str]:
     """Return the origin and URL template under which a page's record is kept."""
     origin, path = urls.key(url)
     document, mark, _ = path.partition("#")
-    return origin, paths.folder(document) + mark
+    return origin, template(document) + mark
 
 
 def only_reads(method: str, body: bytes | None) -> bool:

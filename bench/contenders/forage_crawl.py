@@ -13,6 +13,8 @@ from protocol import Task, answer_tasks
 import crawler
 
 LOOPBACK = "http://127.*"  # the webs' dead hosts are in scope, and the internet is not
+# `include` holds for links alone. These keep the scripts of a rendered page on loopback too.
+ELSEWHERE = ["https://*", "http://[!1]*", "http://1[!2]*", "http://12[!7]*"]
 
 
 def crawl(task: Task) -> dict[str, Any]:
@@ -24,7 +26,7 @@ def crawl(task: Task) -> dict[str, Any]:
             saved.append({"url": event.url, "text": event.text, "score": event.score, "time": time.time()})
 
     options = {"max_pages": task["fetches"], "user_agent": task["user_agent"], "include": [LOOPBACK]}
-    options |= task["options"]
+    options |= {"exclude": ELSEWHERE} | task["options"]
     crawler.crawl(task["question"], task["seeds"], db=task["db"], on_event=note, **options)
     with crawler.open_crawl(task["db"]) as stored, io.StringIO() as export:
         crawler.export(stored, "jsonl", export)
