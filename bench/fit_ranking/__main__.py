@@ -31,6 +31,7 @@ START = {
     "share": 0.1,
     "frequency": 0.05,
     "cluster": -0.1,
+    "novelty": 0.05,
     "learned": 0.25,
     "depth": 0.2,
     "language": 0.4,

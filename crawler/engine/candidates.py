@@ -17,6 +17,7 @@ from storage.frontier.outcomes import Claim
 _ON_THE_SUBJECT = 0.3  # the passage score from which a page's next page goes first
 _SEQUEL_SHARE = 0.4  # for the next article or chapter, which need not be on the same subject
 _FEW_LINKS = 12
+_PORTAL_OWN_SHARE = 0.25  # a seed with fewer links to its own host was given for those to other sites
 
 
 def from_links(
@@ -35,6 +36,9 @@ def from_links(
         _FEW_LINKS / max(len(anchors), _FEW_LINKS),
     )
 
+    own_links = sum(url.startswith(origin) for url in anchors)
+    is_portal = claim.link.tier >= Tier.SEED and own_links < _PORTAL_OWN_SHARE * len(anchors)
+
     candidates = []
     for url, links in anchors.items():
         label, context = _description(url, links, mask)
@@ -47,7 +51,7 @@ def from_links(
             | Mark.NEXT_PAGE * is_next
             | Mark.TRANSLATION * (declared not in ("", language))
             | Mark.NOFOLLOW * all("nofollow" in link.rel for link in links)
-            | Mark.EXTERNAL * (not is_own and not scope.same_site(url, origin))
+            | Mark.EXTERNAL * (not (is_own or is_portal or scope.same_site(url, origin)))
         )
         dates = url_evidence(url)
         candidates.append(
@@ -93,7 +97,8 @@ def _description(url: str, links: list[Link], mask: Callable[[str], int]) -> tup
     """Return the pooled label and context of the links to one URL. A fragment may name the subject too."""
     labels = [link.text for link in links]
     places = (paths.words(link.url[len(url) + 1 :]) for link in links if len(link.url) > len(url))
-    return pool_anchors([*labels, *filter(mask, places)], [it.context for it in links if it.context], mask)
+    contexts = [link.context for link in links if link.context and "tag" not in link.rel]  # not other tags
+    return pool_anchors([*labels, *filter(mask, places)], contexts, mask)
 
 
 def _declared_language(links: list[Link]) -> str:

@@ -12,13 +12,14 @@ from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier
 from policies.ranking.freshness import freshness, wants_recent, within
 from policies.ranking.link_types import LinkType, link_type
 from policies.ranking.relevance import QuestionStats
+from policies.ranking.score import EXPECTED_REVELATION
 from policies.ranking.stats import VisitStats
 from policies.text.query import MAX_TERMS, query_for
 from policies.urls import paths, translations
 from policies.urls.scope import HostList
 
 _SEED_PRIOR = 0.3
-_WANTED_LANGUAGE = 0.4
+_WANTED_LANGUAGE, _ENGLISH_TRANSLATION = 0.4, -0.7
 _HALF_DEPTH = 8
 _DIVERSITY_DOUBLINGS = 6
 _PAYING_VISIT_SHARE = 1 / 8
@@ -84,19 +85,19 @@ class Ranker:
     ) -> dict[str, float]:
         """Return the parts that belong to a link. `languages` are those that its host publishes in."""
         kind, marks = link_type(link, path), link.marks
-        foreign = 1 - link.share if marks & Mark.EXTERNAL else 0.0  # a portal's links all lead away
-        revelation = group.expected_revelation(score.EXPECTED_REVELATION.get(kind, 0.0))
+        has_hub_value = kind is not LinkType.NEXT_PAGE and not marks & Mark.EXTERNAL
+        expected = EXPECTED_REVELATION.get(link.kind) or EXPECTED_REVELATION.get(kind, 0.0)
         parts = {
             "requested": link.tier,
-            "hub": 0.0 if kind is LinkType.NEXT_PAGE else revelation * (1 - foreign),
+            "hub": group.expected_revelation(expected) if has_hub_value else 0.0,
             "failures": -group.loss_rate,
             "depth": 1 / (1 + link.depth / _HALF_DEPTH) - 1,
             "freshness": self._freshness(link, path) if link.date or self.recent else 0.0,
             "language": self._language(link, path, languages),
             "retries": -float(link.attempts > 1),
         }
-        if link.kind:
-            return parts | {"search": link.referred}
+        if link.kind:  # its reader has rated it, in `referred`
+            return parts | {"search": link.referred, "hub": parts["hub"] * min(2 * link.referred, 1.0)}
         usual_gain = host.expected_gain()
         return parts | {
             "relevance": max(self.relevances(link, path)),
@@ -109,11 +110,12 @@ class Ranker:
             "share": link.share,
             "frequency": max(link.sources - 1, 0) / (MAX_SOURCES - 1),
             "cluster": group.popularity,
+            "novelty": 0.0 if group.visits else group.popularity,
             "learned": group.expected_gain(usual_gain) - usual_gain,
             "version": -float(kind is LinkType.VIEW or bool(marks & Mark.COPY)),
-            "housekeeping": -float(kind is LinkType.HOUSEKEEPING),
+            "housekeeping": -float(kind is LinkType.HOUSEKEEPING and not self.mask(link.label)),
             "nofollow": -float(bool(marks & Mark.NOFOLLOW)),
-            "external": -foreign,
+            "external": -float(bool(marks & Mark.EXTERNAL)),
             "format": -float(paths.looks_like_asset(path)),
         }
 
@@ -146,7 +148,9 @@ class Ranker:
         if language in self._languages:
             return _WANTED_LANGUAGE
         has_better = language and ("en" in published or not self._languages.isdisjoint(published))
-        return -1.0 if has_better and language != "en" else 0.0
+        if language == "en":  # it is often the most complete edition
+            return _ENGLISH_TRANSLATION if link.marks & Mark.TRANSLATION else 0.0
+        return -1.0 if has_better else 0.0
 
     def _freshness(self, link: Candidate, path: str) -> float:
         if link.kind in ("sitemap", "feed"):  # they date the other links

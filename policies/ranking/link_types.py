@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from policies.ranking import link_words
-from policies.ranking.candidate import SEPARATOR, Candidate, Mark
+from policies.ranking.candidate import SEPARATOR, Candidate, Mark, Tier
 from policies.urls import paths, templates, translations
 
 _TITLE_BYTES = 24  # bytes, since a Chinese title needs a third of the characters of an English one
@@ -14,6 +14,8 @@ _TELLING_MARKS = Mark.IN_TEXT | Mark.NEXT_PAGE | Mark.TRANSLATION
 _LETTERS = re.compile(r"[^\W\d_]+")
 _INDEX_FILE = re.compile(r"/index\.\w+$")
 _DATE_ARCHIVE = re.compile(r"/(?:19|20)\d\d(?:/\d\d)?/?$")
+_ISSUE = r"(?:issue|vol\.?|volume|no\.|ausgabe|heft|n[uú]m[eé]ro|season) #?\d+"
+_PERIOD = re.compile(rf"(?:(?:{paths.MONTH} )?(?:19|20)\d\d|{_ISSUE})(?:\W[^|]{{0,24}})?(?:$| \|)", re.I)
 _OLD_VERSION = re.compile(
     r"[?&](?:oldid|diff|rev2?|revision|difftype)(?:%5B\d%5D)?=[^&]"
     r"|[?&](?:action|do)=(?:history|revisions|diff|edit|source)\b"
@@ -23,6 +25,7 @@ _OLD_VERSION = re.compile(
 _OTHER_VIEW = re.compile(
     r"[?&](?:(?:action|do)=(?!(?:view|show|index|list|display|read|article|page|topic|search)\w*)"
     r"|(?:replytocom|share|print|printable|sort|sortby|sort_by|order|orderby|useskin|mobileaction|C)=)"
+    r"|\?\w+=$|[/=](?:Special|Spezial|Spécial|Especial|\w*[Tt]alk):(?!AllPages|Categories)"
     r"|/(?:print|amp|embed|trackback|edit)/?$|/(?:print|_export|_sources|_detail)/"
 )
 
@@ -64,6 +67,8 @@ def group_of(link: Candidate, path: str) -> str:
     """Return the name that a link shares with those of its host whose pages are likely to be alike."""
     if link.kind:
         return link.kind
+    if link.tier >= Tier.SEED:  # the first page of a site reveals its menus, which its like will not
+        return "seed"
     shape = templates.template(path).replace("/?", "?").rstrip("/")  # a redirect often adds the slash
     return f"{_link_type(link.label, path, link.marks & _TELLING_MARKS)} {shape}"
 
@@ -117,9 +122,9 @@ def _link_type(label: str, path: str, marks: int) -> LinkType:
         return LinkType.TRANSLATION
     if (name in _INDEXES and not is_title) or any(map(_names_index, labels)):
         return LinkType.INDEX
-    if not is_title and not _HOUSEKEEPING.isdisjoint([*labels, *folders[-2:], name]):
+    if not is_title and not _HOUSEKEEPING.isdisjoint([*labels, *folders[1:2], name]):
         return LinkType.HOUSEKEEPING
-    if not _SECTIONS.isdisjoint([*folders[-1:], name]) or _DATE_ARCHIVE.search(location):
+    if not _SECTIONS.isdisjoint([*folders[-1:], name]) or _is_of_a_period(label, location):
         return LinkType.SECTION
     if is_title or not label:
         return LinkType.ARTICLE
@@ -129,6 +134,11 @@ def _link_type(label: str, path: str, marks: int) -> LinkType:
 @lru_cache(maxsize=4096)
 def _segment_phrase(segment: str) -> str:
     return _phrase(paths.words(segment))
+
+
+def _is_of_a_period(label: str, location: str) -> bool:
+    """Return whether a link names a month's or a year's archive, or one issue of a periodical."""
+    return bool(_DATE_ARCHIVE.search(location) or _PERIOD.match(label))
 
 
 def _names_index(phrase: str) -> bool:

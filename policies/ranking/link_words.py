@@ -48,7 +48,7 @@ HOUSEKEEPING = """
 login, log in, sign in, signin, sign up, signup, register, create account, privacy, privacy policy,
 terms, terms of use, terms of service, terms and conditions, cookies, cookie policy, legal, imprint,
 disclaimer, disclaimers, copyright, license, contact, contact us, search, donate, user, users, member,
-members, memberlist, profile, author, special, talk, rss, atom, feed, impressum, datenschutz, kontakt,
+members, memberlist, profile, author, rss, atom, feed, impressum, datenschutz, kontakt,
 all rights reserved, mentions légales, aviso legal, privacidad, contacto
 """
 

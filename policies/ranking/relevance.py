@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from policies import stopping
 from policies.ranking import link_types
@@ -61,7 +62,9 @@ class QuestionStats:
         self.best_score = max(self.best_score, best_score)
 
     def note_cosines(self, cosines: Sequence[float]) -> None:
+        """Add links' cosines to the statistics. Links with one description, such as "node", count once."""
         count, total, squares = self.cosines
+        cosines = list(set(cosines))
         self.cosines = [count + len(cosines), total + sum(cosines), squares + sum(x * x for x in cosines)]
 
 
@@ -125,7 +128,7 @@ def describe(link: Candidate, path: str) -> str:
     """Return what the models are shown of a link. Its context is added only if its label says little."""
     label = redact(link_types.subject(link.label))[:_SHOWN_LABEL_CHARS]
     context = redact(link.context) if len(label.encode()) < _TELLING_LABEL_BYTES else ""
-    words = paths.words(redact(path))[-_SHOWN_PATH_CHARS:]
+    words = " ".join(filterfalse(str.isdigit, paths.words(redact(path)).split()))[-_SHOWN_PATH_CHARS:]
     return " - ".join(filter(None, (label, words, context)))[:_SHOWN_CHARS]
 
 

@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from posixpath import splitext
 from typing import NamedTuple
 
 from policies.urls import identity, scope
 from policies.urls.templates import template
 
-_MAX_REDIRECT_RULES = 64
+_MAX_WRONG_GUESSES = 2
+_MAX_EXTENSION_CHARS = 6
 _ENDINGS = ("", "/", ".html", "/index.html")
 _TOKEN = re.compile(r"[?&]([\w.-]{1,30})=((?=[\w-]*\d)[\w-]{12,128})(?=&|$)")
 _SESSION_NAME = re.compile(r"s|\w*sid|\w*sess\w*|zenid|cftoken", re.I)
@@ -27,10 +29,11 @@ class RedirectRule(NamedTuple):
 
 @dataclass(slots=True)
 class Habits:
-    """What holds for all of a host's URLs, or for all those of one template."""
+    """What holds for all of a host's URLs."""
 
     session_parameters: list[str] = field(default_factory=list)
-    redirects: dict[str, RedirectRule | None] = field(default_factory=dict)  # None once a rule has failed
+    redirects: dict[str, RedirectRule] = field(default_factory=dict)  # by how the redirected path ended
+    unpredictable: list[str] = field(default_factory=list)  # templates for which a rule has failed
     languages: list[str] = field(default_factory=list)  # that the host is known to publish in
 
     def without_session(self, path: str) -> str:
@@ -46,9 +49,14 @@ class Habits:
         """
         if self.without_session(path) != path:
             return url
-        rule = self.redirects.get(template(path)) if self.redirects else None
+        rule = self.redirects.get(_ending(path))
         location, mark, query = url[url.index("/", len("https://")) :].partition("?")
-        if rule is None or not location.endswith(rule.old_ending) or "#" in url:
+        if (
+            not rule
+            or not location.endswith(rule.old_ending)
+            or "#" in url
+            or template(path) in self.unpredictable
+        ):
             return None
         return rule.origin + location.removesuffix(rule.old_ending) + rule.new_ending + mark + query
 
@@ -62,18 +70,19 @@ class Habits:
             or not scope.same_site(origin, new_origin)
         ):
             return
+        if len(self.unpredictable) > _MAX_WRONG_GUESSES or (old == "/" and new != old):
+            return
         for old_ending in filter(old.endswith, _ENDINGS):
             stem = old.removesuffix(old_ending)
             if new.startswith(stem) and (new_ending := new[len(stem) :]) in _ENDINGS:
-                if len(self.redirects) < _MAX_REDIRECT_RULES:
-                    self.redirects.setdefault(
-                        template(path), RedirectRule(new_origin, old_ending, new_ending)
-                    )
+                self.redirects.setdefault(_ending(path), RedirectRule(new_origin, old_ending, new_ending))
                 return
 
     def forget_redirect(self, path: str) -> None:
-        """Predict no more redirects for this path's template."""
-        self.redirects[template(path)] = None
+        """Predict no more redirects for this path's template, and after a few such failures none at all."""
+        self.unpredictable.append(template(path))
+        if len(self.unpredictable) > _MAX_WRONG_GUESSES:
+            self.redirects.clear()
 
     def note_links(self, path: str, linked: Sequence[str], *, is_copy: bool) -> None:
         """Learn session parameters from the page at `path`, which links to these URLs of its host.
@@ -99,17 +108,21 @@ class Habits:
             self.languages.append(language)
 
     def dumps(self) -> str | None:
-        known = [self.session_parameters, self.redirects, self.languages]
+        known = [self.session_parameters, self.redirects, self.unpredictable, self.languages]
         return json.dumps(known) if any(known) else None
 
     @classmethod
     def loads(cls, text: str | None) -> "Habits":
         if not text:
             return cls()
-        sessions, redirects, languages = json.loads(text)
-        return cls(
-            sessions, {shape: rule and RedirectRule(*rule) for shape, rule in redirects.items()}, languages
-        )
+        sessions, redirects, *rest = json.loads(text)
+        return cls(sessions, {ending: RedirectRule(*rule) for ending, rule in redirects.items()}, *rest)
+
+
+def _ending(path: str) -> str:
+    """Return "/" for a folder, the extension of a file, and "" for a name without one."""
+    location = path.partition("?")[0]
+    return "/" if location.endswith("/") else splitext(location)[1][:_MAX_EXTENSION_CHARS]
 
 
 def _without(path: str, parameters: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import select, text
 
 from policies.politeness.delays import MAX_REDIRECTS
 from policies.ranking import link_types, score
-from policies.ranking.candidate import Candidate
+from policies.ranking.candidate import Candidate, Mark
 from policies.ranking.features import Ranker
 from policies.ranking.relevance import QuestionStats
 from policies.ranking.stats import VisitStats
@@ -200,6 +200,9 @@ class FrontierBatch:
 
 
 def group_key(host_id: int, link: Candidate, path: str) -> str:
+    """Return the key of a link's group. Links that leave their site form one group, whatever their host."""
+    if link.marks & Mark.EXTERNAL:
+        return "0:external"
     return f"{host_id}:{link_types.group_of(link, path)}"
 
 

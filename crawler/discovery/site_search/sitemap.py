@@ -25,7 +25,7 @@ MAX_FROM_ROBOTS = 5
 MAX_CHILDREN = 20
 
 _PRIORITY = 0.4
-_MATCHING_CHILD_PRIORITY = 0.6
+_MATCHING_CHILD_PRIORITY, _LESSER_PRIORITY = 0.6, 0.15
 _CHILD_DECAY = 0.85
 _ENDINGS = (".xml", ".xml.gz", "/sitemap.txt")  # far quicker to test on every link than the name
 _NAME = re.compile(r"/(?:wp-)?sitemap[\w-]{0,40}\.(?:xml|xml\.gz|txt)$")
@@ -83,5 +83,6 @@ def _child_requests(children: list[Hit], questions: Sequence[str], site: str) ->
         return matches, not _NO_ARTICLES.search(path), child.date.value if child.date else ""
 
     for place, child in enumerate(sorted(children, key=merit, reverse=True)[:MAX_CHILDREN]):
-        priority = _MATCHING_CHILD_PRIORITY if merit(child)[0] else _PRIORITY
+        matches, has_articles, _ = merit(child)
+        priority = _MATCHING_CHILD_PRIORITY if matches else _PRIORITY if has_articles else _LESSER_PRIORITY
         yield IndexRequest(child.url, "sitemap", priority * _CHILD_DECAY**place, site)

@@ -12,7 +12,7 @@ TOKENS = [f"{n}a" * 16 for n in range(1, 6)]
         ("/a", f"{SITE}/a/", "/b", f"{SITE}/b/"),
         ("/a.html", f"{SITE}/a", "/b.html", f"{SITE}/b"),
         ("/a/?p=1", "https://www.example.org/a/?p=1", "/b/?p=2", "https://www.example.org/b/?p=2"),
-        ("/a", f"{SITE}/a/", "/docs/b", None),
+        ("/a", f"{SITE}/a/", "/docs/b.pdf", None),
         ("/a", f"{SITE}/login?next=/a", "/b", None),
         ("/old", f"{SITE}/new", "/other", None),
         ("/a", "https://elsewhere.example/a", "/b", None),
