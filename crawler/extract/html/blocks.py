@@ -23,6 +23,7 @@ class Anchor:
     description: str = ""  # what the markup itself says about the target
     rel: str | None = None
     language: str | None = None
+    acts: bool = False  # its markup submits a request or asks to confirm
 
 
 @dataclass(slots=True)

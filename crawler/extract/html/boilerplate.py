@@ -62,7 +62,7 @@ def _spared(outline: Outline, landmarks: Landmarks, chances: Floats, amid: Mask,
     spared = (amid | is_near) & (is_prose | is_data)
     spared |= amid & (is_line & ~is_apart | misnamed)
     spared |= landmarks.comments & (is_prose | outline.ends_sentence & is_unlinked)
-    return np.asarray(spared & ~(outline.is_copy & (outline.chars >= _LEAST_COPY_CHARS)))
+    return np.asarray(spared & (~outline.is_copy | is_prose & (outline.chars < _LEAST_COPY_CHARS)))
 
 
 def _doubtful_priors(landmarks: Landmarks) -> Floats:

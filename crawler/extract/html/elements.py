@@ -12,6 +12,15 @@ _MAX_SYMBOL_CHARS = 40
 _PICTURE_OF_TEXT = re.compile(r"(?:^|[\s_-])(?:math|tex|latex|equation|formula)(?:$|[\s_-])")
 _OPENS_PANEL = frozenset(("aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"))
 _PANEL_TITLE = re.compile("accordion|collaps|faq|question", re.I)
+# How Rails, Turbo, Yii, Phoenix, htmx, Unpoly and hand-written scripts make a link submit or confirm.
+_METHODS = frozenset(("data-method", "data-turbo-method", "data-ajax-method", "up-method"))
+_SIGNS = frozenset(
+    (
+        *("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "up-confirm", "hx-confirm", "data-csrf"),
+        *(f"{prefix}hx-{verb}" for prefix in ("", "data-") for verb in ("post", "put", "patch", "delete")),
+    )
+)
+_DECLARING = _METHODS | _SIGNS | {"onclick", "rel", "hreflang", "lang"}
 
 
 def label(text: str) -> str:
@@ -30,9 +39,24 @@ def accessible_name(node: LexborNode) -> str:
     return label(text or attributes.get("name") or "")
 
 
+def anchor_of(href: str, text: str, description: str, attributes: Attributes) -> Anchor:
+    """An anchor with what its attributes declare: its relations, its language, and whether it acts."""
+    if _DECLARING.isdisjoint(attributes):
+        return Anchor(href, text, description)
+    language = attributes.get("hreflang") or attributes.get("lang")
+    return Anchor(href, text, description, attributes.get("rel"), language, _acts(attributes))
+
+
+def _acts(attributes: Attributes) -> bool:
+    script = attributes.get("onclick") or ""
+    if "confirm(" in script or "submit(" in script or not _SIGNS.isdisjoint(attributes):
+        return True
+    return any((attributes[name] or "").lower() != "get" for name in _METHODS.intersection(attributes))
+
+
 def symbol_in(cell: LexborNode) -> str:
     """The meaning of a table cell that shows only an icon, such as a tick named "Included"."""
-    name = accessible_name(cell)
+    name = accessible_name(cell) if next(cell.iter(), None) else ""
     return name if len(name) <= _MAX_SYMBOL_CHARS else ""
 
 
@@ -58,7 +82,9 @@ def code_block(node: LexborNode) -> Block:
     anchors = []
     for inner in node.css("a[href], br, div, button, script, style, .linenos, [hidden]"):
         if inner.tag == "a":
-            anchors.append(Anchor(inner.attrs.get("href") or "", label(inner.text())))
+            anchors.append(
+                anchor_of(inner.attrs.get("href") or "", label(inner.text()), "", inner.attributes)
+            )
         elif inner.tag == "br":
             inner.replace_with("\n")
         elif inner.tag == "div":

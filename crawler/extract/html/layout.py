@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.extract.html import elements, inline, script_links, tables
+from crawler.extract.html import elements, inline, menus, script_links, tables
 from crawler.extract.html.blocks import Anchor, Attributes, Block, Kind, Region
-from crawler.extract.html.elements import MAX_LABEL_CHARS, accessible_name, label, number
+from crawler.extract.html.elements import MAX_LABEL_CHARS, accessible_name, anchor_of, label, number
 from crawler.extract.html.formulas import formula
 from crawler.extract.html.styles import Look, Styles
 from crawler.extract.html.visibility import Visibility
@@ -20,7 +20,6 @@ _BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
 _SKIP_LINK = re.compile(r"(?:skip|jump) to (?:\w+ ){0,2}(?:content|navigation|search|main|menu|footer)", re.I)
 _BEHAVIOUR = script_links.ATTRIBUTES | {"role"}
-_PLAIN_LINK = frozenset(("href", "class", "id", "title", "target", "role", "tabindex", "aria-current"))
 _PLACED_TEMPLATES = frozenset(("shadowrootmode", "shadowroot", "x-if", "v-if", "v-else"))
 _NOT_DOCUMENTS = re.compile(r"\.(?:svg|swf|png|jpe?g|gif|webp|mp[34]|webm|ogg|wav|mov)(?:$|\?)", re.I)
 
@@ -94,7 +93,7 @@ class Layout:
                     self._pieces.append(text)
             elif node.tag == "a":
                 if href := node.attrs.get("href"):
-                    self._anchors.append(Anchor(href, label(node.text(deep=False))))
+                    self._anchors.append(anchor_of(href, label(node.text(deep=False)), "", node.attributes))
             elif _handler(node.tag, Layout._children) is not Layout._children:
                 self._flush()
 
@@ -141,9 +140,8 @@ class Layout:
             if node.tag in _GENERIC:
                 handler = _HANDLERS_BY_ROLE.get(attributes.get("role")) or handler
             if handler is not Layout._anchor and (address := script_links.scripted_address(attributes)):
-                self._anchors.append(
-                    Anchor(address, label(node.text(separator=" ")) or accessible_name(node))
-                )
+                text = label(node.text(separator=" ")) or accessible_name(node)
+                self._anchors.append(anchor_of(address, text, "", attributes))
         if not look:
             handler(self, node, attributes)
         elif look is Look.STRUCK:
@@ -167,7 +165,8 @@ class Layout:
     def _unseen(self, node: LexborNode, attributes: Attributes, handler: Handler) -> None:
         """Leave out an element's text, but keep its links and its place in a table."""
         for link in node.css("a[href]"):
-            self._unseen_anchors.append(Anchor(link.attrs.get("href") or "", accessible_name(link)))
+            href = link.attrs.get("href") or ""
+            self._unseen_anchors.append(anchor_of(href, accessible_name(link), "", link.attributes))
         if handler is Layout._cell and self._rows:
             self._rows[-1].append(tables.Cell((), node.tag == "th", 1, 1))
 
@@ -266,39 +265,21 @@ class Layout:
         self._link_chars += len(text)
         title = attributes.get("title")
         text = text[:MAX_LABEL_CHARS] or accessible_name(node)
-        self._anchors.append(_anchor(href, text, label(title) if title else "", attributes))
-
-    def _lone_link(self, node: LexborNode) -> Anchor | None:
-        """The link that is all of an element, if it holds a short text and nothing else."""
-        children = list(node.iter(True, True))
-        if len(children) != 1 or children[0].tag != "a":
-            return None
-        link = children[0]
-        inner, attributes = link.first_child, link.attributes
-        if inner is None or inner.next is not None or not _PLAIN_LINK.issuperset(attributes):
-            return None
-        text, href = " ".join(inline.visible(inner.text_content or "").split()), attributes.get("href") or "#"
-        if (
-            not 0 < len(text) <= MAX_LABEL_CHARS
-            or href.startswith(("#", "java"))
-            or self._styles.look(attributes)
-        ):
-            return None
-        return Anchor(href, text, label(attributes["title"] or "") if "title" in attributes else "")
+        self._anchors.append(anchor_of(href, text, label(title) if title else "", attributes))
 
     def _card(self, node: LexborNode, attributes: Attributes, href: str, first_block: int) -> None:
         """A link around whole blocks: its heading is the label, and the rest describes the target."""
         self._flush()
         blocks = self.blocks[first_block:]
         if not blocks:
-            self._anchors.append(_anchor(href, accessible_name(node), "", attributes))
+            self._anchors.append(anchor_of(href, accessible_name(node), "", attributes))
             return
         for block in blocks:
             block.link_chars = len(block.text)
         head = next((block for block in blocks if block.kind == "heading"), blocks[0])
         rest = " ".join(block.text for block in blocks[:5] if block is not head)
         text = label(head.text) or accessible_name(node)
-        head.anchors = [*head.anchors, _anchor(href, text, label(rest), attributes)]
+        head.anchors = [*head.anchors, anchor_of(href, text, label(rest), attributes)]
         self.regions.append((first_block, len(self.blocks), "a", attributes))
 
     def _embedded(self, node: LexborNode, attributes: Attributes) -> None:
@@ -328,7 +309,7 @@ class Layout:
                 _pair_with_description(blocks[start:])
         elif end > start:
             tag = node.tag or ""
-            if attributes or tag not in _UNTELLING:
+            if tag not in _UNTELLING or (attributes and not (tag == "li" and blocks[start].is_links)):
                 self.regions.append((start, end, tag, attributes))
 
     def _custom(self, node: LexborNode, attributes: Attributes) -> None:
@@ -366,7 +347,26 @@ class Layout:
         if title and len(self.blocks) == start + 1:
             self.blocks.pop()
 
+    def _menu(self, node: LexborNode, attributes: Attributes, *, is_declared: bool) -> bool:
+        """Lay out an element as a menu, if it is nothing more. Returns whether it was."""
+        block = menus.menu_block(node, is_declared=is_declared)
+        if block:
+            self._flush()
+            self.regions.append((len(self.blocks), len(self.blocks) + 1, node.tag or "", attributes))
+            self.blocks.append(block)
+        return block is not None
+
+    def _navigation(self, node: LexborNode, attributes: Attributes) -> None:
+        if not self._menu(node, attributes, is_declared=True):
+            self._paragraph(node, attributes)
+
     def _list(self, node: LexborNode, attributes: Attributes) -> None:
+        if (
+            attributes
+            and menus.is_named_a_menu(attributes)
+            and self._menu(node, attributes, is_declared=False)
+        ):
+            return
         self._flush()
         outer = self._number, self._parent
         self._number = number(attributes, "start") if node.tag == "ol" else None
@@ -382,14 +382,9 @@ class Layout:
         if self._number is not None:
             marker = f"{self._number}. "
             self._number += 1
-        prefix = " " * self._indent + marker
-        if (anchor := self._lone_link(node)) is not None:  # as in every menu, so it is worth a short way
-            self.blocks.append(Block("item", anchor.text, [anchor], len(anchor.text), prefix, self._parent))
-            self._kind, self._prefix = "paragraph", ""
-            return
         outer = indent, _ = self._indent, self._item_start
         self._indent, self._item_start = min(indent + len(marker), _MAX_INDENT), len(self.blocks)
-        self._kind, self._prefix = "item", prefix
+        self._kind, self._prefix = "item", " " * indent + marker
         self._paragraph(node, attributes)
         self._kind, self._prefix = "paragraph", ""
         self._indent, self._item_start = outer
@@ -439,16 +434,11 @@ class Layout:
         self._paragraph(node, attributes)
         if not self._rows:
             return
-        if len(self.blocks) == start and node.first_child and (symbol := elements.symbol_in(node)):
+        if len(self.blocks) == start and (symbol := elements.symbol_in(node)):
             self.blocks.append(Block("paragraph", symbol))
         is_heading = node.tag == "th" or attributes.get("role") in ("columnheader", "rowheader")
         spans = max(number(attributes, "colspan"), 1), number(attributes, "rowspan") or 65534  # 0: to the end
         self._rows[-1].append(tables.Cell(self.blocks[start:], is_heading, *spans))
-
-
-def _anchor(href: str, text: str, description: str, attributes: Attributes) -> Anchor:
-    language = attributes.get("hreflang") or attributes.get("lang")
-    return Anchor(href, text, description, attributes.get("rel"), language)
 
 
 def _pair_with_description(blocks: list[Block]) -> None:
@@ -469,6 +459,7 @@ _LEVELS = frozenset("123456")
 _GENERIC = frozenset(("div", "span", "p", "section"))
 _HANDLERS_BY_ROLE = _by_name(
     (Layout._heading, "heading"),
+    (Layout._navigation, "navigation"),
     (Layout._tab_panel, "tabpanel"),
     (Layout._table, "table grid"),
     (Layout._row, "row"),
@@ -478,9 +469,10 @@ _handler = _by_name(
     (None, "style svg canvas video audio select datalist textarea head title noembed rp rt annotation"),
     (None, "-comment input source meta link mjx-math"),
     (Layout._children, "span b i u em strong small font abbr cite mark label q ins picture tbody thead"),
-    (Layout._paragraph, "p div section article main aside nav header footer address blockquote center"),
+    (Layout._paragraph, "p div section article main aside header footer address blockquote center"),
     (Layout._paragraph, "figure figcaption form fieldset legend details dialog hgroup caption"),
     (Layout._paragraph, "hr noscript noframes search"),
+    (Layout._navigation, "nav"),
     (Layout._heading, "h1 h2 h3 h4 h5 h6"),
     (Layout._list, "ul ol menu dir dl"),
     (Layout._item, "li"),

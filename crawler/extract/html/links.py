@@ -1,10 +1,7 @@
 """A page's links, each with the words that tell what its target is about."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-
-from selectolax.lexbor import LexborHTMLParser
 
 from crawler.extract.html.blocks import Anchor, Block
 from crawler.extract.html.head import Head, as_language
@@ -18,21 +15,6 @@ _NO_RELATIONS: frozenset[str] = frozenset()
 _SEQUENCE = ("next", "prev")
 _SENTENCE_END = re.compile(r"[.!?](?= [^a-z])|[。！？\n]")
 _WORD = re.compile(r"[^\W\d_]{2}")
-# How Rails, Turbo, Yii, Phoenix, htmx, Unpoly and hand-written scripts make a link submit or confirm.
-_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
-_SIGNS = (
-    *("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "up-confirm", "hx-confirm", "data-csrf"),
-    *(f"{prefix}hx-{verb}" for prefix in ("", "data-") for verb in ("post", "put", "patch", "delete")),
-)
-_ACTING = "a:is({})".format(
-    ",".join(
-        [
-            *(f'[{name}]:not([{name}="get" i])' for name in _METHODS),
-            *(f"[{name}]" for name in _SIGNS),
-            *(f'[onclick*="{call}("]' for call in ("confirm", "submit")),
-        ]
-    )
-)
 
 
 def links_in(blocks: Iterable[Block], url: str, base: str) -> list[Link]:
@@ -80,14 +62,13 @@ def with_declared(links: list[Link], head: Head, url: str) -> list[Link]:
     return links + [Link(target, "", "", False, "other", rel=rel) for target, rel in unlinked.items()]
 
 
-def acting_urls(tree: LexborHTMLParser, base: str) -> frozenset[str]:
+def acting_urls(blocks: Iterable[Block], base: str) -> frozenset[str]:
     """The URLs that a page links to only with markup that submits a request or asks to confirm."""
-    acting = Counter(node.attrs.get("href") for node in tree.css(_ACTING))
-    if not acting:
-        return frozenset()
-    everywhere = Counter(node.attrs.get("href") for node in tree.tags("a"))
-    targets = (resolve(href, base) for href, count in acting.items() if href and count >= everywhere[href])
-    return frozenset(without_fragment(target) for target in targets if target)
+    anchors = [anchor for block in blocks for part in block.cells or [block] for anchor in part.anchors]
+    acting = {anchor.href for anchor in anchors if anchor.acts}
+    if acting:
+        acting.difference_update(anchor.href for anchor in anchors if not anchor.acts)
+    return frozenset(without_fragment(target) for href in acting if (target := resolve(href, base)))
 
 
 def _worth(link: Link) -> tuple[bool, int]:
@@ -105,9 +86,7 @@ def _target(href: str, base: str, page: str) -> str | None:
 
 def _described(block: Block) -> Iterator[tuple[Anchor, str]]:
     """Each anchor of a block, with its context."""
-    if len(block.anchors) == 1 and block.link_chars >= len(block.text):  # as in every menu
-        yield block.anchors[0], _related(block)
-    elif block.anchors:
+    if block.anchors:
         yield from zip(block.anchors, _contexts(block, _related(block)), strict=True)
     if block.cells:
         plain = [cell for cell in block.cells if not _is_link_run(cell)][:_MAX_DESCRIBING_CELLS]

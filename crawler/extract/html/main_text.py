@@ -38,7 +38,7 @@ def main_text(layout: Layout, title: str, language: str, *, is_manual: bool) -> 
     kept = priors > 0
     for block, is_kept, region in zip(blocks, kept.tolist(), landmarks.regions(kept), strict=True):
         block.in_main_text, block.region = is_kept, region
-    entries = entries_in(outline, kept, language)
+    entries = [] if is_manual else entries_in(outline, kept, language)
     for entry in entries:
         _describe_teaser(blocks[entry.start : entry.end])
 

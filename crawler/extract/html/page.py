@@ -45,7 +45,7 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
     head = read_head(tree, url)
     language = head.language or as_language(header(headers, "content-language"))
     evidence = html_evidence(tree, html, url, language)
-    acting, forms = acting_urls(tree, head.base), search_forms(tree, url, head.base)
+    forms = search_forms(tree, url, head.base)
     if head.has_faq_data:
         shipped.place_answers(tree)
     layout = Layout(tree)
@@ -64,7 +64,7 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
         doubtful=main.doubtful,
         entries=main.entries,
         links=with_declared(links_in(blocks, url, head.base), head, url),
-        acting_urls=acting,
+        acting_urls=acting_urls(blocks, head.base),
         language=language,
         generator=head.generator,
         head_links=head.links,

@@ -46,7 +46,7 @@ def as_blocks(rows: Sequence[Row], blocks: Sequence[Block]) -> list[Block]:
     width = max(map(len, grid))
     lines, code = [], []
     is_first, is_headed = True, depth > 0 and any(grid[0])
-    for texts, row in zip(grid, rows, strict=True):
+    for number, (texts, row) in enumerate(zip(grid, rows, strict=True)):
         inner = [block for cell in row for block in cell.blocks]
         code += [Block("code", block.text) for block in inner if _is_code(block)]
         line = Block("row", "")
@@ -56,7 +56,7 @@ def as_blocks(rows: Sequence[Row], blocks: Sequence[Block]) -> list[Block]:
         if is_first and _is_title(texts, width, is_headed=is_headed) and not line.cells:
             line = Block("paragraph", texts[0])
         elif any(texts):
-            if is_first and (is_headed or _names_columns(row, texts, is_sheet=depth > 0)):
+            if is_first and (is_headed or _names_columns(row, texts, grid[number + 1 :])):
                 texts += [""] * (width - len(texts))
                 line.named_columns = width
             line.text, line.opens_table, is_first = f"| {' | '.join(texts)} |", is_first, False
@@ -65,19 +65,21 @@ def as_blocks(rows: Sequence[Row], blocks: Sequence[Block]) -> list[Block]:
     return caption + lines + code
 
 
-def names_columns(texts: Sequence[str]) -> bool:
-    """Whether a first row that is not marked as a heading reads like the names of columns."""
-    is_name = [
-        len(text) <= _MAX_NAME_CHARS and (not text[:1].isdigit() or _YEAR.match(text)) for text in texts
-    ]
-    return len(texts) > 2 and all(is_name)
+def names_columns(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a first row that is not marked as a heading reads like the names of columns.
+
+    Two columns are more often a list of properties, unless the second is figures under a word.
+    """
+    if any(len(text) > _MAX_NAME_CHARS or (text[:1].isdigit() and not _YEAR.match(text)) for text in first):
+        return False
+    return len(first) > 2 or (len(below) > 1 and all(row[-1][:1].isdigit() for row in below if row))
 
 
-def _names_columns(first: Row, texts: Sequence[str], *, is_sheet: bool) -> bool:
+def _names_columns(first: Row, texts: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a first row names the columns. In a table of properties it is a row like the others."""
     if any(cell.is_heading for cell in first):
         return all(cell.is_heading or not cell.blocks for cell in first[1:])
-    return names_columns([*texts, ""] if is_sheet else texts)  # a sheet's two columns have names too
+    return names_columns(texts, [row for row in below if any(row)])
 
 
 def _is_title(texts: Sequence[str], width: int, *, is_headed: bool) -> bool:

@@ -13,7 +13,7 @@ from crawler.extract.dates.dating import dated
 from crawler.extract.html.blocks import Anchor, Block
 from crawler.extract.html.head import as_title
 from crawler.extract.html.links import links_in
-from crawler.extract.pdf.lines import Line, lines_of
+from crawler.extract.pdf.lines import Line, lines_of, usual_height
 from crawler.extract.pdf.margins import without_margins
 from crawler.extract.pdf.paragraphs import as_text
 from crawler.extract.pdf.words import TextLayer, filled_in
@@ -38,8 +38,9 @@ def read_pdf(body: bytes, url: str, headers: Mapping[str, str]) -> Page:
         raise PageError(Fault.UNFIT, "the PDF is encrypted" if locked else "the PDF is damaged") from None
     if not any(pages):
         raise PageError(Fault.UNFIT, "the PDF has no text layer: it is probably scanned, and needs OCR")
-    bodies = without_margins(pages)
-    text, starts = as_text(bodies if any(bodies) else pages)
+    body_height = usual_height(pages)
+    bodies = without_margins(pages, body_height)
+    text, starts = as_text(bodies if any(bodies) else pages, body_height)
     first_line = next(line for lines in pages for line in lines)
     page = Page(
         url=url,

@@ -14,6 +14,7 @@ _LEAST_COLUMN_LINES = 3
 _LEAST_COLUMN_CHARS = 16
 _RUNNING_SHARE = 0.4  # of a column's lines go on with a sentence, if it is prose and not a table's
 _MAX_GUTTERS = 4
+_HEADING_SIZE = 1.15
 
 
 @dataclass(slots=True)
@@ -60,6 +61,19 @@ def lines_of(words: Iterable[Box], filled_in: Iterable[Box]) -> list[Line]:
     return lines
 
 
+def usual_height(pages: Iterable[list[Line]]) -> float:
+    """The height of the lines that hold most of a document's text."""
+    heights = Counter[int]()
+    for piece in (piece for lines in pages for line in lines for piece in line):
+        heights[round(piece.height)] += len(piece.text)
+    return max(heights, key=heights.__getitem__, default=0)
+
+
+def is_large(line: Line, body_height: float) -> bool:
+    """Whether a line is set larger than the text, as a heading is."""
+    return line[0].height > _HEADING_SIZE * body_height
+
+
 def _runs(words: Iterable[Box]) -> Iterator[list[Box]]:
     """The runs of words that follow one another closely on a line."""
     run: list[Box] = []
@@ -83,6 +97,8 @@ def _joined(run: list[Box]) -> Box:
         run.sort(key=lambda word: -word.left)
         stretches = groupby(run, lambda word: not RIGHT_TO_LEFT.search(word.text) and word.text[0].isalnum())
         run = [word for rightward, words in stretches for word in list(words)[:: -1 if rightward else 1]]
+    else:
+        run.sort(key=lambda word: word.left)  # formulas are drawn in any order
     longest = max(run, key=lambda word: len(word.text))
     text = " ".join([word.text for word in run]).replace(" ^", "^")
     return Box(text, min(it.left for it in run), longest.bottom, max(it.right for it in run), longest.top)

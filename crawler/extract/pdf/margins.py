@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from crawler.extract.pdf.lines import Line
+from crawler.extract.pdf.lines import Line, is_large
 
 _MARGIN_LINES = 3
 _LEAST_GAP = 0.9  # of a line's height, between a margin's lines and the text
@@ -16,10 +16,11 @@ _PAGE_NUMBER = re.compile(r"[-– ]*(?:\d{1,4}|[ivx]{1,6})[-– ]*|page \d+(?: o
 Key = tuple[object, ...]
 
 
-def without_margins(pages: Sequence[list[Line]]) -> list[list[Line]]:
+def without_margins(pages: Sequence[list[Line]], body_height: float) -> list[list[Line]]:
     """The pages less the lines at their top and bottom that recur, unchanged or but for a page number."""
     margins = [
-        [(line, set(_keys(line, number))) for line in _margin(lines)] for number, lines in enumerate(pages)
+        [(line, set(_keys(line, number))) for line in _margin(lines) if not is_large(line, body_height)]
+        for number, lines in enumerate(pages)
     ]
     counts = Counter(key for margin in margins for key in set().union(*(keys for _, keys in margin)))
     least = 2 if len(pages) <= 2 * _LEAST_PAGES else _LEAST_PAGES
@@ -50,6 +51,8 @@ def _keys(line: Line, page: int) -> Iterator[Key]:
     yield height, "" if _PAGE_NUMBER.fullmatch(text) and not _NUMBER.search(text) else text
     for number in _NUMBER.finditer(text[:200]):
         yield height, text[: number.start()], int(number[0]) - page, text[number.end() :]
+        if number.start() == 0 or number.end() == len(text):  # beside a title that changes with the chapter
+            yield height, int(number[0]) - page
 
 
 def _text(line: Line) -> str:

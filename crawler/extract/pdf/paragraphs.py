@@ -1,20 +1,18 @@
 """From a PDF's lines to light Markdown: paragraphs rejoined, with headings and tables marked."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from crawler.extract.html.tables import names_columns
-from crawler.extract.pdf.lines import Line
+from crawler.extract.pdf.lines import Line, is_large
 from policies.text.scripts import FULL_WIDTH, HAN, KANA
 
 _BULLET = re.compile(r"[•◦▪●] ?|- |\d{1,2}[.)] [A-Z]")
 _UNSPACED = re.compile(f"[{FULL_WIDTH}{KANA}{HAN}]")
 _COMPOUND = re.compile(r"\b[^\W\d]+-[^\W\d]+")
 _SENTENCE_MARKS = tuple(".!?:。！？؟")
-_HEADING_SIZE = 1.15  # times the height of the body's lines
 _MAX_HEADING_CHARS = 120
 _CELL_GAP = 1.0  # times a line's height
 _PARAGRAPH_STEP = 1.4  # times the usual step from line to line
@@ -32,12 +30,8 @@ class Written(NamedTuple):
     opens_block: bool = False
 
 
-def as_text(pages: Sequence[list[Line]]) -> tuple[str, list[int]]:
+def as_text(pages: Sequence[list[Line]], body_height: float) -> tuple[str, list[int]]:
     """The text of all pages, and where each page begins in it. A sentence may run on from page to page."""
-    heights = Counter[int]()
-    for piece in (piece for lines in pages for line in lines for piece in line):
-        heights[round(piece.height)] += len(piece.text)
-    body_height = max(heights, key=heights.__getitem__, default=0)
     written = [list(_written(lines, body_height)) for lines in pages]
     compounds = {
         it.lower()
@@ -77,7 +71,7 @@ def _written(lines: list[Line], body_height: float) -> Iterator[Written]:
             continue
         for line, step in run:
             text, height = " ".join(piece.text for piece in line), line[0].height
-            is_heading = height > _HEADING_SIZE * body_height and 2 < len(text) <= _MAX_HEADING_CHARS
+            is_heading = is_large(line, body_height) and 2 < len(text) <= _MAX_HEADING_CHARS
             is_apart = step > _PARAGRAPH_STEP * max(usual_step, height)
             yield Written(
                 text, "heading" if is_heading else "text", height, len(text) >= full_chars, is_apart
@@ -91,10 +85,10 @@ def _cell_count(line: Line) -> int:
 
 
 def _table(lines: list[Line]) -> Iterator[Written]:
-    for number, line in enumerate(lines):
-        cells = [piece.text.replace("|", "\\|") for piece in line]
-        rule = "\n|" + " --- |" * len(cells) if not number and names_columns(cells) else ""
-        yield Written(f"| {' | '.join(cells)} |{rule}", "row", line[0].height)
+    first, *below = rows = [[piece.text.replace("|", "\\|") for piece in line] for line in lines]
+    rule = "\n|" + " --- |" * len(first) if names_columns(first, below) else ""
+    for cells in rows:
+        yield Written(f"| {' | '.join(cells)} |{rule * (cells is first)}", "row", lines[0][0].height)
 
 
 def _gap(line: Written, following: Written, compounds: set[str], *, turns_page: bool) -> str | None:

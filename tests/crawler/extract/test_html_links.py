@@ -93,6 +93,19 @@ def test_context_tells_what_the_target_is_about(html, context):
     assert [link.context for link in links if link.text == "pass"] == [context]
 
 
+def test_a_menu_gives_each_link_its_label_and_its_parent_item():
+    items = "".join(f"<li><a href=/{it} rel=tag><span>{it}</span></a>" for it in ("day", "week", "year"))
+    links = links_of(
+        f"<nav><ul><li><a href=/t>Tickets</a><ul>{items}</ul><li><a href=/ title=Home></a></nav>Hi"
+    )
+    assert [(link.text, link.context) for link in links] == [
+        ("Tickets", ""),
+        *((it, "Tickets") for it in ("day", "week", "year")),
+        ("Home", ""),
+    ]
+    assert (links[1].region, links[1].rel) == ("nav", {"tag"})
+
+
 def test_a_card_is_labelled_by_its_heading():
     (link,) = links_of("<a href=/a><p>New</p><h2>Fares</h2><p>What a crossing costs</p></a>")
     assert (link.text, link.context) == ("Fares", "New What a crossing costs")

@@ -89,6 +89,13 @@ def test_rows_that_differ_only_in_their_figures_are_no_running_header():
     assert text_of(*pages).count("Fare") == 3
 
 
+def test_a_header_that_changes_with_the_chapter_goes_and_a_slides_title_stays():
+    chapters = [[Text(f"Chapter {it} {n}", 50, 760), f"The {it} ferry sails."] for n, it in enumerate("ABC")]
+    slides = [[Text(f"Step {n}", 50, 760, 20), f"The {it} ferry sails."] for n, it in enumerate("ABC")]
+    assert "Chapter" not in text_of(*chapters)
+    assert text_of(*slides).count("## Step") == 3
+
+
 def test_an_exponent_is_marked():
     texts = [Text("About 10", 50, 700), Text("6", 107.6, 705, 8), Text("litres", 120, 700)]
     assert text_of(texts) == "About 10^6 litres"
