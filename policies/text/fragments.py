@@ -13,7 +13,7 @@ _END_BYTES = 24
 _MAX_TERM_BYTES = 300
 
 _WORD = re.compile(r"\w")
-_GAP = re.compile(r"\s{2,}|\t")  # a browser keeps these in code and folds them elsewhere
+_GAP = re.compile(r"\s{2,}|\t|~~")  # a browser folds such space outside code, and shows no ~~ marks
 # A term ends at a word boundary. In scripts without spaces, only punctuation is sure to be one.
 _PIECE = re.compile(r"[^ 。、，！？；：]+[ 。、，！？；：]*")
 
