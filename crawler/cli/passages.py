@@ -8,6 +8,7 @@ from rich.text import Text
 from crawler import CitedPassage
 from crawler.cli.excerpts import excerpt
 from crawler.exports.text import one_line, plain
+from policies.dates.evidence import FILE_TIME_SOURCES
 
 _INDENT = 3
 _READING_CELLS = 100
@@ -46,7 +47,8 @@ def _facts(passage: CitedPassage) -> str:
     if passage.published:
         facts.append(f"published {passage.published[:10]}")
     if passage.modified and passage.modified != passage.published:
-        facts.append(f"updated {passage.modified[:10]}")
+        verb = "file dated" if passage.modified_source in FILE_TIME_SOURCES else "updated"
+        facts.append(f"{verb} {passage.modified[:10]}")
     if not passage.published and not passage.modified:
         facts.append("undated")
     if passage.gone:

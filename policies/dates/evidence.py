@@ -54,6 +54,7 @@ _TRUST = {
     "last-modified": 0.3,
     "etag": 0.3,
 }
+FILE_TIME_SOURCES = frozenset({"last-modified", "etag"})  # they date the server's file, not its text
 _TRUST_IN_OTHERS = 0.3
 _TRUST_WITHOUT_ROLE = 0.8  # the most that a date earns when nothing says which of the two it is
 _TRUST_WITHOUT_DAY = 0.75  # a factor: /2021/04/ may be only the folder that a page was begun in

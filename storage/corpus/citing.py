@@ -6,6 +6,7 @@ from collections.abc import Collection
 from sqlalchemy import case, false, func, select
 
 from policies.text.fragments import passage_link
+from storage.corpus.deployments import without_deployment_dates
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, one_of, param
@@ -82,7 +83,7 @@ async def best_passages(
     ):
         if len(places[cluster]) <= MAX_ALSO_AT:
             places[cluster][url] = None
-    return [_cite(row, scorer, places) for row in found]
+    return await without_deployment_dates(tx, [_cite(row, scorer, places) for row in found])
 
 
 async def passages_at(
@@ -90,7 +91,8 @@ async def passages_at(
 ) -> list[CitedPassage]:
     """Read the passages at some places, each a URL's id, a question's id and an offset."""
     found = await tx.run(_PASSAGES_OF_PAGES, ids=list({place[0] for place in places}))
-    return [_cite(row[:-3], scorer, {}) for row in found if tuple(row[-3:]) in places]
+    cited = [_cite(row[:-3], scorer, {}) for row in found if tuple(row[-3:]) in places]
+    return await without_deployment_dates(tx, cited)
 
 
 def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPassage:
