@@ -260,11 +260,12 @@ leases = Table(
     _required("charged", Boolean),  # to the page budget
 )
 
-# Reports that wait for the one worker at a time that merges them into the frontier.
+# Reports that wait to be merged into the frontier, since another worker had locked their host.
 inbox = Table(
     "inbox",
     metadata,
     Column("id", Id, primary_key=True),
+    _required("origin", Text, "''"),
     _required("reports", Text),  # JSON
 )
 

@@ -61,6 +61,19 @@ class QuestionStats:
             self.pages_since_answer += 1
         self.best_score = max(self.best_score, best_score)
 
+    def rebase(self, before: "QuestionStats", theirs: "QuestionStats") -> None:
+        """Take in what other workers have counted since these statistics were `before`."""
+        self.links += theirs.links - before.links
+        for name in ("links_with_term", "tries_with_term", "cosines"):
+            versions = zip(*(getattr(each, name) for each in (self, before, theirs)), strict=True)
+            setattr(self, name, [ours + other - old for ours, old, other in versions])
+        self.best_score = max(self.best_score, theirs.best_score)
+        changed = {source: it for source, it in self.queries.items() if it != before.queries.get(source)}
+        self.queries = theirs.queries | changed
+        ours, old, other = (each.pages_since_answer for each in (self, before, theirs))
+        if ours == old or (ours is not None and old is not None and ours > old):  # we only counted on
+            self.pages_since_answer = None if other is None else other + (ours or 0) - (old or 0)
+
     def note_cosines(self, cosines: Sequence[float]) -> None:
         """Add links' cosines to the statistics. Links with one description, such as "node", count once."""
         count, total, squares = self.cosines

@@ -49,7 +49,7 @@ def _diff(old: str, new: str) -> list[Run]:
     before, after = _WORD.findall(old), _WORD.findall(new)
     is_long = max(len(before), len(after)) > _MAX_COMPARED_WORDS
     matcher = SequenceMatcher(None, [*map(str.strip, before)], [*map(str.strip, after)], autojunk=is_long)
-    runs = []
+    runs: list[Run] = []
     for operation, first, last, start, end in matcher.get_opcodes():
         if operation == "equal":
             is_last = last == len(before) and end == len(after)

@@ -3,25 +3,29 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
-from sqlalchemy import NullPool
+from sqlalchemy import ARRAY, NullPool, Text, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from policies.errors import StorageError, UsageError
 from storage import migrations
 from storage.db.backends import Location, RetryTransaction, Row, backend_for
-from storage.db.statements import Statement
+from storage.db.statements import Statement, param, try_lock
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# "annotate" adds what can be derived from a crawl, such as a search index, and lets the crawl run meanwhile.
+Mode = Literal["read", "annotate", "write", "create"]
 Work = Callable[Concatenate["Transaction", P], Awaitable[T]]
 
 _RETRY_SECONDS = 0.25
 _LONG_READ_SECONDS = 1.0
+_name = func.unnest(param("names", ARRAY(Text))).column_valued("name")
+_TRY_LOCKS = Statement(select(_name).where(try_lock(_name)))
 
 
 class Transaction:
@@ -50,9 +54,13 @@ class Transaction:
         if batch:
             await self._backend.each(self._driver, text, batch)
 
-    async def lock_frontier(self, *, wait: bool = True) -> bool:
+    async def lock_frontier(self) -> None:
         """Become the only transaction that adds or rescores links. It must come before any row lock."""
-        return await self._backend.lock_frontier(self._driver, wait=wait)
+        await self._backend.lock_frontier(self._driver)
+
+    async def try_locks(self, names: Collection[str]) -> set[str]:
+        """Lock those of some names that are free, without waiting, and return them. See `try_lock`."""
+        return {name for (name,) in await self.run(_TRY_LOCKS, names=list(names))} if names else set()
 
     async def live_workers(self) -> list[str]:
         return await self._backend.live_workers(self._driver)
@@ -77,7 +85,7 @@ class Database:
         self._snapshots = 0
         self._snapshot_copy: Any = None
         self._snapshot_watch: asyncio.Task[None] | None = None
-        self._is_closed = False
+        self._is_copy = self._is_closed = False
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` so that it takes effect once, even if the connection is lost while it commits."""
@@ -128,7 +136,7 @@ class Database:
         if not self._snapshots and self._connection:
             await self._persist(self._end_snapshot, once=True)
 
-    async def open(self, mode: Literal["read", "write", "create"]) -> None:
+    async def open(self, mode: Mode) -> None:
         """Connect, refuse what is not ours before changing anything, and bring the schema up to date.
 
         A reader changes nothing: it reads an older format from a private copy that it has upgraded.
@@ -141,13 +149,27 @@ class Database:
         revision = await self._persist(self._revision)
         if revision is None and mode != "create":
             raise UsageError(f"{self.name} holds no crawl; `forage crawl` starts one")
-        if mode != "read":
+        if mode in ("write", "create") or (mode == "annotate" and revision != migrations.HEAD):
             self.backend.acquire()
+        if mode != "read":
             await self._persist(lambda: self.backend.prepare_to_write(self._driver))
         elif revision != migrations.HEAD:
-            await self._persist(self._move_to_copy, once=True)
+            await self.move_to_copy()
         if revision != migrations.HEAD:
             await self.write(self._migrate)
+
+    async def move_to_copy(self) -> None:
+        """Go on in a private copy of the database, which may be written and ends with this connection."""
+
+        async def move() -> None:
+            copy = await self.backend.private_copy(self._driver)
+            if copy is not self._driver:
+                await self._disconnect()
+                self.engine = self._new_engine(async_creator=lambda: asyncio.sleep(0, copy))
+
+        if not self._is_copy:
+            await self._persist(move, once=True)
+            self._is_copy = True
 
     async def close(self) -> None:
         async with self._turn:
@@ -165,13 +187,6 @@ class Database:
         return create_async_engine(
             self.backend.url, poolclass=NullPool, isolation_level="AUTOCOMMIT", **options
         )
-
-    async def _move_to_copy(self) -> None:
-        """Go on in a private copy of the database, which ends with this connection."""
-        copy = await self.backend.private_copy(self._driver)
-        if copy is not self._driver:
-            await self._disconnect()
-            self.engine = self._new_engine(async_creator=lambda: asyncio.sleep(0, copy))
 
     async def _watch_snapshot(self) -> None:
         """Move a slow reader to a copy of its snapshot, once it stands in the way of a running crawl."""
@@ -266,7 +281,7 @@ class Database:
 
 
 @asynccontextmanager
-async def connect(location: Location, mode: Literal["read", "write", "create"]) -> AsyncIterator[Database]:
+async def connect(location: Location, mode: Mode) -> AsyncIterator[Database]:
     """Open a database for the length of a `with` block."""
     database = Database(location)
     try:

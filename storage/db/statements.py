@@ -14,6 +14,9 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from storage.schema import Stage, urls
 
+FRONTIER_LOCK = "hashtext('forage ' || current_schema())"
+_LOCKS = 1024  # that names are spread over, since a server has room for only some thousands
+
 
 class Compiled(NamedTuple):
     text: str
@@ -46,6 +49,16 @@ class now(FunctionElement[float]):
 
 class one_of(FunctionElement[bool]):
     """`one_of(column, values)`, where `values` is a list parameter or a subquery to run first."""
+
+    type = Boolean()
+    _is_implicitly_boolean = True
+
+
+class try_lock(FunctionElement[bool]):
+    """`try_lock(name)` on PostgreSQL: lock a name until the transaction ends, and tell whether that worked.
+
+    It fails while another transaction has the name, or has or awaits the lock on the whole frontier.
+    """
 
     type = Boolean()
     _is_implicitly_boolean = True
@@ -140,3 +153,10 @@ def _one_of_in_postgresql(element: one_of, compiler: SQLCompiler, **options: Any
     column, values = element.clauses
     left, right = compiler.process(column, **options), compiler.process(values, **options)
     return f"{left} = ANY({right})" if isinstance(values, BindParameter) else f"{left} = ANY(ARRAY{right})"
+
+
+@compiles(try_lock, "postgresql")
+def _try_lock_in_postgresql(element: try_lock, compiler: SQLCompiler, **options: Any) -> str:
+    slot = f"hashtext({compiler.process(element.clauses, **options)}) & {_LOCKS - 1}"
+    own = f"pg_try_advisory_xact_lock({FRONTIER_LOCK}, {slot})"
+    return f"CASE WHEN pg_try_advisory_xact_lock_shared({FRONTIER_LOCK}) THEN {own} ELSE false END"

@@ -1,6 +1,7 @@
 """A batch of changes to the frontier, held in memory, then scored and written together."""
 
 from collections.abc import Collection, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
@@ -15,6 +16,7 @@ from policies.ranking.relevance import QuestionStats
 from policies.ranking.stats import VisitStats
 from policies.reasons import Code, Reason
 from policies.urls import Key, paths, scope, traps
+from storage.db.backends import RetryTransaction
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, one_of, param, params, upserting
 from storage.frontier import rows
@@ -74,13 +76,14 @@ class Entry:
 
 
 class FrontierBatch:
-    """Changes to links, hosts and statistics. It belongs to the transaction with the frontier's lock."""
+    """Changes to links, hosts and statistics. Its transaction has locked the `origins`, or else all."""
 
-    def __init__(self, tx: Transaction, policy: FrontierPolicy) -> None:
-        self.tx, self.policy = tx, policy
+    def __init__(self, tx: Transaction, policy: FrontierPolicy, origins: set[str] | None = None) -> None:
+        self.tx, self.policy, self._origins = tx, policy, origins
         self.hosts: dict[int, Host] = {}
         self.entries: dict[str, Entry] = {}
         self.question_stats: list[QuestionStats] = []  # loaded only by those who change them
+        self._questions_as_loaded: list[QuestionStats] = []
         self.new_homes: set[int] = set()
         self._group_stats: dict[str, VisitStats] = {}
         self._changed_group_stats: set[str] = set()
@@ -93,23 +96,44 @@ class FrontierBatch:
     async def amend(self, changes: Iterable[tuple[StoredLink, Candidate]], *, reopen: bool = False) -> None:
         """Replace the evidence about stored links. With `reopen`, queue them whatever became of them."""
         changes = list(changes)
+        if self._origins is not None:  # the links of a host that another is merging keep their old scores
+            self._origins |= await self.tx.try_locks({it.origin for it, _ in changes} - self._origins)
+            if reopen and not self._origins.issuperset(it.origin for it, _ in changes):
+                raise RetryTransaction
+            changes = [each for each in changes if each[0].origin in self._origins]
         await self.load_hosts({stored.host_id for stored, _ in changes})
         for stored, link in changes:
             self.entries[stored.key] = Entry(self.hosts[stored.host_id], stored.path, link, stored, reopen)
 
+    async def load_questions(self) -> None:
+        """Load the questions' statistics, in order to change them."""
+        self.question_stats = await rows.load_question_stats(self.tx)
+        self._questions_as_loaded = [] if self._origins is None else deepcopy(self.question_stats)
+
     async def finish(self) -> None:
+        """Save everything, and rank the hosts that were touched."""
         await rows.rank_hosts(self.tx, await self.save())
+        await self.save_shared()
+
+    async def save_shared(self) -> None:
+        """Write the statistics that span hosts. It comes last, since others wait from here to the commit."""
+        changed = sorted(self._changed_group_stats)
+        await self.tx.each(
+            _SAVE_STATS, ({"key": key} | rows.values_of(self._group_stats[key]) for key in changed)
+        )
+        if self._questions_as_loaded:
+            current = await rows.load_question_stats(self.tx, lock=True)
+            for ours, before, theirs in zip(
+                self.question_stats, self._questions_as_loaded, current, strict=True
+            ):
+                ours.rebase(before, theirs)
+        await rows.save_question_stats(self.tx, self.question_stats)
 
     async def save(self, also_lock: Iterable[int] = ()) -> set[int]:
-        """Write everything, and return the ids of the hosts that are now locked and need ranking."""
-        await rows.save_question_stats(self.tx, self.question_stats)
+        """Write the links and hosts, and return the ids of the hosts that are now locked and need ranking."""
         self.policy.ranker.update(self.question_stats or await rows.load_question_stats(self.tx))
         await self.load_group_stats()
         await self._save_links()
-        await self.tx.each(
-            _SAVE_STATS,
-            ({"key": key} | rows.values_of(self._group_stats[key]) for key in self._changed_group_stats),
-        )
         locked = {*self.hosts, *also_lock}
         await rows.lock_hosts(self.tx, locked)
         await self.tx.each(_SAVE_HOST, map(self._host_values, self.hosts.values()))

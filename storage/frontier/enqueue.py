@@ -29,7 +29,7 @@ _CLOSE_QUEUE = Statement(
 
 async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
     """Take what was found into the batch, learn from it, and return how many URLs were new."""
-    batch.question_stats = await rows.load_question_stats(batch.tx)
+    await batch.load_questions()
     await batch.load_hosts({report.host_id for report in reports if report.host_id})
     for report in reports:
         if report.host_id:

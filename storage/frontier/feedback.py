@@ -122,7 +122,7 @@ async def steer(
     """Replace the further queries that `source` gave for a question, and score the best links again."""
     await tx.lock_frontier()
     batch = FrontierBatch(tx, policy)
-    batch.question_stats = await rows.load_question_stats(tx)
+    await batch.load_questions()
     await set_queries(batch, question_id, queries, source)
     await batch.finish()
 

@@ -1,7 +1,7 @@
 """Who is at work, and taking back the leases of those who are not.
 
 So that workers do not deadlock, every transaction locks rows in one order: services, workers,
-leases, urls, hosts, and last the crawl's own row.
+leases, urls, hosts, statistics, questions, and last the crawl's own row.
 """
 
 import time

@@ -168,14 +168,18 @@ class Report(NamedTuple):
     redirected: bool = False  # by the host, to the only one of `links`
     language: str = ""
     closed: Reason | None = None
+    origin: str = ""  # which must be locked to merge it
 
 
 def dumps(reports: Sequence[Report]) -> str:
-    return json.dumps(reports, separators=(",", ":"))
+    return json.dumps([each._asdict() for each in reports], separators=(",", ":"))
 
 
 def loads(text: str) -> list[Report]:
     return [
-        Report([Candidate(*link) for link in links], *rest)._replace(closed=closed and Reason.of(*closed))
-        for links, *rest, closed in json.loads(text)
+        Report(**each)._replace(
+            links=[Candidate(*link) for link in each["links"]],
+            closed=each["closed"] and Reason.of(*each["closed"]),
+        )
+        for each in json.loads(text)
     ]

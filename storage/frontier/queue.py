@@ -7,21 +7,20 @@ from typing import Any
 
 from sqlalchemy import select
 
+from policies import urls as url_policy
 from policies.politeness.delays import Politeness
 from policies.ranking.candidate import Candidate
 from policies.stopping import Budget
 from storage.corpus import rewrites, saving
 from storage.corpus.saving import Novelty
 from storage.db.database import Database, Transaction
-from storage.db.statements import Statement, inserting, later, now, one_of, param, params
-from storage.frontier import claiming, feedback, leasing, outcomes, rows
+from storage.db.statements import Statement, later, now, one_of, param, params
+from storage.frontier import claiming, feedback, leasing, merging, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.claiming import ClaimBatch
 from storage.frontier.enqueue import merge
 from storage.frontier.outcomes import Claim, Outcome, Report
-from storage.schema import REASON, Stage, hosts, inbox, leases, urls
-
-_INBOX_BATCH = 16
+from storage.schema import REASON, Stage, hosts, leases, urls
 
 _my_leases = one_of(leases.c.url_id, param("ids")) & (leases.c.worker == param("worker"))
 _END_LEASES = Statement(leases.delete().where(_my_leases).returning(leases.c.url_id, leases.c.holds_host))
@@ -41,9 +40,6 @@ _SAVE_ROBOTS = Statement(_the_host.values(**params("robots", "crawl_delay"), rob
 _ROBOTS = Statement(select(hosts.c.robots).where(hosts.c.id == param("host")))
 _SAVE_WAIVED = Statement(_the_host.values(params("waived")))
 _WAIVED = Statement(select(hosts.c.waived).where(hosts.c.id == param("host")))
-_POST = inserting(inbox, ["reports"])
-_oldest = select(inbox.c.id).order_by(inbox.c.id).limit(_INBOX_BATCH)
-_COLLECT = Statement(inbox.delete().where(one_of(inbox.c.id, _oldest.scalar_subquery())).returning(*inbox.c))
 _ANSWERING = Statement(
     select(hosts.c.origin).where(hosts.c.answered, hosts.c.failures == 0, hosts.c.reason.is_(None)).limit(3)
 )
@@ -145,9 +141,14 @@ class Frontier:
         update = [row for each in finished if (row := _host_row(each, holding[each.claim.url_id]))]
         waivers = [{"host": it.claim.host_id, "waived": " ".join(it.waived)} for it in finished if it.waived]
         requeued = {each.claim.host_id for each in finished if each.stage is Stage.QUEUED}
-        locked = await self._merge(
-            tx, reports, {*requeued, *(row["host"] for row in (*rests, *update, *waivers))}
-        )
+        changed = {*requeued, *(row["host"] for row in (*rests, *update, *waivers))}
+        reports, origins = await merging.take_turn(tx, reports) if tx.shared else (reports, None)
+        batch = FrontierBatch(tx, self._policy, origins)
+        if reports:
+            await merge(batch, reports)
+            changed = await batch.save(changed)
+        else:
+            await rows.lock_hosts(tx, changed)
         await tx.each(_REST_HOST, rests)
         await tx.each(_TELL_HOST, update)
         await tx.each(_SAVE_WAIVED, waivers)
@@ -159,25 +160,10 @@ class Frontier:
                 if each.robots
             ),
         )
-        await rows.rank_hosts(tx, locked)
+        await rows.rank_hosts(tx, changed)
+        await batch.save_shared()
         await leasing.charge(tx, -sum(not each.charged and not each.claim.for_robots for each in finished))
         return list(map(Committed, finished, novelties))
-
-    async def _merge(self, tx: Transaction, reports: list[Report], host_ids: set[int]) -> set[int]:
-        """Merge reports, or post them if another is merging. Lock `host_ids`; return all hosts locked."""
-        if not await tx.lock_frontier(wait=False):
-            if reports:
-                await tx.run(_POST, reports=outcomes.dumps(reports))
-            reports = []
-        elif tx.shared:
-            posts = sorted(map(tuple, await tx.run(_COLLECT)))
-            reports = [*(report for _, text in posts for report in outcomes.loads(text)), *reports]
-        if not reports:
-            await rows.lock_hosts(tx, host_ids)
-            return host_ids
-        batch = FrontierBatch(tx, self._policy)
-        await merge(batch, reports)
-        return await batch.save(host_ids)
 
     async def _on_leases(self, tx: Transaction, statement: Statement, claims: Sequence[Claim]) -> list[Any]:
         return (
@@ -211,11 +197,12 @@ def _host_row(outcome: Outcome, still_holding: bool) -> dict[str, Any] | None:
 def _report(outcome: Outcome, novelty: Novelty) -> Report:
     claim = outcome.claim
     links: Sequence[Candidate] = outcome.links
-    if outcome.attempted and outcome.stage is Stage.QUEUED:  # link itself has it scored again
+    if outcome.attempted and outcome.stage is Stage.QUEUED:  # reporting its own link has it scored again
         links = [claim.link._replace(sources=0, attempts=claim.link.attempts + 1)]
     was_asked = outcome.charged and not claim.for_robots
     return Report(
         links=links,
+        origin=url_policy.key(claim.link.url).origin,
         host_id=claim.host_id,
         path=claim.path,
         visited=was_asked and outcome.stage in (Stage.READ, Stage.FAILED),

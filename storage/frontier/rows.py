@@ -121,9 +121,8 @@ _RANK_HOSTS = Statement(
 )
 _QUESTION_COLUMNS = [field.name for field in fields(QuestionStats)]
 _JSON_COLUMNS = {"links_with_term", "tries_with_term", "cosines", "queries"}
-_QUESTION_STATS = Statement(
-    select(*(questions.c[name] for name in _QUESTION_COLUMNS)).order_by(questions.c.id)
-)
+_questions = select(*questions.c[tuple(_QUESTION_COLUMNS)]).order_by(questions.c.id)
+_QUESTION_STATS, _LOCK_QUESTIONS = Statement(_questions), Statement(_questions.with_for_update())
 _SAVE_QUESTION = upserting(questions, "id", _QUESTION_COLUMNS)
 
 
@@ -163,10 +162,10 @@ async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
         await tx.run(_RANK_HOSTS, ids=list(ids))
 
 
-async def load_question_stats(tx: Transaction) -> list[QuestionStats]:
+async def load_question_stats(tx: Transaction, *, lock: bool = False) -> list[QuestionStats]:
     return [
         QuestionStats(**_coded(dict(zip(_QUESTION_COLUMNS, row, strict=True)), json.loads))
-        for row in await tx.run(_QUESTION_STATS)
+        for row in await tx.run(_LOCK_QUESTIONS if lock else _QUESTION_STATS)
     ]
 
 

@@ -82,7 +82,7 @@ class Shortlist:
     async def _record_cosines(self, tx: Transaction, cosines: Mapping[int, Sequence[float]]) -> None:
         queued = await _give_back(tx, cosines)
         batch = FrontierBatch(tx, self._policy)
-        batch.question_stats = await rows.load_question_stats(tx)
+        await batch.load_questions()
         for question, found in zip(batch.question_stats, zip(*cosines.values(), strict=True), strict=False):
             question.note_cosines(found)
         self._policy.ranker.update(batch.question_stats)
@@ -101,7 +101,7 @@ async def _borrow(
     """Return those of the links that no other worker is scoring, or has just scored. They are now ours."""
     if not (wanted and tx.shared):
         return wanted
-    if not await tx.lock_frontier(wait=False):
+    if not await tx.try_locks(["scoring"]):
         return []
     taken = {one for (ids,) in await tx.run(_BORROWED, worker=tx.worker) for one in json.loads(ids)}
     free = await rows.load_links(tx, {each.id for each in wanted} - taken)

@@ -126,3 +126,31 @@ def test_it_can_be_copied_and_links_that_a_kill_left_marked_are_free_to_be_score
     with closing(sqlite3.connect(tmp_path / "copy.db")) as rows:
         found = rows.execute("SELECT similarity, reranker FROM urls WHERE stage = 0").fetchall()
     assert found == [(None, None)] * len(LATE)
+
+
+def test_links_that_waited_to_be_merged_are_read(postgres_db, site):
+    link = [
+        f"{site.url}/posted",
+        "",
+        "",
+        "",
+        0,
+        1,
+        1,
+        "loopback",
+        1,
+        0,
+        0,
+        0,
+        None,
+        None,
+        "",
+        "",
+        False,
+        0,
+        0,
+    ]
+    posted = json.dumps([[[link], 1, "/last", True, [[0, 0.9]], False, False, False, None]])
+    restore(postgres_db, site, f"INSERT INTO inbox (reports) VALUES ('{posted}')")
+    crawler.resume(postgres_db)
+    assert "/posted" in site.fetched

@@ -48,9 +48,8 @@ class Backend(ABC):
     async def prepare_to_write(self, connection: Any) -> None:
         """Set a connection up for writing, once the database is known to be ours."""
 
-    @abstractmethod
-    async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
-        """Become the one transaction that may merge links, until it ends."""
+    async def lock_frontier(self, connection: Any) -> None:  # noqa: B027
+        """Keep every other transaction from merging links, where writing does not do so anyway."""
 
     @abstractmethod
     async def live_workers(self, connection: Any) -> list[str]:

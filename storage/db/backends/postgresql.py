@@ -10,9 +10,9 @@ from sqlalchemy.exc import ArgumentError
 
 from policies.errors import ForageError, StorageError, UsageError
 from storage.db.backends.base import Backend, RetryTransaction, Row
+from storage.db.statements import FRONTIER_LOCK
 
 _FROZEN = "15s"  # well within a lease, since a frozen worker's locks may hold up the heartbeats of others
-_FRONTIER_LOCK = "hashtext('forage ' || current_schema())"
 _LIVE_WORKERS = "SELECT name FROM workers WHERE name IN (SELECT application_name FROM pg_stat_activity)"
 # The server's own timeout sees only a worker that froze between two statements, and not halfway through one.
 _EVICT_FROZEN = f"""
@@ -79,9 +79,8 @@ class PostgreSQL(Backend):
     async def prepare_to_write(self, connection: Any) -> None:
         pass
 
-    async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
-        function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
-        return bool(await connection.fetchval(f"SELECT {function}({_FRONTIER_LOCK})")) or wait
+    async def lock_frontier(self, connection: Any) -> None:
+        await connection.fetchval(f"SELECT pg_advisory_xact_lock({FRONTIER_LOCK})")
 
     async def live_workers(self, connection: Any) -> list[str]:
         return [name for (name,) in await connection.fetch(_LIVE_WORKERS)]

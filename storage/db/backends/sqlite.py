@@ -135,9 +135,6 @@ class SQLite(Backend):
             raise
         return copy
 
-    async def lock_frontier(self, connection: Any, *, wait: bool) -> bool:
-        return True  # a write transaction already has the whole file
-
     async def live_workers(self, connection: Any) -> list[str]:
         names = [name for (name,) in await self.rows(connection, "SELECT name FROM workers")]
         if self._lock:

@@ -50,6 +50,7 @@ def upgrade(op: Operations) -> None:
     _code_reasons(op)
     _name_score_parts(op)
     op.add_column("urls", _required("action", sa.Text, "''"))
+    _name_report_fields(op)
     _keep_history(op)
     _name_obstacles(op)
     _keep_plans_and_answers(op)
@@ -85,11 +86,19 @@ def _code_reasons(op: Operations) -> None:
     for table, other in others.items():
         op.add_column(table, sa.Column("reason_code", sa.Text))
         op.execute(f"UPDATE {table} SET reason_code = CASE {known} ELSE {other} END WHERE reason IS NOT NULL")
-    # What waits to be merged ends in the reason for which a host was closed, if it was.
+
+
+def _name_report_fields(op: Operations) -> None:
+    """A report that waited to be merged was a list, which ended in the reason why its host was closed."""
+    op.add_column("inbox", _required("origin", sa.Text, "''"))
+    names = ("links", "host_id", "path", "visited", "scores", "loss", "wall", "duplicate")
     inbox = sa.table("inbox", sa.column("id"), sa.column("reports"))
     for post_id, reports in op.get_bind().execute(sa.select(inbox)).all():
-        coded = [[*rest, closed and ["host_down", closed]] for *rest, closed in json.loads(reports)]
-        op.execute(inbox.update().where(inbox.c.id == post_id).values(reports=json.dumps(coded)))
+        named = [
+            dict(zip(names, values, strict=True), closed=closed and ["host_down", closed])
+            for *values, closed in json.loads(reports)
+        ]
+        op.execute(inbox.update().where(inbox.c.id == post_id).values(reports=json.dumps(named)))
 
 
 def _name_score_parts(op: Operations) -> None:

@@ -46,8 +46,8 @@ class Peer:
 async def peers(db, count, urls=(), **options):
     settings = Settings.of({"max_pages": 10_000, "delay": 0, "host_concurrency": 4} | options)
     async with AsyncExitStack() as stack:
-        # Opened for reading, a file lets several connections in, which then can race as a server's do.
-        modes = ["create", *["read"] * (count - 1)]
+        # Opened so, a file lets several connections in, which then can race as a server's do.
+        modes = ["create", *["annotate"] * (count - 1)]
         team = [Peer(await stack.enter_async_context(connect(db, mode)), settings) for mode in modes]
         await team[0].database.write(state.save_state, [QUESTION], {})
         await team[0].database.write(state.add_links, team[0].rules, list(map(Candidate, urls)))
