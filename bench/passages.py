@@ -25,12 +25,14 @@ from bench.webs import ROOT, SHARED
 from crawler.config.settings import Picking
 from crawler.extract.documents import read_document
 from crawler.models import Models, open_models
-from crawler.passages.cascade import pick_passages
+from crawler.page import Link, Page
+from crawler.passages.picking import outline_of, pick_passages
 from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
+from policies.answers.parts import parts_of
 from policies.passages.chunking import Chunking
-from policies.passages.fusion import MIN_SCORE
+from policies.passages.scores import ANSWER_SCORE, MIN_SCORE
 from policies.passages.selection import Passage
 from tests.labelled import passages as passage_sets
 from tests.labelled.passages import Case
@@ -50,23 +52,17 @@ class Forage:
     """Our picking, as a `Method`."""
 
     use_models: bool = True
-    thorough: bool = True
-    min_score: float = MIN_SCORE
+    min_score: float | None = None
+    best_so_far: float = 0.0  # the score of the best passage from other pages
     chunking: Chunking = "auto"
     chars: int | None = None  # in place of the case's own
 
     async def __call__(self, case: Case, models: Models) -> list[Passage]:
         picking = Picking(self.chars or case.chars, self.min_score, self.chunking)
+        page = Page("", case.title, case.text, [Link("", text) for text in case.link_texts])
+        best = {part.query: self.best_so_far for part in parts_of(case.question)}
         chosen = models if self.use_models else None
-        return await pick_passages(
-            case.question,
-            case.text,
-            picking,
-            chosen,
-            title=case.title,
-            link_texts=case.link_texts,
-            thorough=self.thorough,
-        )
+        return await pick_passages(case.question, await outline_of(page, picking), picking, chosen, best=best)
 
 
 async def cherry(case: Case, models: Models, chunking: Chunking) -> list[Passage]:
@@ -76,7 +72,7 @@ async def cherry(case: Case, models: Models, chunking: Chunking) -> list[Passage
 METHODS: dict[str, Method] = {
     "Forage": Forage(),
     "Forage, `min_score=0`": Forage(min_score=0),
-    "Forage, skimming": Forage(thorough=False),
+    "Forage, beside a probable answer from another page": Forage(best_so_far=ANSWER_SCORE),
     "Forage, `--models none`": Forage(use_models=False),
     "DeepResearch's cherry-pick, local embedder, naive chunks": partial(cherry, chunking="naive"),
     "The same with its own late chunking": partial(cherry, chunking="late"),

@@ -32,6 +32,7 @@ from crawler.fetch.base import Response as Response
 from crawler.models import Scorer as Scorer
 from crawler.page import Link as Link
 from crawler.page import Page as Page
+from policies.answers.verdicts import Verdict as Verdict
 from policies.dates.evidence import Dated as Dated
 from policies.errors import BudgetError as BudgetError
 from policies.errors import Fault as Fault

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from policies.passages.scores import LIKELY_ANSWER
+
 StopReason = Literal[
-    "answered", "exhausted", "max_pages", "max_tokens", "max_minutes", "interrupted", "error"
+    "answered", "unpromising", "exhausted", "max_pages", "max_tokens", "max_minutes", "interrupted", "error"
 ]
 
-LIKELY_ANSWER = 0.5  # low, since the answer to a paraphrased question seldom scores more
 _AS_GOOD = 0.02
+_PATIENCE_WITHOUT_ANSWER = 2  # times that with one, since giving up too soon costs the whole answer
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Budget:
     patience: int
     max_minutes: float | None = None
     named_only: bool = False  # pages go to URLs that the caller named, and to no link
+
+    @property
+    def patience_without_answer(self) -> int:
+        """How many pages in a row may hold nothing like an answer before the crawl gives up; 0 for any."""
+        return _PATIENCE_WITHOUT_ANSWER * self.patience
 
 
 def adds_to_answer(score: float, best_so_far: float) -> bool:
@@ -31,6 +38,7 @@ class Standing(NamedTuple):
     pages_left: int
     seconds: float
     pages_since_answer: int | None  # the least over all questions; None while one of them has no answer
+    pages_since_advance: int  # since a new passage last seemed to answer any question
     has_queued: bool
     has_requested: bool  # a queued URL was named by the user, or is due in a refresh
     is_idle: bool  # no fetch is under way, which might yet add links or give its page back
@@ -48,4 +56,6 @@ def decide(standing: Standing, budget: Budget) -> tuple[StopReason | None, bool]
         return "max_minutes", requested_only
     if not standing.refreshing and 0 < budget.patience <= (standing.pages_since_answer or 0):
         return None if standing.has_requested else "answered", True
+    if not standing.refreshing and 0 < budget.patience_without_answer <= standing.pages_since_advance:
+        return None if standing.has_requested else "unpromising", True
     return None, requested_only

@@ -6,6 +6,7 @@ No record holds a credential: those in its URLs are masked when it is made.
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from policies.answers.verdicts import Verdict
 from policies.politeness.obstacles import Obstacle
 from policies.research.plans import ResearchPlan
 from policies.stopping import StopReason as StopReason
@@ -40,6 +41,9 @@ class CitedPassage:
     modified_source: str | None
     modified_confidence: str | None
     gone: bool  # a refresh found the page removed
+    heading_path: tuple[str, ...] = ()  # all the headings above it, outermost first
+    columns: str = ""  # the header row, if it starts among the rows of a table
+    focus: int = 0  # where in `text` the stretch that scored best begins
 
     def __post_init__(self) -> None:
         for name in ("text", "title", "heading"):
@@ -116,6 +120,7 @@ class Status:
     passages: int  # repeats counted once
     undated_kept: int | None  # pages with passages but no date, when there is a date filter
     options: dict[str, Any]
+    verdicts: tuple[Verdict, ...]  # one for each question
     obstacle: Obstacle | None = None  # what most kept the crawl from the answer
     plans: tuple[ResearchPlan, ...] = ()  # of a language model, oldest first
 

@@ -86,6 +86,15 @@ questions = Table(
     _required("queries", Text, "'{}'"),  # JSON
 )
 
+# A question that Forage 0.1.0 stored has no row here, and its passages are kept and listed as they were then.
+progress = Table(
+    "progress",
+    metadata,
+    Column("question_id", Integer, primary_key=True, autoincrement=False),
+    _required("best", Text),  # JSON: the best score for each query of the question
+    _required("advanced_at", BigInteger, "0"),  # pages spent when a new passage last seemed to answer
+)
+
 hosts = Table(
     "hosts",
     metadata,
@@ -192,6 +201,7 @@ def _passage() -> list[Column[Any]]:
         _required("score", Double),
         _required("text_hash", Text),  # of the page text that the offsets count in
         _required("saved_at", Text),
+        _required("details", Text, "''"),  # a `storage.corpus.details.Details`
     ]
 
 

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from policies.ranking.candidate import Candidate
-from policies.ranking.relevance import QuestionStats
 from policies.ranking.score import LINK_PARTS
 from policies.research.plans import ResearchPlan
 from policies.text.credentials import redact
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, params
-from storage.frontier import rows
+from storage.frontier import progress, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.enqueue import merge
 from storage.frontier.outcomes import Report
@@ -80,7 +79,8 @@ async def save_state(tx: Transaction, asked: Sequence[str], settings: dict[str, 
         await tx.run(_SAVE_SETTINGS, settings=json.dumps(settings))
     else:
         await tx.run(_CREATE, id=1, settings=json.dumps(settings), score_parts=json.dumps(LINK_PARTS))
-    await rows.save_question_stats(tx, known + [QuestionStats(text) for text in asked[len(known) :]])
+    new = [await progress.begin(tx, at, asked[at]) for at in range(len(known), len(asked))]
+    await rows.save_question_stats(tx, known + new)
 
 
 async def add_plan(tx: Transaction, plan: ResearchPlan) -> None:
@@ -131,3 +131,4 @@ async def add_search_results(
 async def renew_patience(tx: Transaction) -> None:
     """Let a crawl that seemed answered read as many pages again."""
     await tx.run(_RENEW_PATIENCE)
+    await progress.renew(tx)

@@ -47,7 +47,7 @@ class Store:
 
 @cache
 def install(folder: Path) -> None:
-    """Put the cache in front of `Encoder.logits` and `Encoder.vectors`, through which all inference goes."""
+    """Put the cache in front of the methods of `Encoder` through which all inference goes."""
     folder.mkdir(parents=True, exist_ok=True)
     store, encoder = Store(folder / "model-outputs.db"), _encoder_class()
     logits, vectors = encoder.logits, encoder.vectors
@@ -59,6 +59,10 @@ def install(folder: Path) -> None:
     encoder.vectors = lambda model, groups: store.get(
         embedder_id(model), [tuple(group) for group in groups], lambda new: vectors(model, new)
     )
+    if late_matches := getattr(encoder, "late_matches", None):  # 0.1.0 has none
+        encoder.late_matches = lambda model, question, texts: store.get(
+            (embedder_id(model), question), texts, lambda new: late_matches(model, question, new)
+        )
 
 
 def _encoder_class() -> type:

@@ -11,7 +11,7 @@ from crawler.api.crawl import Keywords
 from crawler.api.portal import run_awaited, run_blocking
 from crawler.config.settings import Settings
 from crawler.engine import endings
-from crawler.engine.collector import page_facts
+from crawler.engine.collector import details_of, page_facts
 from crawler.engine.job import Job
 from crawler.engine.resources import Resources, open_resources
 from crawler.fetch.base import Request, Response, load_page
@@ -19,7 +19,7 @@ from crawler.fetch.gate import Gate
 from crawler.fetch.http.bodies import MAX_PDF_BYTES
 from crawler.fetch.status import raise_for_status, redirect_target
 from crawler.page import Page
-from crawler.passages.cascade import pick_passages
+from crawler.passages.picking import outline_of, pick_passages
 from crawler.services.quota import LocalQuota
 from policies import urls
 from policies.errors import Fault, PageError, UsageError
@@ -44,7 +44,8 @@ def pick(question: str, text: str, **options: Unpack[Keywords]) -> list[Passage]
         quota = LocalQuota(settings.budget.max_tokens)
         async with open_resources(job, settings.options, quota, own_text=True) as resources:
             asked = settings.question(job.question or "")
-            return await pick_passages(asked, text, settings.picking, resources.models)
+            outline = await outline_of(Page("", text=text), settings.picking)
+            return await pick_passages(asked, outline, settings.picking, resources.models)
 
     return run_blocking(run())
 
@@ -80,14 +81,8 @@ async def _pick_from(
                 )
         except PageError as error:
             raise PageError(error.fault, f"cannot read {fspath(source)}: {error}") from None
-        passages = await pick_passages(
-            asked,
-            page.text,
-            settings.picking,
-            resources.models,
-            title=page.title,
-            link_texts=(link.text for link in page.links),
-        )
+        outline = await outline_of(page, settings.picking)
+        passages = await pick_passages(asked, outline, settings.picking, resources.models)
         return _cite(asked, page, passages, resources.providers.scorer)
 
 
@@ -151,7 +146,7 @@ def _cite(question: str, page: Page, passages: Sequence[Passage], scorer: str) -
             end=passage.end,
             text_hash=facts.text_hash,
             gone=False,
-            **facts.date_fields(),
+            **facts.date_fields() | details_of(passage, page).cited_fields(passage.heading),
         )
         for number, passage in enumerate(passages, 1)
     ]

@@ -1,13 +1,15 @@
 """Reading a stored crawl, also while it runs."""
 
 import asyncio
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self, TypeVar
 
+from crawler.api.ordering import Ordering
 from crawler.api.portal import Portal, run_blocking
 from crawler.config.checks import checked_question
 from crawler.config.settings import Settings
@@ -17,7 +19,7 @@ from policies.errors import UsageError
 from policies.ranking.features import Ranker
 from storage import research, stats
 from storage import state as stored_state
-from storage.corpus import changes, citing
+from storage.corpus import changes, citing, results
 from storage.db import copying
 from storage.db.backends import Location
 from storage.db.database import Database, Transaction, connect
@@ -48,7 +50,7 @@ class Result:
 
     @cached_property
     def passages(self) -> list[CitedPassage]:
-        """Every saved passage, best first. They are read from the database on first use."""
+        """The results, best first. They are read from the database on first use."""
         with StoredCrawl(self._location) as crawl:
             return list(crawl.passages())
 
@@ -82,8 +84,14 @@ class StoredCrawl:
         """Return the crawl's progress and spending, and why it stopped."""
         return self._call(self._database.read(status, self._database.name))
 
-    def passages(self, question: str | None = None, limit: int | None = None) -> Iterator[CitedPassage]:
-        """Yield the passages best first, each once, as they stood when the first was read."""
+    def passages(
+        self, question: str | None = None, limit: int | None = None, min_score: float | None = None
+    ) -> Iterator[CitedPassage]:
+        """Yield the results, best first and each once, as they stood when the first was read.
+
+        Results leave out restatements, and weak passages beside which better ones were found. With a
+        `min_score`, every saved passage that reaches it is yielded instead, in order of score.
+        """
         _check_limit(limit or 0)
         with self._snapshot():
             crawl_state = self._crawl_state()
@@ -93,14 +101,9 @@ class StoredCrawl:
                 if question not in crawl_state.questions:
                     raise UsageError(f"{question!r} is not a question of this crawl")
                 asked = asked[crawl_state.questions.index(question) :][:1]
-            scorer, last, left = crawl_state.settings["routes"]["scorer"], None, limit
-            while left != 0:
-                size = min(left or citing.BATCH, citing.BATCH)
-                batch = self._call(self._database.read(citing.best_passages, scorer, asked, last, size))
-                yield from batch
-                if len(batch) < size:
-                    return
-                last, left = batch[-1], left and left - size
+            ordering = Ordering(self._read, crawl_state, min(limit or citing.BATCH, citing.BATCH))
+            found = ordering.results(asked) if min_score is None else ordering.by_score(asked, min_score)
+            yield from islice(found, limit)
 
     def changes(self) -> list[Change]:
         """Return what the latest refresh added, removed and failed to read."""
@@ -145,6 +148,9 @@ class StoredCrawl:
     def spending(self) -> dict[str, int]:
         """Return the paid tokens that each service was sent."""
         return self._call(self._database.read(stats.spending))
+
+    def _read(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
+        return self._call(self._database.read(work, *arguments))
 
     def _crawl_state(self) -> CrawlState:
         return self._call(self._database.read(_crawl_state, self._database.name))
@@ -211,6 +217,7 @@ async def status(tx: Transaction, name: str) -> Status:
         undated_kept=await stats.count_undated(tx) if is_filtered else None,
         options=crawl_state.settings["options"],
         plans=crawl_state.plans,
+        verdicts=await results.verdicts(tx, crawl_state.questions),
         obstacle=None if reason in (None, "interrupted", "error") else await losses.last_obstacle(tx),
     )
 

@@ -28,7 +28,9 @@ def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: i
         out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
         text = plain(_without_heading(passage))
         if best_lines:
-            text = excerpt(text, passage.question, best_lines if number == 1 else _RUNNER_UP_LINES, cells)
+            max_lines = best_lines if number == 1 else _RUNNER_UP_LINES
+            focus = max(0, passage.focus - (len(passage.text) - len(text)))
+            text = excerpt(text, passage.question, max_lines, cells, focus)
         lines = [line.plain for line in Text(text).wrap(out, cells)] if out.is_terminal else text.split("\n")
         out.print("\n".join((" " * _INDENT + line).rstrip() for line in lines), end="\n\n")
 

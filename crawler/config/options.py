@@ -79,8 +79,9 @@ class _Budgets(TypedDict, total=False):
     max_minutes: Annotated[float | None, Option(
         "Running time, counted across resumes.", "N", unset="no limit", limits=(0.001, 10**8))]
     patience: Annotated[int, Option(
-        "Stop after N pages that added nothing, once every question has an answer. 0 never stops early, "
-        "and is the default if `--max-pages` is given.", "N", default=25, limits=(0, 10**9))]
+        "Stop after N pages that added nothing, or twice as many while a question is not answered. "
+        "0 never stops early, and is the default if `--max-pages` is given.",
+        "N", default=25, limits=(0, 10**9))]
 
 
 class _Scope(TypedDict, total=False):
@@ -133,7 +134,7 @@ class _Models(TypedDict, total=False):
     models_url: Annotated[str | None, Option(
         "Another address for Jina's Embeddings and Rerank.", "URL", commands="refresh worker pick mcp")]
     rerank_model: Annotated[str | None, Option(
-        "Another reranker: a name, `NAME@REVISION` or a folder.", "NAME", commands="pick mcp")]
+        "A reranker for the best chunks: a name, `NAME@REVISION` or a folder.", "NAME", commands="pick mcp")]
     embedding_model: Annotated[str | None, Option(
         "Another embedding model, named in the same way.", "NAME", commands="pick mcp")]
     chunking: Annotated[Literal["auto", "none", "naive", "late", "long-late"], Option(

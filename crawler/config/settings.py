@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 from crawler.config.options import DEFAULTS, Options
 from policies.errors import UsageError
 from policies.passages.chunking import Chunking
-from policies.passages.fusion import MIN_SCORE
 from policies.politeness.delays import Politeness
 from policies.ranking.features import Preferences
 from policies.stopping import Budget
@@ -21,7 +20,7 @@ class Picking:
     """How much of a page to keep, and how its chunks are embedded."""
 
     page_chars: int = DEFAULTS["page_chars"]
-    min_score: float = MIN_SCORE
+    min_score: float | None = None  # None for a bar that rises from `MIN_SCORE` as better passages come
     chunking: Chunking = "auto"
 
 

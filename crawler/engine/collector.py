@@ -11,20 +11,20 @@ from crawler.engine.rereading import reread
 from crawler.fetch.base import Response
 from crawler.models import Models
 from crawler.page import Page
-from crawler.passages.cascade import pick_passages
+from crawler.passages.picking import outline_of, pick_passages
 from policies.dates.evidence import Evidence, Role, weigh
 from policies.passages import revisions
+from policies.passages.scores import LIKELY_ANSWER
+from policies.passages.selection import Passage
 from policies.ranking import versions
-from policies.ranking.candidate import Tier
 from policies.ranking.freshness import last_updated, within
 from policies.reasons import Code, Reason
-from policies.stopping import LIKELY_ANSWER
 from policies.text import credentials
 from policies.urls import traps
+from storage.corpus.details import Details
 from storage.frontier.outcomes import Claim, NewPassage, Outcome, PageFacts
 from storage.schema import Stage
 
-_THOROUGH_PAGES = 60
 _MAX_VALIDATOR_CHARS = 500
 _LISTED_DATES: dict[str, Role] = {
     "sitemap": "modified",
@@ -39,7 +39,6 @@ class PassageCollector:
 
     def __init__(self, questions: Sequence[str], settings: Settings, models: Models | None) -> None:
         self._questions, self._settings, self._models = questions, settings, models
-        self._pages_read = 0
 
     async def collect(self, claim: Claim, page: Page, response: Response) -> Outcome:
         """Return the outcome of a page that was read, with its facts and its new passages."""
@@ -67,25 +66,22 @@ class PassageCollector:
         return await asyncio.to_thread(reread, outcome, page, searched) if known else outcome
 
     async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
-        """Pick passages for the questions from `first_question` on. Only early pages get the full cascade."""
-        self._pages_read += 1
-        thorough = self._pages_read <= _THOROUGH_PAGES or claim.link.tier > Tier.FOUND
+        """Return the page's passages for each question from `first_question` on."""
+        questions, picking = list(enumerate(self._questions))[first_question:], self._settings.picking
+        if not questions:
+            return []
         weight = 1.0 if claim.link.is_typed else versions.authority(page.url, page.canonical, page.robots)
-        return [
-            NewPassage(
-                asked, it.start, it.end, it.text, it.heading, page.pdf_page(it.start), it.score * weight
-            )
-            for asked in range(first_question, len(self._questions))
-            for it in await pick_passages(
-                self._questions[asked],
-                page.text,
-                self._settings.picking,
-                self._models,
-                title=page.title,
-                link_texts=(link.text for link in page.links),
-                thorough=thorough,
-            )
-        ]
+        outline, passages = await outline_of(page, picking), []
+        for asked, question in questions:
+            best = claim.best.get(asked, {question: 0.0})
+            if any(each.question_id == asked for each in claim.saved):  # its own may have set the bar
+                best = dict.fromkeys(best, 0.0)
+            for it in await pick_passages(question, outline, picking, self._models, best=best):
+                part_scores = {query: score * weight for query, score in it.part_scores.items()}
+                details = details_of(it, page, None if best.keys() == {question} else part_scores)
+                place = it.start, it.end, it.text, it.heading, page.pdf_page(it.start)
+                passages.append(NewPassage(asked, *place, it.score * weight, details.dumps()))
+        return passages
 
     def _in_range(self, facts: PageFacts) -> bool:
         """Tell whether a page is within `--since` and `--until`. One with no date is."""
@@ -114,6 +110,19 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
         published=page.published,
         modified=page.modified,
         line_hashes=revisions.line_hashes(page.text),
+    )
+
+
+def details_of(passage: Passage, page: Page, part_scores: Mapping[str, float] | None = None) -> Details:
+    """Return what is to be kept of a passage besides its text, place and score."""
+    published, modified = dates = page.dates_at(passage.start)
+    flat_dates = [*(published or [None] * 3), *(modified or [None] * 3)]
+    return Details(
+        heading_path=passage.heading_path if len(passage.heading_path) > 1 else None,
+        columns=passage.columns or None,
+        focus=passage.focus or None,
+        part_scores=part_scores,
+        dates=None if dates == (page.published, page.modified) else flat_dates,
     )
 
 

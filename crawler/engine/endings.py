@@ -71,8 +71,12 @@ def _ending(reason: str, budget: Budget, *, refresh: bool) -> tuple[str, str]:
         return "Only the chosen URLs were asked for.", more_pages
     return {
         "answered": (
-            f"The question seems answered, and {budget.patience:,} more pages added nothing.",
+            f"The question is answered, and {budget.patience:,} more pages added nothing.",
             "Resume with --patience 0 to read on.",
+        ),
+        "unpromising": (
+            f"Nothing promising is left: the last {budget.patience_without_answer:,} pages added nothing.",
+            "Give a seed nearer to the answer, or resume with --patience 0 to read on.",
         ),
         "exhausted": ("Every page within reach has been read.", ""),
         "max_pages": (

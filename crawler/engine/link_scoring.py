@@ -59,7 +59,7 @@ class LinkScorer:
         try:
             if weights["similarity"] and not self._models.is_custom:
                 await self._embed()
-            if weights["reranker"]:
+            if weights["reranker"] and self._models.has_reranker:
                 await self._rerank()
         except (BudgetError, OutageError):  # the links go on without; visits will meet the same trouble
             self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS

@@ -169,7 +169,7 @@ async def load_models(
             on_event=on_event,
         )
     except ModelError as error:
-        if providers.scorer or options["rerank_model"]:
+        if providers.scorer or options["rerank_model"] or options["embedding_model"]:
             raise
         on_event(Notice(f"Going on with lexical scores alone: {error}"))
         return replace(providers, models="none", scorer=LEXICAL), None

@@ -6,10 +6,10 @@ from cachetools import LRUCache
 
 from crawler.page import Page
 from policies.errors import Fault, PageError
+from policies.passages.scores import LIKELY_ANSWER
 from policies.politeness import delays
 from policies.politeness.soft_errors import Signature, page_signature, redirect_signature
 from policies.reasons import Code, Reason
-from policies.stopping import LIKELY_ANSWER
 from policies.urls import paths
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage

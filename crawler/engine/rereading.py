@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.page import Page
-from policies import stopping
 from policies.passages.revisions import NewText, Stretch
+from policies.passages.scores import LIKELY_ANSWER
 from policies.politeness import outages
 from policies.politeness.outages import Rewrite
 from storage.frontier.outcomes import NewPassage, Outcome, Revision, SavedPassage
@@ -52,18 +52,18 @@ def _revise(
     edited: list[Stretch] = []
     for each in saved:
         if found := text.find(each.text):
-            stretch = Stretch(found.start, found.end, each.score, each.heading)
+            stretch = Stretch(found.start, found.end, each.score, each.heading, each.details)
             if found.intact:
                 standing[each] = stretch
             else:
                 edited.append(stretch)
-    picked = [Stretch(each.start, each.end, each.score, each.heading) for each in picks]
+    picked = [Stretch(each.start, each.end, each.score, each.heading, each.details) for each in picks]
     new = text.additions(list(standing.values()), edited, picked)
     kept = {each: at for each, at in standing.items() if not any(n.start <= at.start < n.end for n in new)}
     asked = (saved or picks)[0].question_id
     added = [
-        NewPassage(asked, start, end, page.text[start:end], heading, page.pdf_page(start), score)
-        for start, end, score, heading in new
+        NewPassage(asked, start, end, page.text[start:end], heading, page.pdf_page(start), score, details)
+        for start, end, score, heading, details in new
     ]
     moved = [
         each._replace(start=start, end=end, pdf_page=page.pdf_page(start))
@@ -79,7 +79,7 @@ def _rewrite(outcome: Outcome, page: Page, text: NewText) -> Rewrite | None:
     assert known
     best_before = max((each.score for each in claim.saved), default=0.0)
     best = max((each.score for each in outcome.passages), default=0.0)
-    answers = best >= stopping.LIKELY_ANSWER or best >= best_before > 0
+    answers = best >= LIKELY_ANSWER or best >= best_before > 0
     same_title, is_long = page.title == known.title, len(page.text) > outages.NOTICE_CHARS
     if (answers and not claim.refreshing) or (same_title and is_long and not claim.saved):
         return None  # nothing is at stake

@@ -11,6 +11,7 @@ from policies import urls
 # The stored sentences name options of the command line, which an agent does not have.
 _STOPS: dict[StopReason | None, str] = {
     None: "It is still running.",
+    "unpromising": "It stopped because nothing promising was left.",
     "answered": "It stopped because new pages added nothing.",
     "exhausted": "Every page within reach has been read.",
     "max_pages": "The page budget is spent; `follow_up` and `read_urls` go on.",

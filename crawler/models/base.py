@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from policies.errors import ModelError
 from policies.passages.chunking import Chunking
@@ -12,35 +12,58 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from crawler.models.local.token_table import TokenTable
+
     Vector = NDArray[np.float32]
 else:
     Vector = Any
 
 
 class Backend(Protocol):
+    """A place where an embedder runs, and perhaps a reranker."""
+
     name: str
     context_tokens: int  # the most that the embedder reads at once
     chunking: Chunking  # what "auto" means here
-    calibrated: bool  # we have measured what this embedder's cosines mean
+    calibrated: bool  # its cosines are on the default embedder's scale
+    has_reranker: bool
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
-        """A score from 0 to 1 for each text."""
+        """Return a score from 0 to 1 for each text."""
 
     async def embed_question(self, question: str) -> Vector: ...
 
     async def embed(self, groups: Sequence[Sequence[str]]) -> list[list[Vector]]:
-        """A vector for each text, which has seen the other texts of its group."""
+        """Return a vector for each text, which has seen the other texts of its group."""
 
     async def count_tokens(self, texts: Sequence[str]) -> list[int]: ...
 
     async def close(self) -> None: ...
 
 
+class LateMatch(NamedTuple):
+    """How one text matches a question."""
+
+    cosine: float  # as wholes
+    strengths: Vector  # for each token of the question, its best cosine with one of the text or its context
+    in_context: Vector  # the same for the context alone
+
+
+@runtime_checkable
+class TokenBackend(Protocol):
+    """A backend whose embedder can be looked into, token by token. Picking prefers that to a cosine."""
+
+    token_table: "TokenTable | None"  # None if the picker's weights were not fitted for this embedder
+
+    async def late_matches(self, question: str, texts: Sequence[tuple[str, str]]) -> list[LateMatch]:
+        """Return a match for each pair of a context and a text."""
+
+
 Scorer = Callable[[str, list[str]], Iterable[float] | Awaitable[Iterable[float]]]
 
 
 async def call_scorer(scorer: Scorer, question: str, texts: Sequence[str]) -> list[float]:
-    """Call it without blocking the loop, and check what it gives."""
+    """Return a scorer's scores, checked. It is called without blocking the loop."""
     given = await asyncio.to_thread(scorer, question, list(texts))
     if inspect.isawaitable(given):
         given = await given

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from crawler.events import Listener, ignore
-from crawler.models.base import Backend, Scorer, Vector, call_scorer
+from crawler.models.base import Backend, LateMatch, Scorer, TokenBackend, Vector, call_scorer
 from crawler.models.memo import Memo
 from crawler.services.jina import JinaClient
 from policies.errors import UsageError
@@ -18,13 +18,16 @@ _OVERLAP_TOKENS = 256
 
 
 class Models:
-    """A reranker, and an embedder that is loaded when first needed. They belong to one event loop."""
+    """An embedder and perhaps a reranker, or a user's scorer as both. They belong to one event loop."""
 
     def __init__(self, source: Backend | Scorer) -> None:
         self._source = source
         self.is_custom = callable(source)
         self.name = "custom" if callable(source) else source.name
         self.chunking: Chunking = "naive" if callable(source) else source.chunking
+        self.has_reranker = callable(source) or source.has_reranker
+        self.token_table = source.token_table if isinstance(source, TokenBackend) else None
+        self._late_matches: Memo[LateMatch] = Memo(_REMEMBERED_TEXTS)
         self._scores: Memo[float] = Memo(_REMEMBERED_SCORES)
         self._vectors: Memo[Vector] = Memo(_REMEMBERED_TEXTS)
         self._late_vectors: Memo[list[Vector]] = Memo(_REMEMBERED_RUNS)
@@ -35,7 +38,7 @@ class Models:
         return not callable(self._source) and self._source.calibrated
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
-        """How well each text answers the question, from 0 to 1."""
+        """Return how well each text answers the question, from 0 to 1. It needs `has_reranker`."""
         source = self._source
 
         async def score(new: list[str]) -> list[float]:
@@ -49,7 +52,7 @@ class Models:
     async def similarity(
         self, question: str, texts: Sequence[str], chunking: Chunking = "naive"
     ) -> list[float]:
-        """The cosine between the question and each text. Unless naive, the texts are one page's, in order."""
+        """Return each text's cosine with the question. Unless naive, the texts are one page's, in order."""
         source = self._source
         if callable(source):
             return await self.rerank(question, texts)
@@ -63,8 +66,25 @@ class Models:
         cosines = (_cosine(asked, vector) for vector in await self._embed(source, present, chunking))
         return [next(cosines) if text.strip() else 0.0 for text in texts]
 
+    async def token_similarity(self, question: str, texts: Sequence[str]) -> list[float] | None:
+        """Return the share of the question that each text matches, or None if there is no `token_table`.
+
+        It runs no model, so it can choose among thousands of short texts.
+        """
+        if not (self.token_table and texts):
+            return [] if self.token_table else None
+        strengths, rarities = self.token_table.matches(question, texts)
+        shares: list[float] = ((strengths * rarities).sum(axis=1) / rarities.sum()).tolist()
+        return shares
+
+    async def late_matches(self, question: str, texts: Sequence[tuple[str, str]]) -> list[LateMatch]:
+        """Return how each pair of a context and a text matches the question. It needs a `token_table`."""
+        source = cast(TokenBackend, self._source)
+        return await self._late_matches.get(question, texts, lambda new: source.late_matches(question, new))
+
     async def close(self) -> None:
-        await asyncio.gather(self._scores.close(), self._vectors.close(), self._late_vectors.close())
+        memos = self._scores, self._vectors, self._late_vectors, self._late_matches
+        await asyncio.gather(*(memo.close() for memo in memos))
         if not callable(self._source):
             await self._source.close()
 
@@ -96,7 +116,7 @@ async def open_models(
     scorer: Scorer | None = None,
     on_event: Listener = ignore,
 ) -> Models | None:
-    """The models of a choice, or a user's `scorer` in their place. Without a reranker, `ModelError`."""
+    """Return the models of a choice, or a user's `scorer` in their place. It may raise `ModelError`."""
     if scorer is not None:
         return Models(scorer)
     if choice == "none":

@@ -14,7 +14,7 @@ from crawler.services.jina import JinaClient
 from crawler.services.quota import estimate_tokens
 from policies.errors import ServiceError
 from policies.passages.chunking import Chunking, macro_chunks
-from policies.passages.fusion import log_odds
+from policies.passages.scores import log_odds
 
 API_URL = "https://api.jina.ai"
 RERANK_MODEL = "jina-reranker-v2-base-multilingual"
@@ -38,6 +38,7 @@ class JinaBackend:
     name = "jina"
     context_tokens = 8192 - _PREFIX_TOKENS
     calibrated = False
+    has_reranker = True
 
     def __init__(
         self, client: JinaClient, url: str | None, rerank_model: str | None, embedding_model: str | None

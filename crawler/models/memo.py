@@ -23,7 +23,7 @@ class Memo(Generic[_Value]):
         items: Sequence[_Item],
         compute: Callable[[list[_Item]], Coroutine[Any, Any, list[_Value]]],
     ) -> list[_Value]:
-        """The value of each item, calling `compute` once, for those not seen in this scope."""
+        """Return the value of each item, calling `compute` once, for those not seen in this scope."""
         keys = [hash((scope, item)) for item in items]  # 64 bits in place of the text
         missing = {key: item for key, item in zip(keys, items, strict=True) if not self._holds(key)}
         if missing:

@@ -1,165 +1,195 @@
-"""Picks the passages of one page: words first, then embeddings, then the reranker, each on fewer chunks."""
+"""Scores the chunks of a page in stages: a cheap match for all of them, then models for the promising few."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Mapping, Sequence
 
-from crawler.config.settings import Picking
+import numpy as np
+
 from crawler.models import Models
-from policies.passages.chunking import CHUNK_CHARS, Chunking, in_context
-from policies.passages.fusion import ANSWER_COSINE, NEAR_COSINE, Fusion, log_odds
-from policies.passages.matching import Matches, match
-from policies.passages.selection import Passage, assemble
-from policies.text.query import language_of, query_for
+from policies.passages import weights
+from policies.passages.chunking import Chunking
+from policies.passages.features import Array, Coverage, Features, texts_to_match, word_matches
+from policies.passages.outline import Outline
+from policies.passages.scores import log_odds
+from policies.passages.selection import RIVALS_LAG
+from policies.text.query import query_for
 
-_INLINE_CHARS = 50_000  # matching more would hold up the event loop for several milliseconds
-_LEAST_CHUNK_CHARS = 80
-_SMALL_PAGE_CHARS = 3000  # cheap enough for models to read even if it shares no word with the question
+_INLINE_CHARS = 100_000  # matching more would hold up the event loop for several milliseconds
 
-# How many chunks each model reads.
-_EMBEDDED_FIRST, _EMBEDDED_USUALLY, _EMBEDDED_AT_MOST = 12, 32, 96
-_EMBEDDED_LATE, _EMBEDDED_LATE_IF_PROMISING = 24, 80
-_RERANKED_BESIDE_COSINES = 2
-_RERANKED = 10
-_RERANKED_ACROSS_LANGUAGES = 20  # the reranker knows more languages than the embedder
-_SKIMMED = 3
-_SKIMMED_IF_PROMISING = 6
+# How far a chunk's first estimate may fall short, in log-odds, for the embedder to read it all the same.
+# Words miss more than the token table does.
+_SLACK: Mapping[weights.Evidence, float] = {"token_table": 0.5, "words": 1.0}
+_RERANKERS_SLACK = 1.0
+
+_SHORTLISTED = 4  # times the number that the embedder may read
+_LONG_SHOTS = 3
+_RERANKED = 8
 _SCORED_BY_USER = 512
-_EMBEDDED_BYTES = 90_000  # where words are no guide; a second or so of one core
-
-_CLEAR_COSINE = ANSWER_COSINE + 0.02
-_STRONG_WORD_ODDS = 0.4
-_WITHIN_RERANKERS_REACH = 2 / 3  # of the least score that is kept
+_SAMPLED_FIRST, _SAMPLED_AT_MOST = 16, 256  # of a page in another language, when there is no token table
+_SAMPLES_SLACK = 2.0
 
 
-async def pick_passages(
-    question: str,
-    text: str,
-    picking: Picking,
-    models: Models | None,
-    *,
-    title: str = "",
-    link_texts: Iterable[str] = (),
-    thorough: bool = True,
-) -> list[Passage]:
-    """The passages of `text` that bear on the question, best first.
+class Cascade:
+    """One page on its way through the stages, for one query.
 
-    `link_texts` are those of the page's links, by which a table of contents is known.
-    Unless `thorough`, models see only a few chunks, and only if the question's words are in them.
+    How closely it is read depends only on how near it comes to `least`, the score that is worth having. The
+    embedder reads up to `most_read` chunks, or a very few if they come near only `long_shot`.
     """
-    query = query_for(question)
-    foreign = models is not None and language_of(text) != query.language
-    least_odds = log_odds(picking.min_score * _share_asked_of_words(models, thorough or foreign))
-    arguments = query, text, title, least_odds, max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars))
-    matches = match(*arguments) if len(text) <= _INLINE_CHARS else await asyncio.to_thread(match, *arguments)
-    if not matches.chunks or max(matches.odds) < least_odds:
-        return []
 
-    cascade = _Cascade(question, text, title, picking, matches, foreign)
-    if models and models.is_custom:
-        await cascade.ask_scorer(models)
-    elif models:
-        if picking.min_score and not (foreign or matches.shares_a_word or len(text) <= _SMALL_PAGE_CHARS):
-            return []
-        await (cascade.read(models) if thorough else cascade.skim(models))
-    return cascade.passages(link_texts)
+    def __init__(self, query: str, outline: Outline, least: float, long_shot: float, most_read: int) -> None:
+        self._query, self._outline, self._most_read = query, outline, most_read
+        self._least, self._long_shot = (log_odds(it) if it else -math.inf for it in (least, long_shot))
 
-
-def _share_asked_of_words(models: Models | None, look_anyway: bool) -> float:
-    """The share of the least score that a page must reach on words alone, or be dropped unseen."""
-    if models is None:
-        return 1.0
-    return 0.0 if look_anyway or models.is_custom else 0.8
-
-
-class _Cascade:
-    """One page on its way through the models."""
-
-    def __init__(
-        self, question: str, text: str, title: str, picking: Picking, matches: Matches, foreign: bool
-    ) -> None:
-        self._question, self._text, self._title, self._picking = question, text, title, picking
-        self._foreign = foreign  # the page is not in the question's language
-        self._best_word_odds = max(matches.odds)
-        self._fusion = Fusion(matches, len(text), foreign=foreign)
-
-    def passages(self, link_texts: Iterable[str]) -> list[Passage]:
-        picking = self._picking
-        return assemble(self._text, self._fusion, picking.page_chars, picking.min_score, link_texts)
-
-    async def read(self, models: Models) -> None:
-        fusion = self._fusion
-        if self._cosines_score(models) or len(fusion.chunks) > _RERANKED:  # else the reranker reads them all
-            self._add_cosines(models, await self._survey(models))
-        if not fusion.has_cosines:
-            await self._rerank(models, fusion.best(_RERANKED))
-        elif max(fusion.scores()) >= self._picking.min_score * _WITHIN_RERANKERS_REACH:
-            count = _RERANKED_ACROSS_LANGUAGES if self._foreign else _RERANKED_BESIDE_COSINES
-            await self._rerank(models, fusion.best(count))
-
-    async def skim(self, models: Models) -> None:
-        promising = self._best_word_odds > _STRONG_WORD_ODDS
-        best = self._fusion.best(_SKIMMED_IF_PROMISING if promising else _SKIMMED)
-        if self._cosines_score(models):  # at half the reranker's cost
-            self._add_cosines(models, await self._cosines(models, best))
-        if not self._fusion.has_cosines:
-            await self._rerank(models, best)
-
-    async def ask_scorer(self, models: Models) -> None:
-        """A user's scorer may value what words do not, so it sees as many chunks as is sensible."""
-        shown = sorted(self._fusion.best(_SCORED_BY_USER))
-        scores = await models.rerank(self._question, self._bodies(shown))
-        self._fusion.overrule(dict(zip(shown, scores, strict=True)))
-
-    async def _survey(self, models: Models) -> dict[int, float]:
-        if self._foreign:
-            return await self._survey_everywhere(models)
-        if not self._cosines_score(models):
-            promising = self._best_word_odds > _STRONG_WORD_ODDS
-            count = _EMBEDDED_LATE_IF_PROMISING if promising else _EMBEDDED_LATE
-            return await self._cosines(models, self._fusion.best(count))
-        # Down the order that words give, for as long as an answer seems near but not yet found.
-        cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_FIRST))
-        if max(cosines.values()) < _CLEAR_COSINE:
-            cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_USUALLY))
-        if NEAR_COSINE <= max(cosines.values()) <= ANSWER_COSINE:
-            cosines = await self._cosines(models, self._fusion.best(_EMBEDDED_AT_MOST))
-        return cosines
-
-    async def _survey_everywhere(self, models: Models) -> dict[int, float]:
-        """Words are no guide, so embed the whole page or, if it is huge, a sample and its best parts."""
-        fusion = self._fusion
-        some = self._in_context(fusion.best(_RERANKED))
-        affordable = _EMBEDDED_BYTES * len(some) // len("".join(some).encode(errors="replace"))
-        if len(fusion.chunks) <= affordable:
-            return await self._cosines(models, range(len(fusion.chunks)))
-        sampled = await self._cosines(models, fusion.sample(affordable * 2 // 3))
-        return sampled | await self._cosines(models, fusion.near_best(sampled, affordable // 3))
-
-    async def _cosines(self, models: Models, indices: Iterable[int]) -> dict[int, float]:
-        in_order = sorted(indices)
-        chunking = self._chunking(models)
-        texts = self._in_context(in_order) if chunking == "naive" else self._bodies(in_order)
-        return dict(zip(in_order, await models.similarity(self._question, texts, chunking), strict=True))
-
-    def _add_cosines(self, models: Models, cosines: dict[int, float]) -> None:
-        if self._cosines_score(models):  # asked again, since the embedder may have failed to load
-            self._fusion.add_cosines(cosines, query_for(self._question).language)
+    async def scores(self, models: Models | None, chunking: Chunking = "auto") -> Array:
+        """Return a score from 0 to 1 for each chunk."""
+        await self._match(models)
+        if models is None:
+            odds = self._with_flaws(self._shortlist(self._least))
+        elif models.is_custom:
+            return await self._ask_scorer(models)
         else:
-            self._fusion.add_relative_cosines(cosines)
+            odds = await self._read(models, models.chunking if chunking == "auto" else chunking)
+        scores: Array = 0.5 + 0.5 * np.tanh(odds / 2)
+        return scores
 
-    def _cosines_score(self, models: Models) -> bool:
-        return models.calibrated and self._chunking(models) == "naive"
+    async def _match(self, models: Models | None) -> None:
+        """Estimate every chunk by the token table, or by words if there is none."""
+        query, texts = self._query, texts_to_match(self._outline)
+        table = models.token_table if models else None
+        self._evidence: weights.Evidence = "token_table" if table else "words"
 
-    def _chunking(self, models: Models) -> Chunking:
-        return models.chunking if self._picking.chunking == "auto" else self._picking.chunking
+        def cover() -> tuple[Coverage, Features]:
+            matches = table.matches(query, texts) if table else word_matches(query_for(query), texts)
+            coverage = Coverage(query, self._outline, matches)
+            return coverage, coverage.features()
 
-    async def _rerank(self, models: Models, indices: Sequence[int]) -> None:
-        scores = await models.rerank(self._question, self._in_context(indices))
-        self._fusion.add_reranked(dict(zip(indices, scores, strict=True)))
+        is_short = len(self._outline.text) <= _INLINE_CHARS
+        self._coverage, self._features = cover() if is_short else await asyncio.to_thread(cover)
+        if models:
+            self._features |= self._coverage.language_features()
+        self._estimates = weights.odds(self._evidence, self._features)
 
-    def _bodies(self, indices: Sequence[int]) -> list[str]:
-        chunks = self._fusion.chunks
-        return [self._text[chunks[index].start : chunks[index].end] for index in indices]
+    async def _read(self, models: Models, chunking: Chunking) -> Array:
+        if self._evidence == "words" and self._features["foreign"]:
+            read, odds = await self._survey(models, chunking)
+        elif read := sorted(self._promising()):
+            odds = await self._embed(models, read, chunking)
+        else:
+            return np.minimum(self._estimates, self._least - 1)  # no model has vouched for any
+        if models.has_reranker:
+            odds = await self._rerank(models, read, odds)
+        return _merged(self._estimates, read, odds)
+
+    def _promising(self) -> list[int]:
+        """Return the chunks that the embedder should read: more of them the nearer the page is to the bar."""
+        slack = _SLACK[self._evidence]
+        estimates = self._with_flaws(self._shortlist(self._long_shot - slack))
+        if self._evidence == "token_table":
+            least = max(self._least, estimates.max() - RIVALS_LAG) if self._least > -math.inf else -math.inf
+            near = _best(estimates, least - slack, self._most_read)
+            return near or _best(estimates, self._long_shot - slack, _LONG_SHOTS)
+        # Words say whether a page is near, but little about which of its chunks is.
+        if estimates.max() >= self._least - slack and (self._shares_a_word or self._least == -math.inf):
+            return _best(estimates, -math.inf, self._most_read)
+        is_small = len(estimates) <= _LONG_SHOTS
+        return (
+            _best(estimates, self._long_shot - slack, _LONG_SHOTS) if self._shares_a_word or is_small else []
+        )
+
+    @property
+    def _shares_a_word(self) -> bool:
+        return bool(np.any(self._features["chunk_and_headings"]))
+
+    async def _embed(self, models: Models, indices: list[int], chunking: Chunking) -> Array:
+        """Return the log-odds of these chunks, which are in page order, once the embedder has read them."""
+        features = self._features_of(indices)
+        if self._evidence == "token_table":
+            late = await models.late_matches(self._query, list(map(self._outline.for_models, indices)))
+            features |= self._coverage.late_features(*map(np.array, zip(*late, strict=True)))
+            if chunking != "naive":
+                features["cosine"] = await self._chunked_late(models, indices, chunking)
+            return weights.odds("late_interaction", features) + self._priors(indices)
+        if chunking == "naive":
+            cosines = np.array(await models.similarity(self._query, self._in_context(indices)))
+        else:
+            cosines = await self._chunked_late(models, indices, chunking)
+        if not models.calibrated:  # the cosines then only order the page, whose best chunk keeps its estimate
+            odds = weights.odds("cosine", features | {"cosine": cosines})
+            return odds + float(weights.odds("words", features).max() - odds.max())
+        return weights.odds("cosine", features | self._coverage.cosine_features(cosines)) + self._priors(
+            indices
+        )
+
+    async def _chunked_late(self, models: Models, indices: list[int], chunking: Chunking) -> Array:
+        """Return the cosines of chunks that are read together.
+
+        Those do not compare across pages, so they are shifted until the best is what it would be alone.
+        """
+        bodies = [self._outline.bodies[index] for index in indices]
+        cosines = np.array(await models.similarity(self._query, bodies, chunking))
+        best = max(zip(cosines, self._estimates[indices], indices, strict=True))[2]
+        [alone] = await models.similarity(self._query, self._in_context([best]))
+        shifted: Array = cosines - cosines.max() + alone
+        return shifted
+
+    async def _survey(self, models: Models, chunking: Chunking) -> tuple[list[int], Array]:
+        """Read a page where words are no guide: a sample, and then much more if that is on the subject."""
+        chunks = len(self._estimates)
+        for count in (_SAMPLED_FIRST, _SAMPLED_AT_MOST):
+            spread = range(0, chunks, math.ceil(chunks / count))
+            read = sorted({*spread, *_best(self._estimates, -math.inf, self._most_read // 2)})
+            odds = await self._embed(models, read, chunking)
+            if len(read) == chunks or (models.calibrated and odds.max() < self._least - _SAMPLES_SLACK):
+                break
+        return read, odds
+
+    async def _rerank(self, models: Models, indices: list[int], odds: Array) -> Array:
+        least = self._least - _RERANKERS_SLACK if models.calibrated else -math.inf
+        if not (best := _best(odds, least, _RERANKED)):
+            return odds
+        scores = await models.rerank(self._query, self._in_context([indices[at] for at in best]))
+        features: Features = {"before": odds[best], "reranker": np.array(list(map(log_odds, scores)))}
+        return _merged(odds, best, weights.odds("reranker", features))
+
+    async def _ask_scorer(self, models: Models) -> Array:
+        """Return a user's scores as they are. They may value what words do not, so they see many chunks."""
+        shown = sorted(_best(self._estimates, -math.inf, _SCORED_BY_USER))
+        scores = np.zeros(len(self._estimates))
+        scores[shown] = await models.rerank(self._query, [self._outline.bodies[index] for index in shown])
+        return scores
+
+    def _shortlist(self, least: float) -> list[int]:
+        return _best(self._estimates, least, _SHORTLISTED * self._most_read)
+
+    def _with_flaws(self, indices: list[int]) -> Array:
+        """Return the estimates, lowered for these chunks by what counts against them."""
+        if indices:
+            odds = weights.odds(self._evidence, self._features_of(indices)) + self._priors(indices)
+            self._estimates = _merged(self._estimates, indices, odds)
+        return self._estimates
+
+    def _features_of(self, indices: list[int]) -> Features:
+        known = {name: it if isinstance(it, float) else it[indices] for name, it in self._features.items()}
+        return known | self._coverage.flaws(indices)
+
+    def _priors(self, indices: Sequence[int]) -> Array:
+        priors = [self._outline.prior(index) for index in indices]
+        return np.log(np.maximum(priors, 1e-3))
 
     def _in_context(self, indices: Sequence[int]) -> list[str]:
-        return [in_context(self._text, self._fusion.chunks[index], self._title) for index in indices]
+        return [" ".join(self._outline.for_models(index)).lstrip() for index in indices]
+
+
+def _best(odds: Array, least: float, count: int) -> list[int]:
+    """Return the indices of up to `count` values that reach `least`, highest first."""
+    indices = np.flatnonzero(odds >= least)
+    best: list[int] = indices[np.argsort(-odds[indices], kind="stable")[:count]].tolist()
+    return best
+
+
+def _merged(before: Array, indices: list[int], after: Array) -> Array:
+    """Return a stage's log-odds for the chunks that it saw. The others keep their order, below those."""
+    merged: Array = np.minimum(before + min(0.0, float(np.mean(after - before[indices]))), after.min())
+    merged[indices] = after
+    return merged

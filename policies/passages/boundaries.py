@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from policies.passages.chunking import Chunk, code_blocks
+from policies.passages.chunking import CHUNK_CHARS, COLONS, Chunk, break_before, code_blocks
 from policies.text.scripts import SENTENCE_END
 
 _MAX_CODE_CHARS = 800  # a longer block is cut between its lines
@@ -27,12 +27,28 @@ class Boundaries:
         self._code = [Span(*block) for block in code_blocks(text)]
 
     def around(self, chunk: Chunk) -> Span:
-        """The chunk, with the rest of any sentence or code block that it cuts."""
-        start, end = self._widen(chunk.start).start, self._widen(chunk.end).end
-        return Span(start, start + len(self._text[start:end].rstrip()))
+        """Return the chunk with the rest of any sentence or code block that it cuts, within its section."""
+        return self._whole(chunk.start, chunk.end, chunk)
+
+    def standing_alone(self, chunk: Chunk) -> Span:
+        """Return `around`, with the sentence that announces it and with what it announces by a colon."""
+        text, section = self._text, chunk.section
+        start, end = self.around(chunk)
+        reach = max(section.start, start - _MAX_REACH_CHARS)
+        if (before := text[reach:start].rstrip()).endswith(tuple(COLONS)):
+            start = reach + len(before) - 1
+            start = start if self._widen(start).start < start else chunk.start
+        if text[end - 1] in COLONS:
+            end = break_before(text, end, section.end, CHUNK_CHARS)
+        return self._whole(start, end, chunk)
+
+    def _whole(self, start: int, end: int, chunk: Chunk) -> Span:
+        start = max(self._widen(start).start, chunk.section.start)
+        found = self._text[start : min(self._widen(end).end, chunk.section.end)]
+        return Span(start + len(found) - len(found.lstrip("\n")), start + len(found.rstrip()))
 
     def _widen(self, at: int) -> Span:
-        """The sentence, code block or line that a cut at this place would split. Empty if there is none."""
+        """Return the sentence, code block or line that a cut here would split. Empty if there is none."""
         index = bisect_left(self._code, (at,)) - 1
         if index < 0 or at >= (block := self._code[index]).end:
             return self._between(_PROSE_END, at) or self._between(_LINE_END, at) or Span(at, at)
@@ -41,7 +57,7 @@ class Boundaries:
         return self._between(_LINE_END, at) or Span(at, at)
 
     def _between(self, ends: re.Pattern[str], at: int) -> Span | None:
-        """From the last of these ends to the next, or None if either is out of reach."""
+        """Return the span from the last of these ends to the next, or None if either is out of reach."""
         earliest, latest = max(0, at - _MAX_REACH_CHARS), at + _MAX_REACH_CHARS
         start = None if earliest else 0
         for found in ends.finditer(self._text, earliest, latest):

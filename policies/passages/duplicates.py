@@ -1,6 +1,7 @@
 """Whether two passages say the same thing, and keys by which to find such pairs in a database."""
 
 import re
+from functools import lru_cache
 from zlib import crc32
 
 from policies.text.scripts import UNSPACED
@@ -9,6 +10,7 @@ BANDS = 4
 
 _SHINGLE_WORDS = 3
 _MIN_SHARED = 0.8  # of all the shingles in either passage
+_MIN_RESTATED = 0.6  # of the shingles of the passage that restates
 _WORD = re.compile(rf"[{UNSPACED}]|[-−]?\d+(?:[.,:]\d+)*|(?:[^\W{UNSPACED}]|['\u0900-\u0963])+|[<>!=]=|[<>]")
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 # Numbers, comparisons and negations: one such word can reverse a passage.
@@ -24,7 +26,7 @@ _FACT = re.compile(
 
 
 def bands(text: str) -> tuple[int, ...]:
-    """Four 63-bit keys, the same in every process. Near-duplicates very likely share one, in the same place.
+    """Return four 63-bit keys. Near-duplicates very likely share one, in the same place, in any process.
 
     Each is a MinHash of two values. One hash function serves all eight, by dividing the shingles among them.
     """
@@ -45,6 +47,19 @@ def alike(a: str, b: str) -> bool:
         return False
     one, other = _shingles(first), _shingles(second)
     return bool(one) and len(one & other) >= _MIN_SHARED * len(one | other)
+
+
+def restates(text: str, other: str) -> bool:
+    """Whether most of a text is in the other, and it adds no number or negation."""
+    (shingles, facts), (known_shingles, known_facts) = _content(text), _content(other)
+    is_mostly_known = len(shingles & known_shingles) >= _MIN_RESTATED * len(shingles) > 0
+    return text == other or (is_mostly_known and facts <= known_facts)
+
+
+@lru_cache(maxsize=256)
+def _content(text: str) -> tuple[set[tuple[str, ...]], set[str]]:
+    words = _words(text)
+    return _shingles(words), set(_facts(words))
 
 
 def _words(text: str) -> list[str]:

@@ -31,6 +31,7 @@ class Stretch(NamedTuple):
     end: int
     score: float
     heading: str
+    details: str = ""
 
 
 class Found(NamedTuple):

@@ -1,27 +1,29 @@
-"""Grows the best chunks of a page into passages, for as long as the text stays relevant and there is room."""
+"""Makes passages of a page's best chunks, and gives them the text around them while there is room."""
 
-import heapq
-import math
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from policies.passages.boundaries import Boundaries, Span
-from policies.passages.chunking import Chunk, break_before
-from policies.passages.fusion import ANSWER_SCORE, Fusion
-from policies.passages.link_lists import Listings
+from policies.passages.chunking import break_before
+from policies.passages.features import Array
+from policies.passages.outline import Outline
 
 # How far a chunk may trail the page's best, in log-odds,
-_RIVALS_LAG, _RIVALS_LAG_BEHIND_AN_ANSWER = 4.0, 2.0  # to start a passage of its own,
-_LEADERS_LAG = 1.0  # and to bring in the rest of its paragraph and the chunk after it
-_SECOND_ANSWERS_SCORE_GAP = 0.04
+RIVALS_LAG = 1.2  # to be saved too,
+_LEADERS_LAG = 0.5  # and to bring its neighbours with it
+_NEIGHBOURS_LAG = 2.0  # how far such a neighbour may trail it
+_CLEAR_ODDS = 2.2  # a chunk that answers so clearly needs no neighbour
 
-_NEIGHBOURS_SHARE = 0.2
-_PROMISE_TO_GROW = 0.25  # the best chunk's own is 1
-
+_READABLE_CHARS = 1000  # a passage is given context up to this length
+_NEIGHBOURS_SHARE = 0.35  # of their scores, which is added to a chunk's when all the room is to be filled
 _USEFUL_CHARS = 40
-_HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -34,175 +36,146 @@ class Passage:
     end: int
     score: float  # 0 to 1, comparable across pages
     heading: str  # the one under which it starts
+    heading_path: tuple[str, ...] = ()  # all those above it, outermost first
+    columns: str = ""  # the header row, if it starts among the rows of a table
+    focus: int = 0  # where in `text` the stretch that scored best begins
+    part_scores: Mapping[str, float] = field(default_factory=dict, compare=False)  # by each part's query
 
 
-def assemble(
-    text: str, fusion: Fusion, page_chars: int, min_score: float, link_texts: Iterable[str] = ()
-) -> list[Passage]:
-    """Passages that neither overlap nor touch, best first, of `page_chars` at most in all."""
-    chunks, scores = fusion.chunks, fusion.scores()
-    seeds = [index for index, score in enumerate(scores) if score >= min_score]
-    if not seeds:
-        return []
-    outlook = _Outlook(text, chunks, fusion.lags(max(seeds, key=fusion.ranks.__getitem__)), page_chars)
-    seeds.sort(key=outlook.priority, reverse=True)
-    selection = _Selection(text, chunks, scores, page_chars)
-    if fusion.overruled or not min_score:  # the user has said what is worth keeping
-        _fill(selection, seeds)
-    else:
-        listings = Listings(text, link_texts)
-        rivals = _rivals(seeds, scores, outlook.lags)
-        if prose := [index for index in rivals if chunks[index] not in listings]:
-            best = max(prose, key=scores.__getitem__)
-            selection.take(best)
-            _grow(selection, [best, *prose], outlook, listings)
-        else:  # just enough to show that the page leads somewhere
-            selection.take(max(rivals, key=scores.__getitem__))
-    return selection.passages()
+class Scored(NamedTuple):
+    """A page's chunks as they bear on one part of a question."""
+
+    scores: Array
+    least: float  # the score that a chunk must reach to be saved for its own sake
 
 
-def _rivals(seeds: Sequence[int], scores: Sequence[float], lags: Sequence[float]) -> list[int]:
-    """The seeds that have a real chance of holding the answer, or seem to give it too."""
-    best = max(seeds, key=scores.__getitem__)
-    most_lag = _RIVALS_LAG_BEHIND_AN_ANSWER if scores[best] >= ANSWER_SCORE else _RIVALS_LAG
-    answering = max(ANSWER_SCORE, scores[best] - _SECOND_ANSWERS_SCORE_GAP)
-    return [
-        index for index in seeds if index == best or lags[index] <= most_lag or scores[index] >= answering
-    ]
+def select(outline: Outline, parts: Mapping[str, Scored], page_chars: int, *, fill: bool) -> list[Passage]:
+    """Return passages that do not overlap, best first, of `page_chars` at most in all.
 
-
-def _fill(selection: "_Selection", seeds: Sequence[int]) -> None:
-    for index in seeds:
+    The parts take turns. With `fill`, every chunk that reaches the least score competes for the room;
+    otherwise only the close rivals of the best one do.
+    """
+    selection = _Selection(outline, page_chars)
+    ranked = [_filling(part) if fill else _rivals(part, outline) for part in parts.values()]
+    for index in chain.from_iterable(zip_longest(*ranked)):
         if selection.is_full:
-            return
-        selection.take(index)
+            break
+        if index is not None:
+            selection.take(index)
+    if not fill:
+        for part, rivals in zip(parts.values(), ranked, strict=True):
+            _add_context(selection, outline, _odds(part.scores), rivals)
+    return sorted(selection.passages(parts), key=lambda passage: -passage.score)
 
 
-def _grow(selection: "_Selection", seeds: Sequence[int], outlook: "_Outlook", listings: Listings) -> None:
-    waiting = sorted((-outlook.priority(index), index) for index in seeds)
-    grown: set[int] = set()
-    while waiting and not selection.is_full:
-        _, index = heapq.heappop(waiting)
-        if index in grown or not selection.take(index):
+def _rivals(part: Scored, outline: Outline) -> list[int]:
+    """Return the best chunk and those close behind it. A list of links is one only if it has no other."""
+    odds = _odds(part.scores)
+    rivals = _best_first(odds, (part.scores >= part.least) & (odds >= odds.max() - RIVALS_LAG))
+    return [index for index in rivals if not outline.is_link_list(index)] or rivals[:1]
+
+
+def _filling(part: Scored) -> list[int]:
+    """Return the chunks that reach the least score. Good neighbours count, so that passages come long."""
+    chances = np.pad(np.exp(_odds(part.scores)), 1)
+    priorities = chances[1:-1] + _NEIGHBOURS_SHARE * (chances[:-2] + chances[2:])
+    return _best_first(priorities, part.scores >= part.least)
+
+
+def _best_first(values: Array, wanted: NDArray[np.bool]) -> list[int]:
+    indices = np.flatnonzero(wanted)
+    order: list[int] = indices[np.argsort(-values[indices], kind="stable")].tolist()
+    return order
+
+
+def _odds(scores: Array) -> Array:
+    bounded = np.clip(scores, 1e-6, 1 - 1e-6)
+    found: Array = np.log(bounded / (1 - bounded))
+    return found
+
+
+def _add_context(selection: "_Selection", outline: Outline, odds: Array, rivals: list[int]) -> None:
+    """Give the leading chunks their neighbours, which often hold the answer that they lead up to."""
+    for index in rivals:
+        if not (index in selection and odds[rivals[0]] - _LEADERS_LAG <= odds[index] < _CLEAR_ODDS):
             continue
-        grown.add(index)
-        for near in outlook.neighbours(index):
-            is_gap = 2 * near - index in grown
-            if (is_gap or outlook.leads_on(index, near)) and outlook.chunks[near] not in listings:
-                heapq.heappush(waiting, (-outlook.priority(near), near))
-
-
-class _Outlook:
-    """What each chunk promises, by itself and by the text around it under the same heading."""
-
-    def __init__(self, text: str, chunks: Sequence[Chunk], lags: Sequence[float], page_chars: int) -> None:
-        self._text, self.chunks, self.lags = text, chunks, lags
-        self._own = [math.exp(-lag / 2) for lag in lags]  # halved, so many fair chunks can outweigh one
-        reach_chars = page_chars * 2 / 3
-        self._before = self._carried(range(len(chunks)), reach_chars)
-        self._after = self._carried(range(len(chunks))[::-1], reach_chars)
-
-    def priority(self, index: int) -> float:
-        chance = math.exp(-self.lags[index])  # so that growth does not crowd out a close rival
-        return chance + self._own[index] + self._before[index] + self._after[index]
-
-    def neighbours(self, index: int) -> Iterator[int]:
-        """Growth never crosses a heading: what lies beyond must be a rival in its own right."""
-        for near in (index - 1, index + 1):
-            if 0 <= near < len(self.chunks):
-                earlier, later = self.chunks[min(index, near)], self.chunks[max(index, near)]
-                if earlier.adjoins(later) and earlier.section.headings == later.section.headings:
-                    yield near
-
-    def leads_on(self, index: int, near: int) -> bool:
-        """Whether a passage that holds a chunk should go on into its neighbour."""
-        chunk, is_leader = self.chunks[index], self.lags[index] <= _LEADERS_LAG
-        if near > index:
-            follows, beyond = is_leader or self._text[chunk.end - 1] in ":：", self._after[near]
-        else:
-            same_paragraph = self._text.find("\n", self.chunks[near].end, chunk.start + 1) < 0
-            follows, beyond = is_leader and same_paragraph, self._before[near]
-        return follows or self._own[near] + beyond >= _PROMISE_TO_GROW
-
-    def _carried(self, order: range, reach_chars: float) -> list[float]:
-        """A share of what was promised earlier in this order, fading with distance."""
-        shares, carried, last = [0.0] * len(order), 0.0, self.chunks[order[0]]
-        for index in order:
-            chunk = self.chunks[index]
-            same_heading = chunk.section.headings == last.section.headings
-            carried *= math.exp(-abs(chunk.start - last.start) / reach_chars) if same_heading else 0
-            shares[index] = _NEIGHBOURS_SHARE * carried
-            carried, last = carried + self._own[index], chunk
-        return shares
+        section = outline.chunks[index].section
+        for near in (index + 1, index - 1):
+            is_beside = 0 <= near < len(odds) and outline.chunks[near].section == section
+            if is_beside and odds[near] >= odds[index] - _NEIGHBOURS_LAG and not outline.is_link_list(near):
+                selection.take(near, _READABLE_CHARS)
 
 
 class _Selection:
-    """The stretches taken so far, in page order, merged where they touch."""
+    """The stretches taken so far, in page order. They merge where they touch, but not across entries."""
 
-    def __init__(self, text: str, chunks: Sequence[Chunk], scores: Sequence[float], page_chars: int) -> None:
-        self._text, self._chunks, self._scores = text, chunks, scores
-        self._boundaries = Boundaries(text)
+    def __init__(self, outline: Outline, page_chars: int) -> None:
+        self._outline, self._text = outline, outline.text
+        self._boundaries = Boundaries(outline.text)
         self._spans: list[Span] = []
         self._taken: set[int] = set()
         self._room_chars, self._used_chars = page_chars, 0
+
+    def __contains__(self, index: int) -> bool:
+        return index in self._taken
 
     @property
     def is_full(self) -> bool:
         return bool(self._taken) and self._room_chars - self._used_chars < _USEFUL_CHARS
 
-    def take(self, index: int) -> bool:
-        """Take a chunk if it fits whole. The first is cut to fit, and a repeat is refused."""
-        chunk = self._chunks[index]
-        if index not in self._taken and self._repeats(chunk):
-            return False
-        if index in self._taken or self._add(self._boundaries.around(chunk)):
+    def take(self, index: int, max_chars: int | None = None) -> None:
+        """Take a chunk if it fits whole, in a passage of up to `max_chars`. The first is cut to fit."""
+        chunk, longest = self._outline.chunks[index], max_chars or self._room_chars
+        if self._add(self._boundaries.standing_alone(chunk), longest):
             self._taken.add(index)
         elif not self._taken:
-            self._add(_cut_to_fit(self._text, chunk, self._room_chars))
+            if not self._add(self._boundaries.around(chunk), longest):
+                self._add(self._cut_to_fit(chunk.start, chunk.end), longest)
             self._taken.add(index)
-        return index in self._taken
 
-    def passages(self) -> list[Passage]:
+    def passages(self, parts: Mapping[str, Scored]) -> Iterator[Passage]:
+        chunks = self._outline.chunks
         held: dict[Span, list[int]] = {}
         for index in sorted(self._taken):
-            span = self._spans[bisect_left(self._spans, (self._chunks[index].end,)) - 1]
-            held.setdefault(span, []).append(index)
-        passages = [
-            Passage(
-                self._text[start:end],
-                start,
-                end,
-                max(self._scores[index] for index in indices),
-                self._chunks[indices[0]].heading,
+            held.setdefault(self._spans[bisect_left(self._spans, (chunks[index].end,)) - 1], []).append(index)
+        for (start, end), indices in held.items():
+            scores = {query: float(part.scores[indices].max()) for query, part in parts.items()}
+            best = max(indices, key=lambda index: max(part.scores[index] for part in parts.values()))
+            headings = chunks[indices[0]].section.headings
+            yield Passage(
+                text=self._text[start:end],
+                start=start,
+                end=end,
+                score=max(scores.values()),
+                heading=headings[-1] if headings else "",
+                heading_path=headings,
+                columns=self._outline.columns(start),
+                focus=max(0, chunks[best].start - start),
+                part_scores=scores,
             )
-            for (start, end), indices in held.items()
-        ]
-        return sorted(passages, key=lambda passage: -passage.score)
 
-    def _repeats(self, chunk: Chunk) -> bool:
-        """Whether a chunk says, headings aside, just what some prose that was taken does."""
-        body = _HEADING.sub("", self._text[chunk.start : chunk.end]).strip()
-        if len(body) < _USEFUL_CHARS or body.startswith(("|", "```")):
-            return False
-        others = (span for span in self._spans if not span.start <= chunk.start < span.end)
-        return any(self._text.find(body, start, end) >= 0 for start, end in others)
-
-    def _add(self, span: Span) -> bool:
+    def _add(self, span: Span, max_chars: int) -> bool:
         spans, (start, end) = self._spans, span
         low = high = bisect_left(spans, span)
-        while low and not _NOT_SPACE.search(self._text, spans[low - 1].end, start):
+        while low and self._touch(spans[low - 1].end, start):
             low -= 1
             start, end = spans[low].start, max(end, spans[low].end)
-        while high < len(spans) and not _NOT_SPACE.search(self._text, end, spans[high].start):
+        while high < len(spans) and self._touch(end, spans[high].start):
             end = max(end, spans[high].end)
             high += 1
         used_chars = self._used_chars + end - start - sum(it.end - it.start for it in spans[low:high])
-        if used_chars > self._room_chars:
+        if used_chars > self._room_chars or end - start > max_chars:
             return False
         spans[low:high], self._used_chars = [Span(start, end)], used_chars
         return True
 
+    def _touch(self, end: int, start: int) -> bool:
+        """Whether nothing but space, and no edge of an entry, lies between an end and the next start."""
+        edges = self._outline.entry_edges
+        is_parted = bisect_left(edges, end) < bisect_right(edges, start)
+        return not is_parted and not _NOT_SPACE.search(self._text, end, start)
 
-def _cut_to_fit(text: str, chunk: Chunk, room_chars: int) -> Span:
-    start = chunk.end - len(text[chunk.start : chunk.end].lstrip())
-    return Span(start, start + len(text[start : break_before(text, start, chunk.end, room_chars)].rstrip()))
+    def _cut_to_fit(self, start: int, end: int) -> Span:
+        start = end - len(self._text[start:end].lstrip())
+        stop = break_before(self._text, start, end, self._room_chars)
+        return Span(start, start + len(self._text[start:stop].rstrip()))

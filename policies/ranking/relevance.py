@@ -34,7 +34,7 @@ class QuestionStats:
     links_with_term: list[int] = field(default_factory=lambda: [0] * MAX_TERMS)
     tries_with_term: list[float] = field(default_factory=lambda: [0] * MAX_TERMS)
     best_score: float = 0.0
-    pages_since_answer: int | None = None
+    pages_since_answer: int | None = None  # None until its verdict is "answered"
     cosines: list[float] = field(default_factory=lambda: [0, 0, 0])  # their number, sum and sum of squares
     queries: dict[str, list[str]] = field(default_factory=dict)  # further ones, by who gave them
 
@@ -55,10 +55,9 @@ class QuestionStats:
 
     def note_page(self, best_score: float) -> None:
         """Count a page that was read, whose best new passage had this score."""
-        if stopping.adds_to_answer(best_score, self.best_score):
-            self.pages_since_answer = 0
-        elif self.pages_since_answer is not None:
-            self.pages_since_answer += 1
+        if self.pages_since_answer is not None:
+            adds = stopping.adds_to_answer(best_score, self.best_score)
+            self.pages_since_answer = 0 if adds else self.pages_since_answer + 1
         self.best_score = max(self.best_score, best_score)
 
     def rebase(self, before: "QuestionStats", theirs: "QuestionStats") -> None:

@@ -1,12 +1,13 @@
 """Reading saved passages with their sources: best first, a batch at a time, and each repeat once."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import case, false, func, select
 
 from policies.text.fragments import passage_link
 from storage.corpus.deployments import without_deployment_dates
+from storage.corpus.details import Details
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, one_of, param
@@ -19,6 +20,7 @@ MAX_ALSO_AT = 100
 _cited = select(
     *(passages.c[name] for name in ("id", "text", "score", "heading", "pdf_page", "start", "end", "cluster")),
     passages.c.text_hash,
+    passages.c.details,
     *(pages.c[name] for name in ("url", "title", "fetched_at", "gone", *DATE_COLUMNS)),
     questions.c.text.label("question"),
 ).select_from(
@@ -44,13 +46,13 @@ _live_member_ahead = func.coalesce(
     .scalar_subquery(),
 )
 # A page that is gone is cited only if no other has the passage.
-_leads_its_cluster = case(
+LEADS_ITS_CLUSTER = case(
     (~pages.c.gone, _live_member_ahead.is_(None)),
     (passages.c.id == _best_member, _live_member.scalar_subquery().is_(None)),
     else_=false(),
 )
 _leaders = (
-    _cited.where(passages.c.question_id.between(param("first"), param("last")), _leads_its_cluster)
+    _cited.where(passages.c.question_id.between(param("first"), param("last")), LEADS_ITS_CLUSTER)
     .order_by(passages.c.score.desc(), passages.c.id)
     .limit(param("limit"))
 )
@@ -62,6 +64,7 @@ _PASSAGES_OF_PAGES = Statement(
     .where(one_of(passages.c.url_id, param("ids")))
     .order_by(passages.c.score.desc(), passages.c.id)
 )
+_BY_ID = Statement(_cited.where(one_of(passages.c.id, param("ids"))))
 _ALSO_AT = Statement(
     select(passages.c.cluster, pages.c.url)
     .join_from(passages, pages, pages.c.url_id == passages.c.url_id)
@@ -77,6 +80,16 @@ async def best_passages(
     bounds = {"score": after.score if after else 2.0, "first": question_ids[0], "last": question_ids[-1]}
     found = [*await tx.run(_TIED, **bounds, after=after.id, limit=limit)] if after else []
     found += await tx.run(_LOWER, **bounds, limit=limit - len(found))
+    return await _with_repeats(tx, scorer, found)
+
+
+async def passages_by_id(tx: Transaction, scorer: str, ids: Sequence[int]) -> list[CitedPassage]:
+    """Return the passages that have these ids, in the same order."""
+    found = await _with_repeats(tx, scorer, await tx.run(_BY_ID, ids=list(ids)))
+    return sorted(found, key=lambda passage: ids.index(passage.id))
+
+
+async def _with_repeats(tx: Transaction, scorer: str, found: Sequence[Row]) -> list[CitedPassage]:
     places: dict[int, dict[str, None]] = defaultdict(dict)
     for cluster, url in await tx.run(
         _ALSO_AT, clusters=[row[_CITED_FIELDS.index("cluster")] for row in found]
@@ -99,5 +112,6 @@ def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPas
     fields = dict(zip(_CITED_FIELDS, row, strict=True))
     also_at = tuple(url for url in places.get(fields.pop("cluster"), ()) if url != fields["url"])
     link = passage_link(fields["url"], fields["text"], fields["pdf_page"])
+    fields |= Details.loads(fields.pop("details")).cited_fields(fields["heading"])
     fields["gone"] = bool(fields["gone"])
     return CitedPassage(**fields, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT])

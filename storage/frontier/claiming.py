@@ -16,10 +16,11 @@ from policies.urls.habits import Habits
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
-from storage.frontier import leasing, rows
+from storage.frontier import leasing, progress, rows
 from storage.frontier.outcomes import Claim, KnownPage, SavedPassage
 from storage.frontier.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, crawl, hosts, inbox, leases, pages, passages, questions, urls
+from storage.schema import progress as progress_table
 
 _LOWEST = -(2**31) + 1
 _REQUESTED = int(SCALE * TIER_WEIGHT / 2)  # the least priority of a URL that was asked for
@@ -38,6 +39,7 @@ _STANDING = Statement(
         crawl.c.refresh_max_pages,
         crawl.c.seconds + now() - crawl.c.ticked_at,
         select(func.min(questions.c.pages_since_answer)).having(_all_answered).scalar_subquery(),
+        crawl.c.pages - select(func.max(progress_table.c.advanced_at)).scalar_subquery(),
         select(func.max(hosts.c.priority)).where(hosts.c.priority.is_not(None)).scalar_subquery(),
         select(leases.c.url_id).exists(),
         select(func.count()).select_from(inbox).scalar_subquery(),
@@ -119,6 +121,7 @@ class _Standing(NamedTuple):
     refresh_max_pages: int | None
     seconds: float
     pages_since_answer: int | None
+    pages_since_advance: int | None
     best: int | None  # the priority of the best queued URL
     has_leases: bool
     unmerged: int
@@ -144,6 +147,7 @@ class _Standing(NamedTuple):
             pages_left=max_pages - spent,
             seconds=self.seconds,
             pages_since_answer=self.pages_since_answer,
+            pages_since_advance=self.pages_since_advance or 0,
             has_queued=self.has_work(_LOWEST),
             has_requested=self.has_work(_REQUESTED),
             is_idle=not (self.has_leases or self.unmerged),
@@ -199,7 +203,7 @@ async def claim(
         clock = standing.clock
         choice = _Choice(tx, politeness, leased, clock, floor)
         claims = await choice.take(room, spent, standing.best or 0, delays.rivals_that_bar(spent, max_pages))
-        claims = await _with_passages(tx, claims, refreshing=standing.refresh_max_pages is not None)
+        claims = await _with_findings(tx, claims, refreshing=standing.refresh_max_pages is not None)
         charged = sum(not each.for_robots for each in claims)
         await leasing.charge(tx, charged, max_pages)
         spent += charged
@@ -213,15 +217,14 @@ async def claim(
     return ClaimBatch(claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision)
 
 
-async def _with_passages(tx: Transaction, claims: list[Claim], *, refreshing: bool) -> list[Claim]:
-    """Give each claim of a page that was read before the passages saved from it."""
+async def _with_findings(tx: Transaction, claims: list[Claim], *, refreshing: bool) -> list[Claim]:
+    """Give each claim the best scores so far, and the passages saved from its page if it was read before."""
     saved = defaultdict(list)
     if known := [each.url_id for each in claims if each.known]:
         for url_id, *passage in await tx.run(_SAVED, ids=known):
             saved[url_id].append(SavedPassage(*passage))
-    elif not refreshing:
-        return claims
-    return [replace(each, saved=saved[each.url_id], refreshing=refreshing) for each in claims]
+    best = await progress.load(tx) if claims else {}
+    return [replace(each, saved=saved[each.url_id], refreshing=refreshing, best=best) for each in claims]
 
 
 class _Choice:

@@ -10,7 +10,7 @@ from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier, pool
 from policies.urls import MAX_URL_CHARS, Key
 from policies.urls.templates import other_spelling
 from storage.db.statements import Statement, at_stage, one_of, param, params
-from storage.frontier import feedback, rows
+from storage.frontier import feedback, progress, rows
 from storage.frontier.batch import Entry, FrontierBatch
 from storage.frontier.feedback import Findings
 from storage.frontier.outcomes import Report
@@ -58,6 +58,7 @@ async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
         if report.visited:
             twin = stored.get(f"{report.host_id}{other_spelling(report.path)}")
             await feedback.learn(batch, stored[f"{report.host_id}{report.path}"], twin, report, found)
+    await progress.learn(batch, reports)
     return sum(len(found.new) for found in findings)
 
 

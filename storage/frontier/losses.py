@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 from sqlalchemy import func, select
 
+from policies.passages.scores import LIKELY_ANSWER
 from policies.politeness import obstacles
 from policies.politeness.obstacles import Kind, Loss, Obstacle
 from policies.reasons import Code, Reason
-from policies.stopping import LIKELY_ANSWER
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, now, one_of, param, params, unindexed_stage
 from storage.frontier.rows import reason_values

@@ -1,8 +1,8 @@
 """What a worker takes from the frontier, and what it brings back."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from policies.dates.evidence import Dated
@@ -46,6 +46,7 @@ class SavedPassage(NamedTuple):
     heading: str
     pdf_page: int | None
     score: float
+    details: str = ""  # a `Details`, as it is stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class Claim:
     saved: Sequence[SavedPassage] = ()
     refreshing: bool = False
     alias_of: str | None = None  # the URL to queue in its place, going by its host's habits
+    best: Mapping[int, Mapping[str, float]] = field(default_factory=dict)  # see `progress.load`
 
 
 class NewPassage(NamedTuple):
@@ -80,6 +82,7 @@ class NewPassage(NamedTuple):
     heading: str
     pdf_page: int | None
     score: float
+    details: str = ""  # a `Details`, as it is stored
 
 
 class PageFacts(NamedTuple):

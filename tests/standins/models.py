@@ -13,7 +13,7 @@ import numpy as np
 from aiohttp import web
 
 from crawler.events import ignore
-from crawler.models.local.backend import LocalBackend
+from crawler.models.local.backend import RERANK_MODEL, LocalBackend
 from policies.passages.chunking import macro_chunks
 
 KEY = "jina_test_key"
@@ -133,7 +133,7 @@ class Service:
         return {"total_tokens": tokens}
 
     async def _backend(self):
-        self._opening = self._opening or asyncio.create_task(LocalBackend.open(None, None, ignore))
+        self._opening = self._opening or asyncio.create_task(LocalBackend.open(RERANK_MODEL, None, ignore))
         return await asyncio.shield(self._opening)
 
     async def _count(self, texts):

@@ -1,24 +1,24 @@
 """Models that run on this machine's processors."""
 
 import asyncio
-import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-import numpy as np
 from safetensors import SafetensorError
 
-from crawler.events import Event, Listener, Notice
-from crawler.models.base import Vector
+from crawler.events import Event, Listener
+from crawler.models.base import LateMatch, Vector
 from crawler.models.local import encoder
 from crawler.models.local.cache import converted
 from policies.errors import ModelError
 from policies.passages.chunking import Chunking
+from policies.passages.scores import probability
 
-RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"  # it sets the scale of every reranker
 EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
 # The reranker's logits run from about -10 to 10. A plain sigmoid would press them against 0 and 1.
@@ -30,69 +30,52 @@ _Result = TypeVar("_Result")
 
 
 class LocalBackend:
-    """All inference passes through `score_pairs` and `embed_groups`, on a thread for each core."""
+    """An embedder, and a reranker if the user names one, run on a thread for each core."""
 
     name = "local"
     context_tokens = 510
     chunking: Chunking = "naive"
 
-    def __init__(self, reranker: encoder.Encoder, embedding_model: str, on_event: Listener) -> None:
-        self._reranker = reranker
-        self._embedding_model = embedding_model
-        self.calibrated = embedding_model == EMBEDDING_MODEL
-        self._embedder: encoder.Encoder | None = None
-        self._embedder_tried = False
-        self._loading = asyncio.Lock()
-        self._on_event = on_event
+    def __init__(self, embedder: encoder.Encoder, reranker: encoder.Encoder | None, is_default: bool) -> None:
+        self._embedder, self._reranker = embedder, reranker
+        self.calibrated = is_default
+        self.has_reranker = reranker is not None
+        self.token_table = embedder.token_table if is_default else None
         self._threads = ThreadPoolExecutor(encoder.THREADS, thread_name_prefix="forage-model")
 
     @classmethod
     async def open(
         cls, rerank_model: str | None, embedding_model: str | None, on_event: Listener
     ) -> "LocalBackend":
-        reranker = await _load(rerank_model or RERANK_MODEL, on_event)
-        if not reranker.is_reranker:
+        """Load the models, downloading and converting them first if need be."""
+        reranker = await _load(rerank_model, on_event) if rerank_model else None
+        if reranker and not reranker.is_reranker:
             raise ModelError(
                 f"The model {rerank_model} is no reranker: it does not give one score for a pair"
             )
-        return cls(reranker, embedding_model or EMBEDDING_MODEL, on_event)
-
-    def score_pairs(self, question: str, texts: Sequence[str]) -> list[float]:
-        return self._reranker.logits(question, texts)
-
-    def embed_groups(self, groups: Sequence[Sequence[str]]) -> list[list[Vector]]:
-        if self._embedder is None:  # every text is then equally far from the question
-            return [[np.zeros(1, np.float32)] * len(group) for group in groups]
-        return self._embedder.vectors(groups)
+        name = embedding_model or EMBEDDING_MODEL
+        return cls(await _load(name, on_event), reranker, name == EMBEDDING_MODEL)
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
-        logits = await self._spread(lambda some: self.score_pairs(question, some), texts)
-        return [0.5 + 0.5 * math.tanh(logit / (2 * _TEMPERATURE)) for logit in logits]
+        if self._reranker is None:
+            raise ModelError("No reranker is loaded; name one with --rerank-model")
+        logits = await self._spread(partial(self._reranker.logits, question), texts)
+        return [probability(logit / _TEMPERATURE) for logit in logits]
 
     async def embed_question(self, question: str) -> Vector:
         return (await self.embed([[question]]))[0][0]
 
     async def embed(self, groups: Sequence[Sequence[str]]) -> list[list[Vector]]:
-        await self._load_embedder()
-        return await self._spread(self.embed_groups, groups)
+        return await self._spread(self._embedder.vectors, groups)
+
+    async def late_matches(self, question: str, texts: Sequence[tuple[str, str]]) -> list[LateMatch]:
+        return await self._spread(partial(self._embedder.late_matches, question), texts)
 
     async def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        await self._load_embedder()
-        model = self._embedder or self._reranker
-        return await self._spread(lambda some: [len(model.tokens(text)) for text in some], texts)
+        return await self._spread(lambda some: [len(self._embedder.tokens(text)) for text in some], texts)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
-
-    async def _load_embedder(self) -> None:
-        async with self._loading:
-            if not self._embedder_tried:
-                try:
-                    self._embedder = await _load(self._embedding_model, self._on_event)
-                except ModelError as error:
-                    self.calibrated = False
-                    self._on_event(Notice(f"{error}. Going on with words and the reranker alone."))
-                self._embedder_tried = True
 
     async def _spread(
         self, work: Callable[[Sequence[_Item]], list[_Result]], items: Sequence[_Item]
@@ -106,7 +89,7 @@ class LocalBackend:
 
 
 async def _load(model: str, on_event: Listener) -> encoder.Encoder:
-    """Load on a daemon thread, so that Ctrl-C need not wait for a download to end."""
+    """Return a model. It is loaded on a daemon thread, so that Ctrl-C need not wait for a download."""
     loop = asyncio.get_running_loop()
     loaded: Future[encoder.Encoder] = Future()
     loaded.set_running_or_notify_cancel()

@@ -12,7 +12,7 @@ from crawler.events import Download, Listener
 from crawler.models.local.files import POOLING_FILE, SENTENCEPIECE_FILE, TOKENIZER_FILE
 from policies.errors import ModelError
 
-# The cut-offs are fitted to these very weights. Any other model may be named as NAME@REVISION.
+# The picker's weights are fitted to these very weights. Any other model may be named as NAME@REVISION.
 PINNED_REVISIONS = {
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
     "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
@@ -32,7 +32,7 @@ def cache_folder() -> Path:
 
 
 def converted(model: str, on_event: Listener) -> Path:
-    """The folder of a hub model or a user's folder, converted. Once it exists, no network is used."""
+    """Return the folder of a hub model or a user's folder, converted. Only the first call downloads."""
     source = Path(model).expanduser()
     is_folder = source.is_dir()
     target = cache_folder() / "models" / _folder_name(model, source if is_folder else None)
@@ -79,7 +79,7 @@ def _download(model: str, on_event: Listener) -> Path:
 
 
 def _reporter(model: str, on_event: Listener) -> Any:
-    """A progress bar class that draws nothing, and sends `Download` events."""
+    """Return a progress bar class that draws nothing, and sends `Download` events."""
     from huggingface_hub.utils.tqdm import tqdm
 
     class Reporter(tqdm):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from ctranslate2.specs import common_spec, transformer_spec
+from ctranslate2.specs.model_spec import NumpyVariable
 from safetensors import deserialize
 
 from crawler.models.local.files import (
@@ -21,6 +22,8 @@ from policies.errors import ModelError
 _MAX_TOKENS = 512
 _ROBERTA_FIRST_POSITION = 2
 _FLOAT_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_VOCABULARY = "embeddings.word_embeddings"
+_ROWS_AT_ONCE = 8192
 _XLM_R_VOCABULARY_SIZES = range(250_002, 250_100)
 
 
@@ -34,6 +37,11 @@ def convert(source: Path, target: Path) -> None:
     max_tokens = min(_MAX_TOKENS, len(spec.encoder.position_encodings.encodings))
     spec.validate()
     spec.optimize(quantization="int8")
+    # Quantising the vocabulary whole would take a gigabyte, so until now one row has stood in for it.
+    vocabulary = spec.encoder.embeddings[0]
+    vocabulary.weight, vocabulary.weight_scale = map(NumpyVariable, weights.quantised(_VOCABULARY))
+    # We pass token ids, but the format insists on a name for each.
+    spec.register_vocabulary([str(number) for number in range(spec.get_vocabulary_size())])
     spec.save(str(target))
     np.savez(target / HEAD_FILE, **_head(weights))
 
@@ -54,7 +62,9 @@ class _Weights:
 
     def __init__(self, path: Path) -> None:
         self._arrays = {
-            name.removeprefix("bert.").removeprefix("roberta."): _as_float32(tensor)
+            name.removeprefix("bert.").removeprefix("roberta."): np.frombuffer(
+                tensor["data"], _FLOAT_TYPES[tensor["dtype"]]
+            ).reshape(tensor["shape"])
             for name, tensor in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
             if tensor["dtype"] in _FLOAT_TYPES
         }
@@ -62,22 +72,31 @@ class _Weights:
     def __contains__(self, layer: str) -> bool:
         return f"{layer}.weight" in self._arrays
 
-    def weight(self, layer: str) -> Any:
-        return self._arrays[f"{layer}.weight"]
+    def weight(self, layer: str, rows: slice = slice(None)) -> Any:
+        return _as_float32(self._arrays[f"{layer}.weight"][rows])
 
     def pair(self, *layers: str) -> tuple[Any, Any]:
-        """The weights and biases of these layers, stacked."""
-        biases = [self._arrays[f"{layer}.bias"] for layer in layers]
-        return np.concatenate([self.weight(layer) for layer in layers]), np.concatenate(
-            biases, dtype=np.float32
-        )
+        """Return the weights and biases of these layers, stacked."""
+        biases = [_as_float32(self._arrays[f"{layer}.bias"]) for layer in layers]
+        return np.concatenate([self.weight(layer) for layer in layers]), np.concatenate(biases)
+
+    def quantised(self, layer: str) -> tuple[Any, Any]:
+        """Return a layer's weights in int8 and the scale of each row, as CTranslate2 would make them."""
+        shape = self._arrays[f"{layer}.weight"].shape
+        values, scales = np.empty(shape, np.int8), np.empty(shape[0], np.float32)
+        for start in range(0, shape[0], _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            block = self.weight(layer, rows)
+            largest = np.abs(block).max(axis=1)
+            scales[rows] = 127 / np.where(largest > 1e-30, largest, 127)
+            values[rows] = np.rint(block * scales[rows, None])
+        return values, scales
 
 
-def _as_float32(tensor: dict[str, Any]) -> Any:
-    array = np.frombuffer(tensor["data"], _FLOAT_TYPES[tensor["dtype"]]).reshape(tensor["shape"])
-    if tensor["dtype"] == "BF16":  # numpy has no such type: it is the upper half of a float32
+def _as_float32(array: Any) -> Any:
+    if array.dtype == np.uint16:  # numpy has no bfloat16: it is the upper half of a float32
         return (array.astype(np.uint32) << 16).view(np.float32)
-    return array.astype(np.float32, copy=False)
+    return array.astype(np.float32)
 
 
 def _spec(config: dict[str, Any], weights: _Weights) -> Any:
@@ -91,7 +110,7 @@ def _spec(config: dict[str, Any], weights: _Weights) -> Any:
         embeddings_merge=common_spec.EmbeddingsMerge.ADD,
     )
     encoder.scale_embeddings = False
-    encoder.embeddings[0].weight = weights.weight("embeddings.word_embeddings")
+    encoder.embeddings[0].weight = weights.weight(_VOCABULARY, slice(1))
     encoder.embeddings[1].weight = weights.weight("embeddings.token_type_embeddings")
     first = _ROBERTA_FIRST_POSITION if config["model_type"] == "xlm-roberta" else 0
     encoder.position_encodings.encodings = weights.weight("embeddings.position_embeddings")[first:]
@@ -102,8 +121,7 @@ def _spec(config: dict[str, Any], weights: _Weights) -> Any:
 
     spec = transformer_spec.TransformerEncoderModelSpec(encoder)
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
-    # We pass token ids, but the format insists on a name for each.
-    spec.register_vocabulary([str(number) for number in range(spec.get_vocabulary_size())])
+    spec.register_vocabulary(["0"])
     spec.config.unk_token = "0"
     return spec
 
@@ -122,7 +140,7 @@ def _fill_layer(layer: Any, weights: _Weights, name: str) -> None:
 
 
 def _head(weights: _Weights) -> dict[str, Any]:
-    """The two layers that make a reranker's score of its first token. An embedder has none."""
+    """Return the two layers that make a reranker's score of its first token. An embedder has none."""
     for hidden, output in (("classifier.dense", "classifier.out_proj"), ("pooler.dense", "classifier")):
         if hidden in weights and output in weights:
             names = ("hidden_weight", "hidden_bias", "output_weight", "output_bias")

@@ -57,6 +57,7 @@ def upgrade(op: Operations) -> None:
     _waive_directives(op)
     _free_links_left_unscored(op)
     _learn_by_link_group(op)
+    _track_answers(op)
 
 
 def _required(name: str, kind: Any, default: str | None = None) -> sa.Column[Any]:
@@ -180,4 +181,15 @@ def _keep_plans_and_answers(op: Operations) -> None:
         "answers",
         sa.Column("question_id", sa.Integer, primary_key=True, autoincrement=False),
         *(_required(name, sa.Text) for name in ("model", "evidence_hash", "reply")),
+    )
+
+
+def _track_answers(op: Operations) -> None:
+    for table in ("passages", "history"):
+        op.add_column(table, _required("details", sa.Text, "''"))
+    op.create_table(
+        "progress",
+        sa.Column("question_id", sa.Integer, primary_key=True, autoincrement=False),
+        _required("best", sa.Text),
+        _required("advanced_at", sa.BigInteger, "0"),
     )

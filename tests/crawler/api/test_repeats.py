@@ -33,5 +33,5 @@ def test_each_cluster_comes_once_from_its_best_page_that_is_not_gone(site, db, t
     monkeypatch.setattr(citing, "BATCH", 3)
     with crawler.open_crawl(db) as stored:
         assert len(rows) == 40
-        assert [(-each.score, each.id) for each in stored.passages()] == sorted(leaders.values())
+        assert [(-each.score, each.id) for each in stored.passages(min_score=0)] == sorted(leaders.values())
         assert sum(visit.passages for visit in stored.visits()) == len(leaders)

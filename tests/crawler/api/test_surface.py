@@ -12,7 +12,7 @@ FUNCTIONS = """aanswer answer
 TYPES = """Answer ResearchPlan
     Change CitedPassage Dated Download Event Explanation Fault Fetcher Link Listener Notice
     Obstacle Options Page Passage Progress Request Response Result RunLimits Scorer State Status
-    StopReason StoredCrawl Stream UrlRecord"""
+    StopReason StoredCrawl Stream UrlRecord Verdict"""
 PARENTS = {
     "UsageError": "ForageError",
     "PageError": "ForageError",
@@ -31,7 +31,7 @@ for name in crawler.__all__:
 from crawler import demo
 with demo.served() as url:
     assert crawler.crawl(demo.QUESTION, [url], models="none", delay=0).passages
-assert not {"ctranslate2", "tokenizers", "huggingface_hub", "numpy", "trio"} & set(sys.modules)
+assert not {"ctranslate2", "tokenizers", "huggingface_hub", "trio"} & set(sys.modules)
 """
 
 

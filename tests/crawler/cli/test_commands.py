@@ -44,7 +44,7 @@ def test_the_ending_fits_a_screen_with_the_answer_in_view(forage, site):
     aside = "<p>Note {}: a sourdough starter is fed by many bakers, in {} towns along the river.</p>"
     notes = [aside.format(number, 7 * number) for number in range(30)]
     site.pages["/"] = page("Starter", "".join([*notes[:15], f"<p>{ANSWER}</p>", *notes[15:]]))
-    out = forage("crawl", QUESTION, site.url, "--db", "b.db", *QUICK).out
+    out = forage("crawl", QUESTION, site.url, "--db", "b.db", "--min-score", 0, *QUICK).out
     assert ANSWER in out and len(out.splitlines()) <= 40
     assert "…" in out and "…" not in forage("export", "b.db").out
 

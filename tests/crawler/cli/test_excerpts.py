@@ -33,3 +33,16 @@ def test_an_excerpt_is_short_and_is_a_stretch_of_the_passage(pieces):
     shown = excerpt(text, QUESTION, 4, 80)
     assert shown.count("\n") < 4 and len(shown) <= 4 * 81 + 4
     assert "".join(shown.strip("…").split()) in "".join(text.split())
+
+
+def test_a_sentence_comes_with_the_option_that_it_describes():
+    option = "--depth <depth>\n\nIt takes a number. Create a clone that has only the latest commit."
+    text = f"--quiet\n\n{FILLER * 9}\n\n{option}\n\n--tags\n\n{FILLER * 9}"
+    shown = excerpt(text, "How do I clone only the latest commit?", 3, 80)
+    assert shown.startswith("… --depth <depth>\n")
+    assert "only the latest commit" in shown
+
+
+def test_where_words_are_no_guide_the_stretch_that_scored_best_is_shown():
+    before = f"{FILLER * 20}\n\n"
+    assert ANSWER in excerpt(f"{before}{ANSWER} {FILLER * 20}", "多久？", 3, 80, focus=len(before))

@@ -6,7 +6,7 @@ import pytest
 
 from crawler import cli
 from crawler.config.options import VERSION, Options
-from policies.passages.fusion import MIN_SCORE
+from policies.passages.scores import MIN_SCORE
 from storage.records import CitedPassage, Status, UrlRecord
 from tests.needs import ROOT
 

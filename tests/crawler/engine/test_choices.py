@@ -163,10 +163,10 @@ def test_the_crawl_stops_once_more_pages_add_nothing(site, db):
     assert "5 more pages added nothing" in result.status.stop_detail
 
 
-def test_patience_does_not_run_out_without_an_answer(site, db):
+def test_patience_lasts_longer_without_an_answer(site, db):
     site.pages = {f"/{n}": page(text=prose(n)) for n in range(12)}
     site.pages["/"] = page(*((path, "Read") for path in site.pages))
-    assert crawl(db, site.url, patience=2).stop_reason == "exhausted"
+    assert crawl(db, site.url, patience=7).stop_reason == "exhausted"
 
 
 def test_a_scorer_sees_each_description_once_and_changes_the_order(site, db):

@@ -39,7 +39,7 @@ def test_the_report_has_passages_dates_paths_spending_and_reasons(show, stored, 
         "Guides",
         "Walnuts",
     ]
-    assert tab.get_attribute(".curve", "d").count("V") == 2
+    assert tab.get_attribute(".curve", "d").count("V") == 3
     assert "5 of 100" in tab.inner_text("#spending")
     assert "Failed: HTTP 404" in tab.inner_text("#unread")
     assert crawled.name not in tab.content()

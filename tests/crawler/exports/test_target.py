@@ -63,7 +63,7 @@ def test_no_database_is_ever_the_target(stored, crawled, tmp_path):
     for target in (crawled, f"{crawled}-wal", *(tmp_path / name for name in ("soft", "hard", "other.db"))):
         with pytest.raises(crawler.UsageError, match="database"):
             crawler.export(stored, "jsonl", target)
-    assert stored.status().passages == 2
+    assert stored.status().passages == 3
 
 
 @pytest.mark.parametrize("name", ["missing/out.csv", "."])

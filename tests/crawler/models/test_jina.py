@@ -4,18 +4,15 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from crawler.config.settings import Picking
 from crawler.models import open_models
 from crawler.models.jina import rescaled
-from crawler.passages.cascade import pick_passages
 from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import ServiceError, UsageError
-from policies.passages.fusion import MIN_SCORE, Fusion
-from policies.passages.matching import match
-from policies.text.query import query_for
-from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, page
+from policies.passages import weights
+from policies.passages.scores import MIN_SCORE, log_odds, probability
+from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, page, picking
 from tests.standins.models import KEY, LEDGER, application
 
 
@@ -40,10 +37,6 @@ def jina(served):
     return run
 
 
-def picking(text, chunking="auto", thorough=True):
-    return lambda models: pick_passages(QUESTION, text, Picking(chunking=chunking), models, thorough=thorough)
-
-
 def sent(ledger, service):
     return [body for name, body in ledger.requests if name == service]
 
@@ -52,7 +45,7 @@ def test_late_chunking_comes_first_and_every_token_is_counted(jina):
     quota = LocalQuota()
     passages, ledger = jina(picking(page()), quota=quota)
     assert ANSWER in passages[0].text
-    question, chunks = sent(ledger, "embeddings")
+    question, chunks, _ = sent(ledger, "embeddings")
     assert (question["task"], question["late_chunking"]) == ("retrieval.query", False)
     assert (chunks["task"], chunks["late_chunking"], chunks["truncate"]) == ("retrieval.passage", True, False)
     assert [body["return_documents"] for body in sent(ledger, "rerank")] == [False]
@@ -62,9 +55,9 @@ def test_late_chunking_comes_first_and_every_token_is_counted(jina):
 
 @pytest.mark.parametrize("chunking", ["none", "naive", "long-late"])
 def test_the_other_ways_to_embed_work_too(jina, chunking):
-    passages, ledger = jina(picking(page(), chunking))
+    passages, ledger = jina(picking(page(), chunking=chunking))
     assert ANSWER in passages[0].text
-    assert sent(ledger, "embeddings")[-1]["late_chunking"] == (chunking == "long-late")
+    assert any(body["late_chunking"] for body in sent(ledger, "embeddings")) == (chunking == "long-late")
 
 
 def test_a_model_without_late_chunking_gets_each_chunk_with_its_context(jina):
@@ -74,14 +67,14 @@ def test_a_model_without_late_chunking_gets_each_chunk_with_its_context(jina):
 
 
 @pytest.mark.parametrize(
-    ("published", "word_odds", "least", "most"),
-    [(0.02, 1, 0, MIN_SCORE), (0.11, 1, 0, MIN_SCORE), (0.51, -1.5, 0.5, 1), (0.83, -3, 0.5, 1)],
+    ("published", "odds_before", "least", "most"),
+    [(0.02, 1, 0, MIN_SCORE), (0.11, -0.3, 0, MIN_SCORE), (0.51, -1.5, 0.5, 1), (0.83, -3, 0.5, 1)],
 )
-def test_published_misses_are_dropped_and_published_hits_count_as_answers(published, word_odds, least, most):
-    matches = match(query_for(QUESTION), ANSWER, "", -99, 220)
-    fusion = Fusion(matches._replace(odds=[word_odds]), len(ANSWER))
-    fusion.add_reranked({0: rescaled(published)})
-    assert least <= fusion.scores()[0] < most
+def test_published_misses_are_dropped_and_published_hits_count_as_answers(
+    published, odds_before, least, most
+):
+    odds = weights.odds("reranker", {"before": odds_before, "reranker": log_odds(rescaled(published))})
+    assert least <= probability(odds) < most
 
 
 def test_results_return_to_the_order_of_the_texts(jina):
@@ -93,8 +86,7 @@ def test_results_return_to_the_order_of_the_texts(jina):
 
 
 def test_tokens_go_only_where_they_can_matter(jina):
-    assert jina(picking(filler(60)))[1].requests == []
-    assert sent(jina(picking(page(), thorough=False))[1], "embeddings") == []
+    assert jina(picking(filler(60), best={QUESTION: 0}))[1].requests == []
     assert jina(picking(page(3000)))[1].tokens.total() < 5000
 
 

@@ -3,25 +3,28 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
+import numpy as np
 import pytest
+from ctranslate2.specs.common_spec import EmbeddingsSpec
+from safetensors.numpy import save_file
 
-from crawler.config.settings import Picking
-from crawler.events import Notice, ignore
-from crawler.models.local import encoder
+from crawler.events import ignore
+from crawler.models.local import conversion, encoder
 from crawler.models.local.backend import EMBEDDING_MODEL, RERANK_MODEL
 from crawler.models.local.cache import converted
 from crawler.models.memo import Memo
-from crawler.passages.cascade import pick_passages
 from policies.errors import ModelError
-from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, page, with_models
+from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, with_models
 
 SMALL_BERT = "cross-encoder/ms-marco-MiniLM-L6-v2"
 OPEN_AND_COUNT_DOWNLOADS = """
 import asyncio, sys
 from crawler.models import open_models
 events = []
-asyncio.run(open_models("local", rerank_model=sys.argv[1], on_event=events.append))
+asyncio.run(open_models("local", embedding_model=sys.argv[1], on_event=events.append))
 print(bool(events) and events[-1].done_bytes == events[-1].total_bytes)
 """
 
@@ -100,15 +103,27 @@ def test_a_model_that_cannot_serve_is_refused_with_the_reason(tmp_path, monkeypa
         with_models(None, rerank_model=str(tmp_path))
 
 
-def test_without_its_embedder_picking_says_so_once_and_goes_on(tmp_path):
-    events = []
-
+def test_the_default_is_the_embedder_alone():
     async def work(models):
-        return [await pick_passages(QUESTION, page(size), Picking(), models) for size in (20, 30)]
+        return models.has_reranker, await models.token_similarity("bread", ["", "Harbour", "Brot", "Bread"])
 
-    for passages in with_models(work, embedding_model=str(tmp_path), on_event=events.append):
-        assert ANSWER in passages[0].text
-    assert [type(event) for event in events] == [Notice]
+    has_reranker, (empty, unrelated, translated, same) = with_models(work)
+    assert not has_reranker
+    assert empty == 0 <= unrelated < translated < same <= 1
+
+
+def test_quantising_the_vocabulary_in_blocks_gives_what_the_library_would():
+    rows = np.random.default_rng(1).normal(size=(10_000, 8)).astype(np.float32)
+    rows[3] = 0
+    with tempfile.TemporaryDirectory() as folder:
+        save_file({"words.weight": rows}, file := Path(folder, "model.safetensors"))
+        values, scales = conversion._Weights(file).quantised("words")
+    spec = EmbeddingsSpec()
+    spec.weight = rows
+    spec.validate()
+    spec.optimize("int8")
+    assert (values == spec.weight.numpy()).all()
+    assert (scales == spec.weight_scale.numpy()).all()
 
 
 def test_scores_keep_the_order_of_any_texts():
@@ -117,7 +132,7 @@ def test_scores_keep_the_order_of_any_texts():
     async def work(models):
         return await models.rerank(QUESTION, texts), await models.similarity(QUESTION, texts)
 
-    for scores in with_models(work):
+    for scores in with_models(work, rerank_model=RERANK_MODEL):
         assert scores[3] == scores[5] == max(scores) <= 1
         assert scores[1] == 0
 

@@ -2,7 +2,10 @@
 
 import asyncio
 
+from crawler.config.settings import Picking
 from crawler.models import open_models
+from crawler.page import Page
+from crawler.passages.picking import outline_of, pick_passages
 
 QUESTION = "How long does sourdough bread need to rise?"
 ANSWER = "Sourdough bread needs to rise for about twelve hours in a cool kitchen before it is baked."
@@ -34,3 +37,18 @@ def with_models(work, choice="local", **options):
                 await models.close()
 
     return asyncio.run(run())
+
+
+def picking(text, question=QUESTION, *, page=None, best=None, rewrites=(), **options):
+    """The work of picking from a text, for `with_models`. `page` holds the other fields of its `Page`."""
+
+    async def work(models):
+        settings = Picking(**options)
+        outline = await outline_of(Page("", text=text, **page or {}), settings)
+        return await pick_passages(question, outline, settings, models, best=best, rewrites=rewrites)
+
+    return work
+
+
+def pick(text, choice="none", question=QUESTION, *, scorer=None, rerank_model=None, **options):
+    return with_models(picking(text, question, **options), choice, scorer=scorer, rerank_model=rerank_model)

@@ -1,58 +1,43 @@
 """How much of a page is saved, and where its passages begin and end."""
 
-import asyncio
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.config.settings import Picking
-from crawler.passages.cascade import pick_passages
+from crawler.page import Link
 from policies.passages.boundaries import Boundaries
-from policies.passages.chunking import chunks, sections
-from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, with_models
+from policies.passages.chunking import CHUNK_CHARS, chunks, sections
+from tests.crawler.passages.samples import ANSWER, OTHER, filler, pick
 
-EVERY_SCORER = pytest.mark.parametrize(
-    ("choice", "thorough"), [("none", True), ("local", True), ("local", False)]
-)
+EVERY_SCORER = pytest.mark.parametrize("choice", ["none", "local"])
 CODE = "```\n" + "\n".join(f"dough.fold(turn={n}, rest_minutes=30)" for n in range(12)) + "\n```"
 
 
-def pick(text, choice="none", thorough=True, *, question=QUESTION, title="", link_texts=(), **picking):
-    passages = with_models(
-        lambda models: pick_passages(
-            question, text, Picking(**picking), models, title=title, link_texts=link_texts, thorough=thorough
-        ),
-        choice,
-    )
-    return sorted(passages, key=lambda passage: passage.start)
-
-
 def texts(*arguments, **options):
-    return [passage.text for passage in pick(*arguments, **options)]
+    return [passage.text for passage in sorted(pick(*arguments, **options), key=lambda it: it.start)]
 
 
 @EVERY_SCORER
-def test_a_clear_best_section_stands_alone_among_others_on_the_subject(choice, thorough):
+def test_a_clear_best_section_stands_alone_among_others_on_the_subject(choice):
     best = f"## Rising\n\n{ANSWER}\n\nIn summer, eight may be enough."
     text = (
         "## Flour\n\nStrong white flour gives the most open crumb, and a little rye deepens the taste.\n\n"
         "## Crust\n\nSteam in the first minutes of baking keeps the crust thin and makes it shine.\n\n"
         f"{best}\n\n## Storing\n\nWrap the loaf in linen, and keep it out of the refrigerator."
     )
-    assert texts(text, choice, thorough, title="Sourdough bread") == [best]
-    assert texts(text, choice, thorough, title="Sourdough bread", min_score=0) == [text]
+    assert texts(text, choice, page={"title": "Sourdough bread"}) == [best]
+    assert texts(text, choice, page={"title": "Sourdough bread"}, min_score=0) == [text]
 
 
 @EVERY_SCORER
-def test_a_second_answer_is_saved_too(choice, thorough):
+def test_a_second_answer_is_saved_too(choice):
     first, second = f"## Winter\n\n{ANSWER}", f"## Summer\n\n{ANSWER.replace('twelve', 'eight')}"
-    assert texts(f"{first}\n\n## Other\n\n{filler(8)}\n\n{second}", choice, thorough) == [first, second]
+    assert texts(f"{first}\n\n## Other\n\n{filler(8)}\n\n{second}", choice) == [first, second]
 
 
 @EVERY_SCORER
-def test_growth_stops_at_other_subjects_without_a_heading(choice, thorough):
-    [saved] = texts(f"{filler(20)}\n\n{ANSWER}\n\n{filler(20)}", choice, thorough)
+def test_growth_stops_at_other_subjects_without_a_heading(choice):
+    [saved] = texts(f"{filler(20)}\n\n{ANSWER}\n\n{filler(20)}", choice)
     assert ANSWER in saved
     assert len(saved) < 600
 
@@ -79,7 +64,7 @@ LISTING = "## Contents\n\n" + "\n".join(f"- 2.{n}. {entry}" for n, entry in enum
 
 def test_a_list_of_links_gives_way_to_the_text():
     text = f"{LISTING}\n\n## Kitchen\n\n{ANSWER}"
-    assert texts(text, link_texts=CONTENTS) == [f"## Kitchen\n\n{ANSWER}"]
+    assert texts(text, page={"links": [Link("", it) for it in CONTENTS]}) == [f"## Kitchen\n\n{ANSWER}"]
     assert texts(text) == [text]  # the same lines, if they are no links, are the page's own words
 
 
@@ -93,8 +78,10 @@ def test_a_list_of_the_pages_own_headings_gives_way_too():
 
 def test_a_page_of_nothing_but_links_saves_one_chunk():
     entries = [f"How long sourdough bread needs to rise in {letter * 5}" for letter in "abcdefghijklmnop"]
-    [saved] = texts("\n".join(f"- {entry}" for entry in entries), link_texts=entries)
-    assert len(saved) <= 220
+    [saved] = texts(
+        "\n".join(f"- {entry}" for entry in entries), page={"links": [Link("", it) for it in entries]}
+    )
+    assert len(saved) <= CHUNK_CHARS
 
 
 SENTENCES = st.integers(1, 45).map(lambda words: "Bread" + " rise," * words + " done.")
@@ -103,7 +90,7 @@ BLOCKS = st.lists(SENTENCES, min_size=1, max_size=4).map(" ".join) | st.just(COD
 
 @given(st.lists(BLOCKS, min_size=1, max_size=12).map("\n\n".join), st.integers(1500, 3000))
 def test_passages_hold_whole_sentences_and_whole_code(text, page_chars):
-    for passage in asyncio.run(pick_passages(QUESTION, text, Picking(page_chars, 0.1), None)):
+    for passage in pick(text, page_chars=page_chars, min_score=0.1):
         assert passage.text.startswith(("Bread", "```\n", "## "))
         assert passage.text.endswith(("done.", "\n```", "## Sourdough"))
         assert passage.text.count("```") % 2 == 0
@@ -115,4 +102,4 @@ def test_long_code_is_cut_between_lines():
     boundaries = Boundaries(text)
     spans = [boundaries.around(chunk) for section in sections(text) for chunk in chunks(text, section)]
     assert {line for start, end in spans for line in text[start:end].split("\n")} == {"```", *lines}
-    assert max(end - start for start, end in spans) < 400
+    assert max(end - start for start, end in spans) <= CHUNK_CHARS + 2 * len(lines[-1])

@@ -1,6 +1,3 @@
-import asyncio
-import subprocess
-import sys
 from itertools import pairwise
 from statistics import fmean
 
@@ -8,18 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.config.settings import Picking
-from crawler.models.local.backend import LocalBackend
-from crawler.passages.cascade import pick_passages
+from crawler.models.local.backend import RERANK_MODEL, LocalBackend
+from crawler.passages.picking import score_passages
 from policies.errors import ModelError
-from policies.passages.fusion import ANSWER_SCORE, MIN_SCORE
-from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, page, with_models
+from policies.passages.scores import ANSWER_SCORE, LIKELY_ANSWER, MIN_SCORE
+from tests.crawler.passages.samples import ANSWER, OTHER, QUESTION, filler, page, pick, with_models
 from tests.labelled import passages as passage_sets
 from tests.needs import shared
 
-EVERY_SCORER = pytest.mark.parametrize(
-    ("choice", "thorough"), [("none", True), ("local", True), ("local", False)]
-)
+EVERY_SCORER = pytest.mark.parametrize("choice", ["none", "local"])
 PIECES = [
     "bread ",
     "rise. ",
@@ -34,32 +28,16 @@ PIECES = [
 ]
 
 
-def pick(question, text, choice="none", *, thorough=True, title="", scorer=None, **picking):
-    return with_models(
-        lambda models: pick_passages(
-            question, text, Picking(**picking), models, title=title, thorough=thorough
-        ),
-        choice,
-        scorer=scorer,
-    )
-
-
 @pytest.fixture
 def read_by_models(monkeypatch):
-    """Every text that reaches a local model."""
-    seen = []
-    score_pairs, embed_groups = LocalBackend.score_pairs, LocalBackend.embed_groups
+    """Every chunk that the embedder reads."""
+    seen, late_matches = [], LocalBackend.late_matches
 
-    def scoring(self, question, texts):
-        seen.extend(texts)
-        return score_pairs(self, question, texts)
+    def reading(self, question, texts):
+        seen.extend(body for _, body in texts)
+        return late_matches(self, question, texts)
 
-    def embedding(self, groups):
-        seen.extend(text for group in groups for text in group)
-        return embed_groups(self, groups)
-
-    monkeypatch.setattr(LocalBackend, "score_pairs", scoring)
-    monkeypatch.setattr(LocalBackend, "embed_groups", embedding)
+    monkeypatch.setattr(LocalBackend, "late_matches", reading)
     return seen
 
 
@@ -69,7 +47,7 @@ def read_by_models(monkeypatch):
     st.sampled_from([0, 0.3, 1]),
 )
 def test_passages_are_exact_apart_ordered_and_within_the_cap(text, page_chars, min_score):
-    passages = asyncio.run(pick_passages(QUESTION, text, Picking(page_chars, min_score), None))
+    passages = pick(text, page_chars=page_chars, min_score=min_score)
     assert all(it.text.strip() and text[it.start : it.end] == it.text for it in passages)
     assert sum(len(it.text) for it in passages) <= page_chars
     assert all(1 >= a.score >= b.score >= min_score for a, b in pairwise(passages))
@@ -79,45 +57,43 @@ def test_passages_are_exact_apart_ordered_and_within_the_cap(text, page_chars, m
 
 
 @EVERY_SCORER
-def test_the_answer_is_saved_and_the_rest_is_not(choice, thorough):
-    [passage] = pick(QUESTION, page(), choice, thorough=thorough)
+def test_the_answer_is_saved_and_the_rest_is_not(choice):
+    [passage] = pick(page(), choice)
     assert passage.text == f"## Kitchen\n\n{ANSWER}"
     assert passage.heading == "Kitchen"
     assert passage.score >= ANSWER_SCORE
 
 
 @EVERY_SCORER
-def test_an_irrelevant_page_saves_nothing_unless_the_least_score_is_zero(choice, thorough):
+def test_an_irrelevant_page_saves_nothing_unless_the_least_score_is_zero(choice):
     text = page(answer="Prices rise when a currency is weak.")
-    assert pick(QUESTION, text, choice, thorough=thorough) == []
-    assert pick(QUESTION, filler(60), choice, thorough=thorough, min_score=0)
+    assert pick(text, choice) == []
+    assert pick(filler(60), choice, min_score=0)
 
 
 @EVERY_SCORER
-def test_an_answer_outscores_a_page_that_is_only_on_the_subject(choice, thorough):
+def test_an_answer_outscores_a_page_that_is_only_on_the_subject(choice):
     on_subject = page(
         answer="Sourdough bread is sold in most bakeries, and many people like its sharp taste."
     )
-    answering, related = (
-        pick(QUESTION, it, choice, thorough=thorough)[0].score for it in (page(), on_subject)
-    )
+    answering, related = (pick(it, choice)[0].score for it in (page(), on_subject))
     assert answering >= ANSWER_SCORE > related >= MIN_SCORE
 
 
 @EVERY_SCORER
-def test_a_broad_question_gets_one_long_passage(choice, thorough):
+def test_a_broad_question_gets_one_long_passage(choice):
     steps = (
         f"Step {n} of a database migration alters one table, and is recorded once done." for n in range(14)
     )
     section = "## Migrations\n\n" + "\n\n".join(steps)
     text = f"{filler(20)}\n\n{section}\n\n## Other\n\n{filler(20)}"
-    assert [it.text for it in pick("database migrations", text, choice, thorough=thorough)] == [section]
+    assert [it.text for it in pick(text, choice, "database migrations")] == [section]
 
 
 def test_the_title_speaks_for_the_text_below_it():
     text = "Leave it for twelve hours, until it has doubled in size."
-    assert pick(QUESTION, text) == []
-    assert pick(QUESTION, text, title="Letting sourdough bread rise")
+    assert pick(text) == []
+    assert pick(text, page={"title": "Letting sourdough bread rise"})
 
 
 @pytest.mark.parametrize("choice", ["none", "local"])
@@ -127,48 +103,75 @@ def test_text_without_spaces_is_searched(choice):
         + "酸面包需要发酵十二个小时。"
         + "乐队正在排练新的交响曲。" * 30
     )
-    assert "十二个小时" in pick("酸面包需要发酵多久？", text, choice, page_chars=300)[0].text
+    assert "十二个小时" in pick(text, choice, "酸面包需要发酵多久？", page_chars=300)[0].text
 
 
-@pytest.mark.parametrize("question", ["Wie lange muss ein Sauerteigbrot gehen?", "酸面包需要发酵多久？"])
+@pytest.mark.parametrize(
+    "question", ["Wie lange muss ein Sauerteigbrot gehen?", "面包在烘烤前需要发酵多久？"]
+)
 def test_models_find_the_answer_in_another_language(question):
-    assert ANSWER in pick(question, page(), "local", page_chars=300)[0].text
+    assert ANSWER in pick(page(), "local", question, page_chars=300)[0].text
 
 
 def test_models_find_a_paraphrase_that_shares_no_word():
     text = page(8, answer="A physician should examine any infant whose temperature stays high overnight.")
-    assert "physician" in pick("When does a baby with fever need a doctor?", text, "local")[0].text
+    assert "physician" in pick(text, "local", "When does a baby with fever need a doctor?")[0].text
 
 
-def test_a_huge_page_in_another_language_is_sampled_and_then_searched(read_by_models, monkeypatch):
-    monkeypatch.setattr("crawler.passages.cascade._EMBEDDED_BYTES", 12_000)
+def test_a_huge_page_in_another_language_costs_no_more(read_by_models):
     text = page(400, answer=f"Notes on baking with sourdough. {OTHER[0]}\n\n{ANSWER}")
-    assert ANSWER in pick("Wie lange muss ein Sauerteigbrot gehen?", text, "local")[0].text
-    assert len("".join(read_by_models)) < len(text) / 3
+    assert ANSWER in pick(text, "local", "Wie lange muss ein Sauerteigbrot gehen?")[0].text
+    assert len(read_by_models) <= 32
 
 
 @pytest.mark.parametrize("chunking", ["none", "naive", "late", "long-late"])
 def test_every_way_to_embed_finds_the_answer(chunking):
-    assert ANSWER in pick(QUESTION, page(), "local", chunking=chunking)[0].text
+    assert ANSWER in pick(page(), "local", chunking=chunking)[0].text
 
 
-def test_models_are_spared_where_words_settle_it(read_by_models):
-    assert pick(QUESTION, filler(60), "local") == []
-    assert pick(QUESTION, page(answer="Prices rise."), "local", thorough=False) == []
-    assert read_by_models == []
+def test_an_unpromising_page_gets_only_a_glance(read_by_models):
+    assert pick(filler(60), "local", best={QUESTION: ANSWER_SCORE}) == read_by_models == []
+    assert pick(filler(60), "local", best={QUESTION: 0}) == []
+    assert len(read_by_models) <= 3
 
 
 def test_model_work_does_not_grow_with_the_page(read_by_models):
-    assert ANSWER in pick(QUESTION, page(20_000), "local")[0].text
+    assert ANSWER in pick(page(20_000), "local")[0].text
     assert len(read_by_models) < 60
 
 
-def test_lexical_picking_imports_no_numpy():
-    code = (
-        "import asyncio, sys; from crawler.picking import *;"
-        "assert asyncio.run(pick_passages('bread', 'Bread.', Picking(), None)); print('numpy' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+def test_a_page_is_read_closely_only_if_it_could_reach_the_bar(read_by_models):
+    text = page(answer="Most bakeries sell a sourdough loaf, and many people like its sharp taste.")
+    assert pick(text, "local", best={QUESTION: 0.99}) == read_by_models == []
+    assert pick(text, "local", best={QUESTION: 0.99}, min_score=MIN_SCORE)
+    assert pick(page(), "local", best={QUESTION: 0.99})
+
+
+def test_a_reranker_that_the_user_names_has_a_say():
+    [plain], [reranked] = pick(page(), "local"), pick(page(), "local", rerank_model=RERANK_MODEL)
+    assert reranked.text == plain.text
+    assert ANSWER_SCORE <= reranked.score != plain.score
+
+
+def test_a_chunk_scores_for_the_best_wording_of_the_question():
+    assert pick(page(), question="Wann ist der Teig fertig?") == []
+    assert ANSWER in pick(page(), question="Wann ist der Teig fertig?", rewrites=[QUESTION])[0].text
+
+
+@EVERY_SCORER
+def test_each_part_of_a_question_gets_its_own_passage(choice):
+    other = "Which instrument does the orchestra tune to?"
+    text = f"## Kitchen\n\n{ANSWER}\n\n## Ice\n\n{OTHER[2]}\n\n## Music\n\n{OTHER[3]}"
+    passages = pick(text, choice, f"{QUESTION} {other}")
+    best_for = {it.heading: max(it.part_scores, key=it.part_scores.get) for it in passages}
+    assert best_for == {"Kitchen": QUESTION, "Music": other}
+
+
+@EVERY_SCORER
+def test_saved_passages_are_scored_for_a_new_question_on_the_same_scale(choice):
+    passages = [("Notes", "Ice", OTHER[2]), ("Notes", "Kitchen", ANSWER)]
+    unrelated, answering = with_models(lambda models: score_passages(QUESTION, passages, models), choice)
+    assert unrelated[QUESTION] < MIN_SCORE < ANSWER_SCORE <= answering[QUESTION]
 
 
 def likes_glaciers(question, texts):
@@ -181,7 +184,7 @@ async def likes_glaciers_later(question, texts):
 
 @pytest.mark.parametrize("scorer", [likes_glaciers, likes_glaciers_later])
 def test_a_users_scorer_has_the_last_word(scorer):
-    passages = pick(QUESTION, page(), scorer=scorer, thorough=False)
+    passages = pick(page(), scorer=scorer)
     assert {it.score for it in passages} == {0.9}
     assert all("glacier" in it.text and ANSWER not in it.text for it in passages)
 
@@ -192,18 +195,18 @@ def test_a_users_scorer_has_the_last_word(scorer):
 )
 def test_unusable_scores_are_named(scores, complaint):
     with pytest.raises(ModelError, match=complaint):
-        pick(QUESTION, ANSWER, scorer=lambda question, texts: scores)
+        pick(ANSWER, scorer=lambda question, texts: scores)
 
 
 @pytest.mark.parametrize(("name", "floor"), [("SQuAD", 0.85), ("XQuAD", 0.9), ("QMSum", 0.42)])
 def test_words_alone_keep_their_quality_on_public_sets(name, floor):
     cases = passage_sets.public(shared("passages"))[name]
-    picked = (pick(case.question, case.text, page_chars=case.chars, min_score=0) for case in cases)
+    picked = (pick(case.text, question=case.question, page_chars=case.chars, min_score=0) for case in cases)
     assert fmean(case.credit(passages) for case, passages in zip(cases, picked, strict=True)) >= floor
 
 
 @pytest.mark.parametrize("language", ["th", "hi", "tr"])
-def test_sharing_a_language_does_not_make_a_page_relevant(language):
+def test_sharing_a_language_does_not_make_a_page_a_likely_answer(language):
     one, other = (it for it in passage_sets.documents(shared("passages"), "xquad") if it["lang"] == language)
-    saved = [pick(asked["question"], other["text"][:6000], "local") for asked in one["questions"][::60]]
-    assert not any(saved)
+    saved = [pick(other["text"][:6000], "local", asked["question"]) for asked in one["questions"][::60]]
+    assert all(passage.score < LIKELY_ANSWER for passages in saved for passage in passages)

@@ -3,7 +3,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies.passages.chunking import chunks, in_context, macro_chunks, sections
+from policies.passages.chunking import chunks, macro_chunks, sections
+from policies.passages.outline import Outline
 
 PIECES = [
     "word ",
@@ -32,7 +33,7 @@ def bodies(text, size=220):
 def test_chunks_hold_all_the_text_once_and_in_order(text, size):
     assert "".join("".join(bodies(text, size)).split()) == "".join(text.split())
     assert all(0 < len(body) <= size and body.strip() for body in bodies(text, size))
-    assert all(a.end <= b.start and a.adjoins(b) for a, b in pairwise(cut(text, size)))
+    assert all(a.end <= b.start for a, b in pairwise(cut(text, size)))
 
 
 def test_a_chunk_knows_the_headings_above_it():
@@ -58,10 +59,9 @@ def test_code_keeps_the_indentation_of_its_first_line():
 
 
 def test_models_read_a_chunk_with_its_title_and_heading():
-    text = "## Limits\n\n" + "First sentence of the section. " * 12
-    first, second = cut(text)[:2]
-    assert in_context(text, first, "Manual").startswith("Manual: Limits\n\nFirst")
-    assert in_context(text, second, "Manual").startswith("Manual - Limits: First")
+    outline = Outline("## Limits\n\n" + "First sentence of the section. " * 24, "Manual")
+    assert " ".join(outline.for_models(0)).startswith("Manual: Limits\n\nFirst")
+    assert " ".join(outline.for_models(1)).startswith("Manual - Limits: First")
 
 
 @given(st.lists(st.integers(0, 120), max_size=40), st.integers(0, 40))

@@ -1,0 +1,63 @@
+"""The order in which a stored crawl's passages are given out, and which of them are left out."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from policies.passages.scores import ANSWER_SCORE
+from storage.corpus import citing, results
+from storage.frontier import progress
+from storage.records import CitedPassage
+from storage.state import CrawlState
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """Reads passages in batches. `read` runs a function of a transaction, always on the same snapshot."""
+
+    read: Callable[..., Any]
+    crawl_state: CrawlState
+    batch_size: int
+
+    def by_score(self, question_ids: range, min_score: float = 0) -> Iterator[CitedPassage]:
+        """Yield every passage that reaches a score, highest first."""
+        last = None
+        while True:
+            batch = self.read(citing.best_passages, self._scorer, question_ids, last, self.batch_size)
+            wanted = list(takewhile(lambda passage: passage.score >= min_score, batch))
+            yield from wanted
+            if len(wanted) < self.batch_size:
+                return
+            last = batch[-1]
+
+    def results(self, question_ids: range) -> Iterator[CitedPassage]:
+        """Yield the passages that are worth reading, best first.
+
+        A question that Forage 0.1.0 stored has no record of progress, and keeps all of its passages.
+        """
+        tracked = self.read(progress.load)
+        if not any(at in tracked for at in question_ids):
+            return self.by_score(question_ids)
+        each = (
+            self._results(at) if at in tracked else self.by_score(range(at, at + 1)) for at in question_ids
+        )
+        return heapq.merge(*each, key=lambda passage: -passage.score)
+
+    def _results(self, question_id: int) -> Iterator[CitedPassage]:
+        best = self.read(results.best, question_id, self.crawl_state.questions[question_id])
+        # A user who has said what is worth keeping gets all of it.
+        keeps_all = (
+            self.crawl_state.settings["options"].get("min_score") is not None or self._scorer == "custom"
+        )
+        leading = [finding.id for finding in best.shortlist if best.has_parts or not keeps_all]
+        yield from self.read(citing.passages_by_id, self._scorer, leading)
+        skipped = set(leading) if keeps_all else {*leading, *best.passed_over}
+        rest = self.by_score(range(question_id, question_id + 1), 0 if keeps_all else ANSWER_SCORE)
+        yield from (passage for passage in rest if passage.id not in skipped)
+
+    @property
+    def _scorer(self) -> str:
+        scorer: str = self.crawl_state.settings["routes"]["scorer"]
+        return scorer

@@ -1,0 +1,89 @@
+"""Picks the passages of a page for a question, and scores passages that were picked for another."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from crawler.config.settings import Picking
+from crawler.models import Models
+from crawler.page import Page
+from crawler.passages.cascade import Cascade
+from policies.answers.parts import parts_of
+from policies.passages.chunking import CHUNK_CHARS
+from policies.passages.outline import Outline
+from policies.passages.scores import MIN_SCORE, bar, within_reach
+from policies.passages.selection import Passage, Scored, select
+from policies.text.languages import Question
+from policies.text.query import query_for
+
+_INLINE_CHARS = 100_000  # cutting up more would hold up the event loop for several milliseconds
+_LEAST_CHUNK_CHARS = 80
+# How many chunks of a page the embedder may read; more if `page_chars` could hold more.
+_READ_IN_A_CRAWL, _READ_ALONE = 12, 32
+_CHARS_PER_READ = 250
+
+
+async def outline_of(page: Page, picking: Picking) -> Outline:
+    """Return a page's chunks, which serve every question."""
+
+    def cut() -> Outline:
+        return Outline(
+            page.text,
+            page.title,
+            link_texts=(link.text for link in page.links),
+            entries=[entry[:2] for entry in page.entries],
+            doubtful=page.doubtful,
+            chunk_chars=max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars)),
+        )
+
+    return cut() if len(page.text) <= _INLINE_CHARS else await asyncio.to_thread(cut)
+
+
+async def pick_passages(
+    question: str,
+    outline: Outline,
+    picking: Picking,
+    models: Models | None,
+    *,
+    best: Mapping[str, float] | None = None,
+    rewrites: Sequence[str] = (),
+) -> list[Passage]:
+    """Return the passages of a page that bear on a question, best first.
+
+    `best` holds the best score so far for the query of each part of the question. It raises the bar, unless
+    `picking` has a `min_score`. `rewrites` are other wordings of the question; a chunk scores for the best.
+    """
+    if not outline.chunks:
+        return []
+    is_custom = models is not None and models.is_custom
+    most_read = max(_READ_IN_A_CRAWL if best else _READ_ALONE, picking.page_chars // _CHARS_PER_READ)
+    parts = {}
+    for query, best_score in (best or {part.query: 0.0 for part in parts_of(question)}).items():
+        least = picking.min_score
+        if least is None:
+            least = MIN_SCORE if is_custom else bar(best_score)
+        # A page on its own is read closely whatever it promises. Only a crawl has others to save time for.
+        near = least if best else 0.0
+        long_shot = min(near, within_reach(max(best_score, MIN_SCORE)))
+        wordings = [Question(query, query_for(question).language), *(rewrites if query == question else ())]
+        scores = [
+            await Cascade(it, outline, near, long_shot, most_read).scores(models, picking.chunking)
+            for it in wordings
+        ]
+        parts[query] = Scored(np.max(scores, axis=0), least)
+    if all(part.scores.max() < part.least for part in parts.values()):
+        return []
+    return select(outline, parts, picking.page_chars, fill=is_custom or picking.min_score == 0)
+
+
+async def score_passages(
+    question: str, passages: Sequence[tuple[str, str, str]], models: Models | None
+) -> list[dict[str, float]]:
+    """Return, for each title, heading and text, its score for the query of each part of a question."""
+    found = []
+    for title, heading, text in passages:
+        outline = Outline(f"# {heading}\n\n{text}" if heading and not text.startswith("#") else text, title)
+        cascades = {part.query: Cascade(part.query, outline, MIN_SCORE, 0, 2) for part in parts_of(question)}
+        found.append({query: float(np.max(await it.scores(models))) for query, it in cascades.items()})
+    return found
