@@ -8,10 +8,13 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import asyncpg
 import psutil
@@ -22,13 +25,20 @@ from tests.crawler.cluster import faults, harness
 
 QUESTION = "How do I roll back a database transaction to a savepoint?"
 LATENCY_MS = 200
+ROUND_TRIP_MS = 5  # between a worker and PostgreSQL
 WARM_UP_PAGES = 60
 SAMPLE_SECONDS = 0.02
 SERVER_CORES = 8
 
+# Who waits for a lock, and who holds one of the two that all workers need: the questions' and the budget's.
 SAMPLE = """
     SELECT count(*) FILTER (WHERE wait_event_type = 'Lock'),
-           (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND granted)
+           (SELECT count(DISTINCT pid) FROM pg_locks
+            WHERE relation = 'questions'::regclass AND mode = 'RowShareLock'
+            AND pg_blocking_pids(pid) = '{}'),
+           (SELECT count(DISTINCT pid) FROM pg_locks
+            WHERE relation = 'crawl'::regclass AND mode = 'RowExclusiveLock'
+            AND pg_blocking_pids(pid) = '{}')
     FROM pg_stat_activity WHERE application_name LIKE 'forage-%'
 """
 
@@ -38,7 +48,7 @@ class Run(NamedTuple):
     concurrency: int  # of each
     pages_per_second: float
     lock_wait_share: float  # of the workers' time
-    merging_share: float  # of the time, during which some worker held the frontier's lock
+    serial_share: float  # of the time, during which the busier of the two common locks was held
     server_cpu_share: float  # of one core
     worker_cpu_share: float
 
@@ -74,8 +84,31 @@ async def watch(db: str, docweb: Server, server_pid: int, starter_pid: int, page
             await asyncio.sleep(SAMPLE_SECONDS)
     elapsed, fetched, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
     await connection.close()
-    waiting, merging = (sum(column) / len(samples) for column in zip(*samples, strict=True))
-    return [fetched / elapsed, waiting, merging, server / elapsed, crawler / elapsed]
+    waiting, *held = (sum(column) / len(samples) for column in zip(*samples, strict=True))
+    return [fetched / elapsed, waiting, max(held), server / elapsed, crawler / elapsed]
+
+
+@contextmanager
+def distant(url: str) -> Iterator[str]:
+    """Yield another URL for a database, by which each round trip takes `ROUND_TRIP_MS` longer."""
+    target, loop = urlsplit(url), asyncio.new_event_loop()
+
+    async def relay(source: asyncio.StreamReader, sink: asyncio.StreamWriter, seconds: float) -> None:
+        with suppress(OSError):
+            while data := await source.read(2**20):
+                loop.call_later(seconds, sink.write, data)
+        loop.call_later(seconds, sink.close)
+
+    async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        replies, requests = await asyncio.open_connection(target.hostname, target.port)
+        await asyncio.gather(relay(reader, requests, ROUND_TRIP_MS / 1000), relay(replies, writer, 0))
+
+    proxy = loop.run_until_complete(asyncio.start_server(connected, target.hostname, 0))
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    try:
+        yield url.replace(f":{target.port}/", f":{proxy.sockets[0].getsockname()[1]}/")
+    finally:
+        loop.call_soon_threadsafe(proxy.close)
 
 
 def crawl(server: postgres.Server, docweb: Server, workers: int, concurrency: int, pages: int) -> Run:
@@ -92,8 +125,8 @@ def crawl(server: postgres.Server, docweb: Server, workers: int, concurrency: in
     ]
     seed = Place("portal", "/").url(docweb.port)
     mark = docweb.mark()
-    with postgres.new_database(server.url) as db:
-        command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={db}", *options]
+    with postgres.new_database(server.url) as db, distant(db) as far:
+        command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={far}", *options]
         keyless = os.environ | {"JINA_API_KEY": ""}
         with subprocess.Popen(command, env=keyless, stdout=subprocess.DEVNULL) as starter:
             try:
@@ -111,11 +144,11 @@ def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None
         one, busy_one, four = (crawl(server, docweb, *shape, pages) for shape in shapes)
     print(
         "| Workers | Requests under way, each | Pages a second | Against row 1 | Lock waits "
-        "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Frontier locked, ms a page |"
+        "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Common lock held, ms a page |"
     )
     print("|--:" * 8 + "|")
     for run in (one, busy_one, four):
-        shares = (run.worker_cpu_share, run.server_cpu_share, run.merging_share)
+        shares = (run.worker_cpu_share, run.server_cpu_share, run.serial_share)
         costs = " | ".join(f"{run.ms_per_page(share):.1f}" for share in shares)
         gain = run.pages_per_second / one.pages_per_second
         print(
@@ -123,11 +156,11 @@ def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None
             f"| {run.lock_wait_share:.1%} | {costs} |"
         )
 
-    by_merging = 1000 / four.ms_per_page(four.merging_share)
+    by_locks = 1000 / max(four.ms_per_page(four.serial_share), 0.001)
     by_cpu = 1000 * SERVER_CORES / four.ms_per_page(four.server_cpu_share)
-    ceiling = min(by_merging, by_cpu)
+    ceiling = min(by_locks, by_cpu)
     print(
-        f"\nEstimate: merging links allows {by_merging:.0f} pages a second, and {SERVER_CORES} cores of "
+        f"\nEstimate: the common locks allow {by_locks:.0f} pages a second, and {SERVER_CORES} cores of "
         f"PostgreSQL {by_cpu:.0f}. That feeds about {ceiling / one.pages_per_second:.0f} workers like these, "
         f"or {ceiling / 2:.0f} that rerank two pages a second each.\n"
     )
@@ -153,8 +186,8 @@ def print_faults(server: postgres.Server) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.cluster", description=__doc__)
     parser.add_argument("--only", choices=["scaling", "faults"])
-    parser.add_argument("--concurrency", type=int, default=2, help="of each worker")
-    parser.add_argument("--pages", type=int, default=200, help="how many of each crawl are measured")
+    parser.add_argument("--concurrency", type=int, default=16, help="of each worker")
+    parser.add_argument("--pages", type=int, default=400, help="how many of each crawl are measured")
     arguments = parser.parse_args()
     with postgres.Server() as server:
         if arguments.only != "faults":
