@@ -1,7 +1,7 @@
 """Turning what a page, an index or a search engine names into candidates for the frontier."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from crawler.discovery.base import Hit
 from crawler.discovery.site_search.base import IndexRequest
@@ -27,65 +27,63 @@ def from_links(
     anchors: dict[str, list[Link]] = defaultdict(list)
     for link in page.links:
         anchors[urls.without_fragment(link.url)].append(link)
-    menu = translations.in_language_menu(anchors)
-    on_the_subject = min(relevance / _ON_THE_SUBJECT, 1.0)
-    origin, language = urls.key(page.url).origin + "/", language_of(page)
-    depth, sources, share = (
-        claim.link.depth + 1,
-        int(claim.known is None),
-        _FEW_LINKS / max(len(anchors), _FEW_LINKS),
+    source = _LinkingPage(page, claim, anchors, relevance)
+    common = Candidate(
+        "",
+        depth=claim.link.depth + 1,
+        parent_id=claim.url_id,
+        address_space=address_space.value,
+        sources=int(claim.known is None),
+        share=_FEW_LINKS / max(len(anchors), _FEW_LINKS),
     )
+    candidates = [source.candidate(common, url, links, mask) for url, links in anchors.items()]
+    if relevance and (original := versions.original(page.url, page.canonical)):
+        label, continues = page.title[:MAX_LABEL_CHARS], source.on_the_subject
+        candidates.append(common._replace(url=original, label=label, referred=relevance, continues=continues))
+    return candidates
 
-    own_links = sum(url.startswith(origin) for url in anchors)
-    is_portal = claim.link.tier >= Tier.SEED and own_links < _PORTAL_OWN_SHARE * len(anchors)
 
-    candidates = []
-    for url, links in anchors.items():
+class _LinkingPage:
+    """What a page as a whole says about each of its links."""
+
+    def __init__(self, page: Page, claim: Claim, targets: Collection[str], relevance: float) -> None:
+        self._page, self._path, self._relevance = page, claim.path, relevance
+        self._origin, self._language = urls.key(page.url).origin, language_of(page)
+        self._own = {url for url in targets if url.startswith(f"{self._origin}/")}
+        self._is_portal = claim.link.tier >= Tier.SEED and len(self._own) < _PORTAL_OWN_SHARE * len(targets)
+        self._language_menu = translations.in_language_menu(targets)
+        self.on_the_subject = min(relevance / _ON_THE_SUBJECT, 1.0)
+
+    def candidate(
+        self, common: Candidate, url: str, links: list[Link], mask: Callable[[str], int]
+    ) -> Candidate:
+        """Add to the `common` evidence what the page's links to one URL tell of it."""
         label, context = _description(url, links, mask)
         says_next = any("next" in link.rel or link_types.says_next(link.text) for link in links)
-        is_own = url.startswith(origin)
-        is_next = is_own and templates.is_next_page(url[len(origin) - 1 :], claim.path, says_next=says_next)
-        declared = _declared_language(links) or menu.get(url, "")
+        is_own, path = url in self._own, url[len(self._origin) :]
+        is_next = is_own and templates.is_next_page(path, self._path, says_next=says_next)
+        in_text = any(link.in_main_text for link in links)
+        language = _declared_language(links) or self._language_menu.get(url, "")
         marks = (
-            Mark.IN_TEXT * any(link.in_main_text for link in links)
+            Mark.IN_TEXT * in_text
             | Mark.NEXT_PAGE * is_next
-            | Mark.TRANSLATION * (declared not in ("", language))
+            | Mark.TRANSLATION * (language not in ("", self._language))
             | Mark.NOFOLLOW * all("nofollow" in link.rel for link in links)
-            | Mark.EXTERNAL * (not (is_own or is_portal or scope.same_site(url, origin)))
+            | Mark.EXTERNAL * (not (is_own or self._is_portal or scope.same_site(url, self._origin)))
         )
         dates = url_evidence(url)
-        candidates.append(
-            Candidate(
-                url,
-                label,
-                context,
-                depth=depth,
-                parent_id=claim.url_id,
-                address_space=address_space.value,
-                sources=sources,
-                referred=relevance if marks & Mark.IN_TEXT else 0.0,
-                share=share,
-                date=dates[0].value if dates else "",
-                date_source="url" if dates else "",
-                action=_action(url, page),
-                marks=marks,
-                language=declared,
-                continues=on_the_subject * (1.0 if is_next else _SEQUEL_SHARE * says_next),
-            )
+        return common._replace(
+            url=url,
+            label=label,
+            context=context,
+            referred=self._relevance * in_text,
+            date=dates[0].value if dates else "",
+            date_source="url" if dates else "",
+            action=_action(url, self._page),
+            marks=marks,
+            language=language,
+            continues=self.on_the_subject * (1.0 if is_next else _SEQUEL_SHARE * says_next),
         )
-    if relevance and (original := versions.original(page.url, page.canonical)):
-        candidates.append(
-            Candidate(
-                original,
-                page.title[:MAX_LABEL_CHARS],
-                depth=claim.link.depth,
-                parent_id=claim.url_id,
-                address_space=address_space.value,
-                referred=relevance,
-                continues=on_the_subject,
-            )
-        )
-    return candidates
 
 
 def language_of(page: Page) -> str:

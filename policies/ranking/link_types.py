@@ -83,6 +83,7 @@ def is_view(path: str) -> bool:
     return is_old_version(path) or _OTHER_VIEW.search(path) is not None
 
 
+@lru_cache(maxsize=8192)
 def says_next(label: str) -> bool:
     """Return whether a label means "next page", in words or as an arrow."""
     return _phrase(label) in _NEXT or label in ("»", "›", ">", ">>", "→")

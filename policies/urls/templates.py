@@ -41,6 +41,7 @@ def template(path: str) -> str:
     return f"{place}?{'&'.join(sorted(keys))}" if keys else place
 
 
+@lru_cache(maxsize=8192)
 def page_number(path: str) -> int | None:
     """Return the page number or offset in a path such as "/news/page/3/" or "/list?start=50"."""
     found = _PAGE_NUMBER.search(path)

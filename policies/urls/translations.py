@@ -32,6 +32,7 @@ def code_in(path: str) -> str:
     return found[1].lower() if found else ""
 
 
+@lru_cache(maxsize=8192)
 def named_by(label: str) -> str:
     """Return the language if a link's label is just its name in that language, such as "Deutsch"."""
     found = _OWN_NAME.fullmatch(label)

@@ -1,6 +1,6 @@
 """A batch of changes to the frontier, held in memory, then scored and written together."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -69,6 +69,7 @@ class Entry:
     link: Candidate
     stored: StoredLink | None
     reopen: bool = False
+    stays_queued: bool = False  # only its score may change, so the scope need not be asked again
 
     @property
     def group_key(self) -> str:
@@ -89,9 +90,16 @@ class FrontierBatch:
         self._changed_group_stats: set[str] = set()
 
     async def review(self, links: Iterable[StoredLink]) -> None:
-        """Score waiting links again, by today's rules and what has been learnt since."""
+        """Score waiting links again, by what has been learnt since."""
         waiting = (each for each in links if each.stage in (Stage.QUEUED, Stage.OUT_OF_SCOPE))
-        await self.amend((each, each.link) for each in waiting if each.key not in self.entries)
+        await self.rescore([(each, each.link) for each in waiting if each.key not in self.entries])
+
+    async def rescore(self, changes: Sequence[tuple[StoredLink, Candidate]]) -> None:
+        """Replace evidence about stored links that bears on their scores alone."""
+        await self.amend(changes)
+        for stored, link in changes:
+            if entry := self.entries.get(stored.key):
+                entry.stays_queued = stored.stage == Stage.QUEUED and not link.from_duplicate
 
     async def amend(self, changes: Iterable[tuple[StoredLink, Candidate]], *, reopen: bool = False) -> None:
         """Replace the evidence about stored links. With `reopen`, queue them whatever became of them."""
@@ -199,7 +207,7 @@ class FrontierBatch:
             ranker.link_parts(entry.link, entry.path, host.stats, self.stats(group), host.habits.languages)
         )
         total = score.total(layout.unpack(parts), ranker.weights)  # as rounded, so that `explain` adds up
-        stage, reason = self._standing(entry, home_sites)
+        stage, reason = (Stage.QUEUED, None) if entry.stays_queued else self._standing(entry, home_sites)
         values = {"stage": stage.value, "score": total, "parts": parts, "group_hash": group_hash(group)}
         return values | rows.reason_values(reason)
 

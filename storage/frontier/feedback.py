@@ -26,6 +26,7 @@ _FORMATIVE_VISITS = 40  # of one host, during which statistics move enough to re
 _REVIEW_EVERY_VISITS = 16
 _HOST_REVIEW_LINKS = 100
 _GROUP_REVIEW_LINKS = 1000
+_GROUP_REVIEW_VISITS = {2, *(4**power for power in range(12))}
 _TRAP_REVIEW_LINKS = 5000
 _STEERED_HOSTS, _STEERED_LINKS = 8, 500
 
@@ -154,8 +155,8 @@ async def _withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:
 
 
 async def _review_group(batch: FrontierBatch, key: str) -> None:
-    """Score a group's links again after its first, second, fourth and eighth visit, and so on."""
-    if batch.stats(key).visits.bit_count() == 1:
+    """Score a group's links again after its first visits, and then ever more seldom."""
+    if batch.stats(key).visits in _GROUP_REVIEW_VISITS:
         await batch.review(map(StoredLink.of, await batch.tx.run(_GROUP, group=group_hash(key))))
 
 

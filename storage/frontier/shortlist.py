@@ -87,7 +87,9 @@ class Shortlist:
             question.note_cosines(found)
         self._policy.ranker.update(batch.question_stats)
         matchers = self._policy.ranker.matchers
-        await batch.amend((it, relevance.with_cosines(it.link, cosines[it.id], matchers)) for it in queued)
+        await batch.rescore(
+            [(it, relevance.with_cosines(it.link, cosines[it.id], matchers)) for it in queued]
+        )
         await batch.finish()
 
     async def _record_reranker(self, tx: Transaction, scores: Mapping[int, float]) -> None:
