@@ -15,7 +15,7 @@ from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim
 
 _ON_THE_SUBJECT = 0.3  # the passage score from which a page's next page goes first
-_SEQUEL_SHARE = 0.4  # for the next article or chapter, which need not be on the same subject
+_SEQUEL_SHARE = 0.2  # for the next article or chapter, which need not be on the same subject
 _FEW_LINKS = 12
 _PORTAL_OWN_SHARE = 0.25  # a seed with fewer links to its own host was given for those to other sites
 
