@@ -8,13 +8,13 @@ from crawler.discovery.site_search.base import IndexRequest
 from crawler.extract.dates import url_evidence
 from crawler.page import Link, Page
 from policies import urls
+from policies.passages.scores import MIN_SCORE
 from policies.ranking import link_types, versions
 from policies.ranking.candidate import MAX_LABEL_CHARS, Candidate, Mark, Tier, pool_anchors
 from policies.urls import actions, paths, scope, templates, translations
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim
 
-_ON_THE_SUBJECT = 0.3  # the passage score from which a page's next page goes first
 _SEQUEL_SHARE = 0.2  # for the next article or chapter, which need not be on the same subject
 _FEW_LINKS = 12
 _PORTAL_OWN_SHARE = 0.25  # a seed with fewer links to its own host was given for those to other sites
@@ -52,7 +52,7 @@ class _LinkingPage:
         self._own = {url for url in targets if url.startswith(f"{self._origin}/")}
         self._is_portal = claim.link.tier >= Tier.SEED and len(self._own) < _PORTAL_OWN_SHARE * len(targets)
         self._language_menu = translations.in_language_menu(targets)
-        self.on_the_subject = min(relevance / _ON_THE_SUBJECT, 1.0)
+        self.on_the_subject = min(relevance / MIN_SCORE, 1.0)
 
     def candidate(
         self, common: Candidate, url: str, links: list[Link], mask: Callable[[str], int]

@@ -1,21 +1,27 @@
 """Asking the models about queued links: the embedder about all that could lead, a reranker about a few."""
 
 import asyncio
+import heapq
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+
+from cachetools import LRUCache
 
 from crawler.models import Models
 from policies.errors import BudgetError, OutageError
 from policies.ranking import relevance
 from policies.ranking.features import Ranker
 from policies.ranking.relevance import QuestionStats
+from policies.ranking.score import SCALE
 from storage.frontier.rows import StoredLink
 from storage.frontier.shortlist import Shortlist
 
 _FORMATIVE_PAGES = 60  # while each choice matters, claims wait for the models
 _PAGES_BETWEEN_LATER_ROUNDS = 24
 # A run may embed so many links, and so many more for each page. One costs about a millisecond.
-_FIRST_ALLOWANCE, _FORMATIVE_ALLOWANCE, _LATER_ALLOWANCE = 1200, 32, 4
+_FIRST_ALLOWANCE, _FORMATIVE_ALLOWANCE, _LATER_ALLOWANCE = 1400, 32, 4
+_ROUND_SHARE = 2 / 3
 _MAX_SHORTLIST = 4096
 _RERANKED = 16
 
@@ -29,6 +35,7 @@ class LinkScorer:
         self._questions, self._ranker, self._models, self._shortlist = questions, ranker, models, shortlist
         self._pages = 0
         self._allowance = _FIRST_ALLOWANCE
+        self._embedded: LRUCache[str, None] = LRUCache(_MAX_SHORTLIST)  # the models still have their vectors
         self._next_round = 0
         self._round: asyncio.Task[None] | None = None
 
@@ -65,23 +72,37 @@ class LinkScorer:
             self._next_round = self._pages + _PAGES_BETWEEN_LATER_ROUNDS
 
     async def _embed(self) -> None:
-        links, questions = await self._shortlist.for_embedder(min(4 * self._allowance, _MAX_SHORTLIST))
+        links, questions = await self._shortlist.for_embedder(min(8 * self._allowance + 1, _MAX_SHORTLIST))
         if not links:
             return
         cosines: dict[int, Sequence[float]] = {}
         try:
-            texts = await self._affordable(links)
+            texts = await self._affordable(links, questions)
             columns = [await self._cosines(question, list(texts.values())) for question in questions]
             cosines = dict(zip(texts, zip(*columns, strict=True), strict=True))
         finally:
             await self._shortlist.record_cosines(cosines)
 
-    async def _affordable(self, links: list[StoredLink]) -> dict[int, str]:
-        """Return the descriptions, by id, of as many links as the allowance pays for, and charge it."""
-        seen = [each for each in links if each.link.similarity is not None]  # their vectors are mostly cached
-        new = [each for each in links if each.link.similarity is None][: self._allowance]
-        self._allowance -= len(new)
-        return {each.id: relevance.describe(each.link, each.path) for each in (*seen, *new)}
+    async def _affordable(self, links: list[StoredLink], questions: list[QuestionStats]) -> dict[int, str]:
+        """Return the descriptions, by id, of as many links as the allowance pays for, and charge it.
+
+        A round leaves part of the allowance for the next. If that is too little for all the links, the
+        table of token vectors chooses among them.
+        """
+        texts = {each.id: relevance.describe(each.link, each.path) for each in links}
+        merits = {
+            texts[it.id]: it.score / SCALE for it in reversed(links) if texts[it.id] not in self._embedded
+        }
+        room = math.ceil(self._allowance * _ROUND_SHARE)
+        if len(merits) > room:
+            found = [await self._models.token_similarity(it.text, list(merits)) for it in questions]
+            for text, *similarities in zip(merits, *filter(None, found), strict=True):
+                merits[text] += max(similarities, default=0.0)
+        chosen = heapq.nlargest(room, merits, key=merits.__getitem__)
+        self._allowance -= len(chosen)
+        left_out = merits.keys() - chosen
+        self._embedded.update(dict.fromkeys(chosen))
+        return {url_id: text for url_id, text in texts.items() if text not in left_out}
 
     async def _cosines(self, question: QuestionStats, texts: list[str]) -> list[float]:
         queries = (question.text, *question.further_queries)

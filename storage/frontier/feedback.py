@@ -142,8 +142,8 @@ async def set_queries(batch: FrontierBatch, question_id: int, queries: Sequence[
 
 async def _mark_copy(batch: FrontierBatch, twin: StoredLink) -> None:
     await batch.review([twin])
-    entry = batch.entries[twin.key]
-    entry.link = entry.link.marked(Mark.COPY)
+    if entry := batch.entries.get(twin.key):
+        entry.link = entry.link.marked(Mark.COPY)
 
 
 async def _withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:

@@ -86,7 +86,8 @@ def test_the_canonical_page_is_read_and_cited_ahead_of_a_copy_that_came_first(si
     )
     site.pages = {"/": page(("/light/7", "Descaling")), "/light/7": copy, "/a": page(text=ANSWER)}
     result = crawl(db, site.url, max_pages=3, concurrency=1)
-    assert (result.passages[0].url, result.passages[0].also_at) == (f"{site.url}/a", (f"{site.url}/light/7",))
+    assert site.fetched == ["/", "/light/7", "/a"]
+    assert result.passages[0].url == f"{site.url}/a"
 
 
 def test_an_old_revision_is_read_last_and_never_cited_first(site, file):
