@@ -1,14 +1,16 @@
 """What is typed into a search box for a question, and how far to trust what comes back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from crawler.discovery.base import Hit
 from policies import urls
+from policies.answers.parts import parts_of
 from policies.text.query import query_for
 
 MAX_KEYWORDS = 9  # WordPress takes ten or more for one phrase
+MAX_FURTHER_QUERIES = 3
 MAX_QUERY_CHARS = 250  # MediaWiki refuses more than 300
 
 _MAX_WEB_QUERY_CHARS = 400
@@ -45,6 +47,22 @@ def web_queries_for(question: str) -> tuple[str, ...]:
     asked = _OPERATOR.sub(r'"\g<0>"', urls.redact(question))
     whole = [asked] if queries_for(question) and len(asked) <= _MAX_WEB_QUERY_CHARS else []
     return tuple(dict.fromkeys([*whole, *queries_for(question)]))
+
+
+def further_queries(question: str, missing: Sequence[str]) -> list[str]:
+    """Return what to ask once a question's first search has led to no answer, the most promising first.
+
+    That is each name or part that is `missing`, then the rarer half of the keywords, and then the other half.
+    """
+    full, *looser = queries_for(question) or [""]
+    others = [word for word in full.split() if looser and word not in looser[0].split()]
+    parts = {part.text: part.query for part in parts_of(question)}
+    queries = [
+        *(parts.get(text, text) for text in missing),
+        *looser[:1],
+        " ".join(others) * (len(others) > 1),
+    ]
+    return list(dict.fromkeys(filter(None, queries)))[:MAX_FURTHER_QUERIES]
 
 
 def by_rank(results: Iterable[Hit], question: str, loosenings: int) -> list[Hit]:

@@ -1,6 +1,6 @@
 """A site's own indexes in the page pipeline: queueing those that a page shows, and reading their replies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from hashlib import sha256
 
@@ -13,6 +13,7 @@ from crawler.extract.pool import in_thread
 from crawler.fetch.base import Response
 from crawler.page import Page
 from policies import urls
+from policies.answers.parts import parts_of
 from policies.politeness import delays
 from policies.reasons import Code, Reason
 from policies.text.strings import counted
@@ -23,9 +24,14 @@ from storage.schema import Stage
 class SiteIndexes:
     """Finds and reads the indexes of the sites that one worker visits."""
 
-    def __init__(self, questions: Sequence[str], settings: Settings, sitemaps_read: int) -> None:
-        self._questions, self._is_on = questions, settings.options["site_index"]
-        self._finder = IndexFinder(questions)
+    def __init__(
+        self, questions: Sequence[str], planned: Iterable[str], settings: Settings, sitemaps_read: int
+    ) -> None:
+        """Each part of each question is searched for apart, and so is each query that a plan has made."""
+        parts = (part.query for question in questions for part in parts_of(question))
+        self._queries = list(dict.fromkeys([*parts, *planned]))
+        self._question_count, self._is_on = len(questions), settings.options["site_index"]
+        self._finder = IndexFinder(self._queries)
         self._max_sitemaps = delays.max_sitemaps(settings.budget.max_pages) - sitemaps_read
         self._sitemaps: set[int] = set()
 
@@ -49,11 +55,11 @@ class SiteIndexes:
         site = next(iter(urls.named_in(claim.link.context)), "")
         content_type = response.headers.get("content-type", "")
         reply = IndexReply(claim.link.kind, response.url, response.body, content_type, site)
-        hits, requests = await in_thread(partial(read_index, reply, self._questions))
+        hits, requests = await in_thread(partial(read_index, reply, self._queries))
         requests = [*requests, *self._finder.after(reply, hits)]
         links = candidates.from_hits(hits, response.address_space, claim)
         links += candidates.from_index_requests(requests, claim, response.address_space.value)
-        facts = page_facts(Page(response.url), response.headers, len(self._questions))
+        facts = page_facts(Page(response.url), response.headers, self._question_count)
         facts = facts._replace(text_hash=sha256(response.body).hexdigest())
         reason = Reason(Code.OTHER, f"{claim.link.kind} index: {counted(len(links), 'link')}")
         return Outcome(claim, Stage.READ, reason, page=facts, links=links)

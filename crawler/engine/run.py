@@ -22,6 +22,7 @@ from crawler.engine.resources import Resources, open_resources
 from crawler.engine.retry import RetryPolicy
 from crawler.engine.seeding import Searcher
 from crawler.engine.setup import Plan, apply_plan
+from crawler.engine.stalls import StallWatch
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
 from policies.errors import ForageError, RunError, StorageError
@@ -159,14 +160,10 @@ class _Run:
             await self.planner.advise()
             await self._follow_plans()
         if self.job.action in ("crawl", "resume") and self.resources.providers.engines:
-            await Searcher(self.database, self.plan, self.resources, self.job.on_event).start()
+            await self._searcher().start()
         work = partial(supervise, self.job, self.database) if supervise else self._work
-        while (
-            (reason := await work()) == "exhausted"
-            and self.planner
-            and await self.planner.advise(exhausted=True)
-        ):
-            await self._follow_plans()
+        while (reason := await work()) == "exhausted" and await self._look_further():
+            pass
         assert self.plan.stored
         is_last = self.job.action != "work" or await self._is_last_worker()
         if is_last and (count := await self.database.write(rewrites.settle)):
@@ -192,12 +189,28 @@ class _Run:
             await self._follow_plans()
         return reason
 
+    async def _look_further(self) -> bool:
+        """Search or plan again, now that the frontier is empty. Tell whether there may be more to fetch."""
+        if self.planner and await self.planner.advise(exhausted=True):
+            await self._follow_plans()
+            return True
+        return (stalls := self._stall_watch()) is not None and await stalls.search()
+
+    def _searcher(self) -> Searcher:
+        return Searcher(self.database, self.plan, self.resources, self.job.on_event)
+
+    def _stall_watch(self) -> StallWatch | None:
+        """Return the watch, unless this run is only to read URLs that it already has."""
+        if not self.plan.stored or self.plan.stored.refreshing or self.plan.settings.budget.named_only:
+            return None
+        return StallWatch(self.database, self.plan.questions, self._searcher())
+
     async def _follow_plans(self) -> None:
         """Read the crawl's state again, and make the searches that its plans call for."""
         await self._reload()
         if self.planner and self.plan.stored:
             queries = [query for plan in self.plan.stored.plans for query in (*plan.searches, *plan.gaps)]
-            await Searcher(self.database, self.plan, self.resources, self.job.on_event).again(queries)
+            await self._searcher().again(queries)
 
     async def _is_last_worker(self) -> bool:
         return await self.database.read(Transaction.live_workers) == [self.database.worker]
@@ -223,7 +236,8 @@ class _Run:
             retry_policy,
             self.logins,
             SiteIndexes(
-                [*plan.questions, *(query for made in plan.stored.plans for query in made.searches)],
+                plan.questions,
+                (query for made in plan.stored.plans for query in made.searches),
                 settings,
                 await database.read(inspection.count_indexes, "sitemap"),
             ),
@@ -232,7 +246,7 @@ class _Run:
             mask=rules.ranker.mask,
             stored_waivers=frontier.waived,
         )
-        reporter = await self._reporter()
+        reporter, stalls = await self._reporter(), self._stall_watch()
 
         async def after_commit(committed: Sequence[Committed], batch: ClaimBatch) -> None:
             if cleared := retry_policy.take_cleared():
@@ -241,6 +255,8 @@ class _Run:
                 await database.write(losses.fail_after_all, walled)
             if reporter:
                 await reporter.tell(committed, batch)
+            if stalls:
+                await stalls.note(committed)
             if self.planner and committed:
                 await self.planner.advise()  # no page is claimed meanwhile, so none is spent without the plan
 

@@ -14,6 +14,7 @@ from crawler.engine.setup import Plan
 from crawler.events import Listener, Notice
 from policies import urls
 from policies.errors import BudgetError, OutageError, RunError, ServiceError
+from policies.ranking.candidate import Candidate
 from policies.urls.networks import AddressSpace
 from storage import state
 from storage.db.database import Database
@@ -51,6 +52,10 @@ class Searcher:
         self._report(failures)
         return added + await self._ask_sites(queries)
 
+    async def has_any(self) -> bool:
+        """Tell whether there is an engine or a site's search to ask."""
+        return bool(self._engines or await self._site_searches())
+
     async def _ask_engines(self, queries: Sequence[str]) -> tuple[int, list[RunError]]:
         """Return the number of new URLs, and the error of each engine that failed. It is not asked again."""
         added, failures = 0, list[RunError]()
@@ -72,7 +77,7 @@ class Searcher:
             engine, Search(query, resources.services, url, key, seeds, wanted.since, wanted.until)
         )
         self._on_event(Notice(f"Searched {engine} for {query!r}: {len(hits)} found"))
-        if not hits:
+        if not hits and query in self._plan.questions:  # not recorded, so that the next run asks again
             return 0
         # An engine of the user's own may list pages beside it; a public one may not point inward.
         space = (await resources.network.address_space_of(url) if url else None) or AddressSpace.PUBLIC
@@ -80,14 +85,12 @@ class Searcher:
         return await self._database.write(state.add_search_results, self._policy, engine, query, links)
 
     async def _ask_sites(self, queries: Sequence[str]) -> int:
-        """Queue a request for each query to the first few sites whose search has answered before."""
-        answered = await self._database.read(inspection.read_indexes, kinds_of(Source.ENDPOINT))
-        by_site = {urls.key(link.url).origin: link for link in answered if not link.hops}
-        added = 0
+        """Queue a request to each site's search for each query, and return how many are new."""
+        added, searches = 0, await self._site_searches()
         for query in queries:
             links = [
                 link._replace(url=endpoint.url(endpoint.stem_of(link.url), words), attempts=0)
-                for link in list(by_site.values())[:_MAX_SITES_ASKED_AGAIN]
+                for link in searches
                 for words in queries_for(query)[:1]
             ]
             if links:
@@ -95,6 +98,12 @@ class Searcher:
                     state.add_search_results, self._policy, _SITES, query, links
                 )
         return added
+
+    async def _site_searches(self) -> list[Candidate]:
+        """Return an earlier request to each of the first few sites whose own search has answered."""
+        answered = await self._database.read(inspection.read_indexes, kinds_of(Source.ENDPOINT))
+        by_site = {urls.key(link.url).origin: link for link in reversed(answered) if not link.hops}
+        return list(reversed(by_site.values()))[:_MAX_SITES_ASKED_AGAIN]
 
     def _report(self, failures: Sequence[RunError]) -> None:
         for failure in failures:

@@ -70,3 +70,32 @@ def test_tavily_starts_a_crawl_without_a_key(file, site, served, monkeypatch):
     assert sources(crawler.crawl(QUESTION, db=file, search=["tavily"], search_url=url, **QUICK)) == [
         "/hidden"
     ]
+
+
+def test_a_stalled_crawl_searches_the_site_again_with_other_words(file, site):
+    dull = {f"/{n}": page(f"Otters, note {n}: " + fact(n, "The harbour is busy")) for n in range(30)}
+    listing = "".join(f'<p><a href="{path}">Sea otters keep warm</a></p>' for path in dull)
+    site.pages = HIDDEN | dull | {"/": page("Welcome.") + FORM, "*": RESULTS}
+    site.pages[ASKED] = f"<main><h1>Results</h1>{listing}</main>"
+    crawl(file, site, max_pages=30)
+    assert any(path.startswith("/find") and path != ASKED for path in site.fetched[:15])
+    assert "/hidden" in site.fetched
+
+
+def test_an_engine_is_asked_for_the_name_that_no_passage_mentions_and_only_once(file, site, served):
+    site.pages = {"/a": page(fact("a")), "/b": page(fact("b", "Sea otters in Kamchatka keep warm"))}
+    found = [(site.url + "/a", "Sea otters keep warm in Kamchatka"), (site.url + "/b", "Kamchatka")]
+    log, question = [], "How do sea otters keep warm in Kamchatka?"
+    options = {"search": ["searxng"], "search_url": served(application(found, log=log))} | QUICK
+    for _ in range(2):
+        assert sources(crawler.crawl(question, db=file, **options)) == ["/a", "/b"]
+    queries = [asked.query for asked in log]
+    assert queries[:2] == [question, "Kamchatka"]
+    assert queries.count("Kamchatka") == 1
+
+
+def test_each_part_of_a_question_is_searched_for_apart(file, site):
+    site.pages = {"/": page("Welcome.") + FORM, "*": RESULTS}
+    question = "How do sea otters keep warm, and where does giant kelp grow?"
+    crawler.crawl(question, [site.url], db=file, max_pages=5, **QUICK)
+    assert {ASKED, "/find?q=giant%20kelp%20grow"} <= set(site.fetched)
