@@ -60,7 +60,7 @@ def test_docsify_is_read_without_a_browser(file, site):
         "/README.md": reply(body=f"# Home\n\n{fact('home')}", content_type="text/markdown"),
         "/guide/otters.md": reply(body=f"# Otters\n\n{fact('otters')}", content_type="text/markdown"),
     }
-    assert sources(crawl(file, site)) == ["/README.md", "/guide/otters.md"]
+    assert sources(crawl(file, site, render="never")) == ["/README.md", "/guide/otters.md"]
 
 
 def test_tavily_starts_a_crawl_without_a_key(file, site, served, monkeypatch):
