@@ -52,6 +52,8 @@ class _LinkingPage:
         self._own = {url for url in targets if url.startswith(f"{self._origin}/")}
         self._is_portal = claim.link.tier >= Tier.SEED and len(self._own) < _PORTAL_OWN_SHARE * len(targets)
         self._language_menu = translations.in_language_menu(targets)
+        self._superseded = versions.superseded(self._own)
+        self._old_release = versions.release_of(page.url) if claim.link.marks & Mark.SUPERSEDED else None
         self.on_the_subject = min(relevance / MIN_SCORE, 1.0)
 
     def candidate(
@@ -68,6 +70,7 @@ class _LinkingPage:
             Mark.IN_TEXT * in_text
             | Mark.NEXT_PAGE * is_next
             | Mark.TRANSLATION * (language not in ("", self._language))
+            | Mark.SUPERSEDED * (is_own and self._is_superseded(url, mask))
             | Mark.NOFOLLOW * all("nofollow" in link.rel for link in links)
             | Mark.EXTERNAL * (not (is_own or self._is_portal or scope.same_site(url, self._origin)))
         )
@@ -84,6 +87,15 @@ class _LinkingPage:
             language=language,
             continues=self.on_the_subject * (1.0 if is_next else _SEQUEL_SHARE * says_next),
         )
+
+    def _is_superseded(self, url: str, mask: Callable[[str], int]) -> bool:
+        """Return whether a URL is of an earlier release, which no question names and this page is not on."""
+        if not (url in self._superseded or self._old_release):
+            return False
+        release = versions.release_of(url)
+        if release == versions.release_of(self._page.url):
+            return release == self._old_release
+        return url in self._superseded and not (mask(release) or mask(release.removeprefix("v")))
 
 
 def language_of(page: Page) -> str:

@@ -70,7 +70,7 @@ class PassageCollector:
         questions, picking = list(enumerate(self._questions))[first_question:], self._settings.picking
         if not questions:
             return []
-        weight = 1.0 if claim.link.is_typed else versions.authority(page.url, page.canonical, page.robots)
+        weight = versions.authority(claim.link, page.canonical, page.robots)
         outline, passages = await outline_of(page, picking), []
         for asked, question in questions:
             best = claim.best.get(asked, {question: 0.0})

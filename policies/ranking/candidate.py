@@ -33,6 +33,7 @@ class Mark(IntEnum):
     COPY = 32  # it was read under another spelling
     PREDICTED = 64  # it stands in for a URL that was expected to redirect to it
     STALE = 128  # its description or the queries have changed since the embedder saw it
+    SUPERSEDED = 256  # it belongs to an earlier release than a page offered beside it
 
 
 _UNANIMOUS = Mark.NOFOLLOW | Mark.EXTERNAL

@@ -20,6 +20,7 @@ from policies.urls.scope import HostList
 
 _SEED_PRIOR = 0.3
 _WANTED_LANGUAGE, _ENGLISH_TRANSLATION = 0.4, -0.7
+_SUPERSEDED = -0.4
 _HALF_DEPTH = 8
 _DIVERSITY_DOUBLINGS = 6
 _PAYING_VISIT_SHARE = 1 / 8
@@ -98,7 +99,7 @@ class Ranker:
         }
         if link.kind:  # its reader has rated it, in `referred`
             return parts | {"search": link.referred, "hub": parts["hub"] * min(2 * link.referred, 1.0)}
-        usual_gain = host.expected_gain()
+        usual_gain, is_copy = host.expected_gain(), kind is LinkType.VIEW or marks & Mark.COPY
         return parts | {
             "relevance": max(self.relevances(link, path)),
             "similarity": self._similarity(link),
@@ -112,7 +113,7 @@ class Ranker:
             "cluster": group.popularity,
             "novelty": 0.0 if group.visits else group.popularity,
             "learned": group.expected_gain(usual_gain) - usual_gain,
-            "version": -float(kind is LinkType.VIEW or bool(marks & Mark.COPY)),
+            "version": -1.0 if is_copy else _SUPERSEDED * bool(marks & Mark.SUPERSEDED),
             "housekeeping": -float(kind is LinkType.HOUSEKEEPING and not self.mask(link.label)),
             "nofollow": -float(bool(marks & Mark.NOFOLLOW)),
             "external": -float(bool(marks & Mark.EXTERNAL)),

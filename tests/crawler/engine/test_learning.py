@@ -99,6 +99,17 @@ def test_an_old_revision_is_read_last_and_never_cited_first(site, file):
     assert result.passages[0].url == f"{site.url}/care"
 
 
+@pytest.mark.parametrize(("asked", "first"), [("", "v2"), (" in version 1.5", "v1.5")])
+def test_the_newest_release_is_read_and_cited_first_unless_another_is_asked_for(site, file, asked, first):
+    site.pages = {"/": page(("/docs/v1.5/", "Version 1.5"), ("/docs/v2/", "Version 2"))}
+    for release in ("v1.5", "v2"):
+        site.pages[f"/docs/{release}/"] = page(("care", "Descaling"), text=prose(release))
+        site.pages[f"/docs/{release}/care"] = page(text=ANSWER)
+    result = crawl(file, site.url, question=QUESTION.replace("?", f"{asked}?"), concurrency=1)
+    assert site.fetched[1:3] == [f"/docs/{first}/", f"/docs/{first}/care"]
+    assert result.passages[0].url == f"{site.url}/docs/{first}/care"
+
+
 def test_nofollow_lowers_a_link(site, file):
     site.pages = {
         "/": page(("/a", "Stone"), ("/b", "Stone")).replace('"/a"', '"/a" rel="nofollow"'),
