@@ -65,15 +65,16 @@ class Place(NamedTuple):
     """A URL of one of the webs, whatever port it is served on. A dead host stands as its own site."""
 
     site: str
-    path: str  # percent-decoded, with any query
+    path: str  # percent-decoded, with any query and hash route
 
     @classmethod
     def at(cls, url: str) -> "Place":
-        _, netloc, path, query, _ = urlsplit(url)
+        _, netloc, path, query, fragment = urlsplit(url)
         host = netloc.partition(":")[0]
         known = (hosts(name).items() for name, web in WEBS.items() if host.startswith(web.network))
         site = next((site for site, address in next(known, ()) if address == host), host)
-        return cls(site, unquote((path or "/") + (f"?{query}" if query else "")))
+        route = f"#{fragment}" if fragment.startswith(("/", "!/")) else ""
+        return cls(site, unquote((path or "/") + (f"?{query}" if query else "") + route))
 
     def url(self, port: int = DEFAULT_PORT) -> str:
         return f"http://{hosts(web_of(self.site))[self.site]}:{port}{quote(self.path, safe='/?=&:(),')}"

@@ -96,7 +96,7 @@ class Crawl:
     def _source_of(self, passage: dict[str, Any]) -> int:
         """Return the number of the fetch that gave a passage.
 
-        A passage from a feed or an index is cited at a URL that may never be fetched. It is charged with
+        A passage may be cited at a URL that the server never sees, such as a hash route. It is charged with
         every request that was made before it was saved.
         """
         places = [Place.at(url) for url in (passage["url"], *passage.get("also_at", ()))]

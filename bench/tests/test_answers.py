@@ -44,6 +44,11 @@ def test_a_passage_from_a_page_that_was_never_fetched_costs_the_requests_before_
     assert crawl(["/", "/feed", "/last"], saved=[passage(ANSWER, time=2.5)]).saved_at == 2
 
 
+def test_a_hash_route_is_not_credited_to_the_page_that_holds_its_script():
+    rendered = {"url": Place("git", "/").url() + "#/howto", "text": ANSWER, "time": 3.5}
+    assert crawl(["/", "/app.js", "/howto.md"], saved=[rendered]).saved_at == 3
+
+
 @pytest.mark.parametrize(
     ("ahead", "parts", "in_top"), [(2, 1, True), (3, 1, False), (5, 2, True), (6, 2, False)]
 )

@@ -27,7 +27,7 @@ _ROOT = "http://docsify.invalid/"
 def detect(page: Page, questions: Sequence[str]) -> Iterator[IndexRequest]:
     """Yield the home page's Markdown and the sidebar's, from where `window.$docsify` says that they are."""
     script = next((script for script in page.scripts if "$docsify" in script), None)
-    if script is None:
+    if script is None or page.links:  # a page with links has been rendered, and they lead to the same text
         return
     settings = dict(_SETTING.findall(script))
     base = web_url(settings.get("basePath", ".").rstrip("/") + "/", page.url) or page.url
