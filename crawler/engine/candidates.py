@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from crawler.discovery.base import Hit
+from crawler.discovery.site_search import kind_after_redirect
 from crawler.discovery.site_search.base import IndexRequest
 from crawler.extract.dates import url_evidence
 from crawler.page import Link, Page
@@ -173,6 +174,7 @@ def from_redirect(target: str, claim: Claim, address_space: AddressSpace) -> Can
     """Return the target of a redirect, which takes over all the evidence for the URL that led to it."""
     return claim.link._replace(
         url=urls.without_fragment(target),
+        kind=kind_after_redirect(claim.link.kind, target),
         parent_id=claim.url_id,
         address_space=address_space.value,
         hops=claim.link.hops + 1,

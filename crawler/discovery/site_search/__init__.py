@@ -3,6 +3,7 @@
 To add one, write a module with the `SiteSearch` protocol, and list it in `SEARCHES` or `LISTINGS`.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -35,6 +36,7 @@ LISTINGS: Sequence[SiteSearch] = (sitemap, llms_txt, feed)
 _BY_KIND = {kind: reader for reader in (*SEARCHES, *LISTINGS) for kind in reader.KINDS}
 # Every page may show its own variant of these: a form that names the page, or a feed for one tag.
 _MOST_FOR_A_HOST = {"form": 2, "opensearch": 1, "feed": 3, "json": 4, PAGE: 2}
+_STILL_AN_INDEX = {"form": re.compile(r"\?|search", re.I), "json": re.compile(r"\.js(?:on)?(?:\?|$)")}
 _BACKUP_SHARE = 0.2
 _HOSTS_REMEMBERED = 4096
 
@@ -89,6 +91,15 @@ class IndexFinder:
 def read_index(reply: IndexReply, questions: Sequence[str]) -> IndexResult:
     """Return what an index names. This blocks, and raises `PageError` if the reply is broken."""
     return _BY_KIND[reply.kind].read(reply, questions)
+
+
+def kind_after_redirect(kind: str, target: str) -> str:
+    """Return the kind of the URL that a request was redirected to.
+
+    A search may go straight to its one result, and a wrong guess to the home page. Those are ordinary pages.
+    """
+    still_an_index = _STILL_AN_INDEX.get(kind)
+    return PAGE if still_an_index and not still_an_index.search(target) else kind
 
 
 def kinds_of(source: Source) -> list[str]:

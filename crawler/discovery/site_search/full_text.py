@@ -17,6 +17,7 @@ MAX_MATCHES = 30
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 _SNIPPET_CHARS = 220
 _LEAD_IN_CHARS = 30
+_MAX_PLACES = 2000  # of the question's words in one page, which bounds the search for its best snippet
 
 
 class Document(NamedTuple):
@@ -58,7 +59,7 @@ def _matches(documents: Sequence[Document], question: str) -> dict[Document, _Ma
     """Score each page with a word of the question: BM25, plus the IDF in its title and its best snippet."""
     query = query_for(question)
     terms = [1 << bit for bit in range(len(query.terms))]
-    places = [query.hits(document.text) for document in documents]
+    places = [query.hits(document.text)[:_MAX_PLACES] for document in documents]
     titles = [query.mask(document.title) for document in documents]
     counts = [
         Counter(term for mask in (title, *(mask for _, mask in found)) for term in terms if mask & term)

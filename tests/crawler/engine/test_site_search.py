@@ -3,7 +3,7 @@
 import json
 
 import crawler
-from tests.crawler.engine.sites import QUESTION, QUICK, crawl, fact, page, reply, sources
+from tests.crawler.engine.sites import QUESTION, QUICK, crawl, fact, page, redirect, reply, sources
 from tests.standins.search import application
 
 FORM = '<form action="/find"><input name="q"></form>'
@@ -18,6 +18,11 @@ def test_the_search_form_is_submitted_and_no_other(file, site):
     site.pages = {"/": page("Welcome.") + others + FORM, ASKED: RESULTS} | HIDDEN
     assert sources(crawl(file, site)) == ["/hidden"]
     assert site.fetched == ["/", ASKED, "/hidden"]
+
+
+def test_a_search_that_redirects_to_its_one_result_has_that_page_read(file, site):
+    site.pages = {"/": page("Welcome.") + FORM, ASKED: redirect("/hidden")} | HIDDEN
+    assert sources(crawl(file, site)) == ["/hidden"]
 
 
 def test_robots_txt_holds_for_a_search_form(file, site):
