@@ -20,6 +20,7 @@ SCRIPTS = ROOT / "bench" / "contenders"
 REQUIREMENTS = {
     "scrapy": ("scrapy", "trafilatura", "rank-bm25", "pystemmer"),
     "crawl4ai": ("crawl4ai", "pystemmer"),
+    "resiliparse": ("resiliparse", "aiohttp", "ada-url"),
     "htmldate": ("htmldate",),
 }
 # Keep peers from calling home, and from writing outside the cache.

@@ -46,10 +46,10 @@ WORKS = {
 }
 
 
-def run_scrapy(work: Work, port: int, *, fast: bool) -> Cost:
+def run_script(peer: str, work: Work, port: int, **options: bool) -> Cost:
     job = {"seed": PORTAL.url(port), "scope": work.scope(port), "question": QUESTION, "fetches": work.fetches}
-    request = json.dumps(job | {"concurrency": CONCURRENCY, "fast": fast})
-    return measure(peers.command("scrapy", peers.SCRIPTS / "scrapy_crawl.py"), request, peers.environment())
+    request = json.dumps(job | {"concurrency": CONCURRENCY, **options})
+    return measure(peers.command(peer, peers.SCRIPTS / f"{peer}_crawl.py"), request, peers.environment())
 
 
 def run_crawl4ai(work: Work, port: int) -> Cost:
@@ -87,9 +87,10 @@ class Crawler(NamedTuple):
 
 
 CRAWLERS = {
-    "scrapy": Crawler("Scrapy + trafilatura + BM25 on stems", partial(run_scrapy, fast=False)),
-    "scrapy-fast": Crawler("The same, trafilatura in fast mode", partial(run_scrapy, fast=True)),
+    "scrapy": Crawler("Scrapy + trafilatura + BM25 on stems", partial(run_script, "scrapy", fast=False)),
+    "scrapy-fast": Crawler("The same, trafilatura in fast mode", partial(run_script, "scrapy", fast=True)),
     "crawl4ai": Crawler("crawl4ai, HTTP mode, BM25 filter", run_crawl4ai),
+    "resiliparse": Crawler("aiohttp + resiliparse, no passages", partial(run_script, "resiliparse")),
     "forage": Crawler("Forage, default models", partial(run_forage, more=("--models=local",))),
     "forage-lexical": Crawler("Forage, `--models none`", partial(run_forage, more=("--models=none",))),
     "forage-lexical-16": Crawler(
@@ -122,6 +123,13 @@ def run(crawler: Crawler, work: Work, web: Server, repeats: int) -> Run:
         pages = {it.place: it.size_bytes for it in web.requests(mark) if it.status == 200}
         runs.append(Run(crawler.title, cost, pages))
     return sorted(runs, key=lambda run: run.rate)[repeats // 2]
+
+
+def after(whole: Run, start: Run) -> Run:
+    """Return what a run cost beyond a shorter run of the same crawler."""
+    pages = dict(list(whole.pages.items())[len(start.pages) :])
+    cpu_seconds, wall_seconds = (ours - its for ours, its in zip(whole.cost[:2], start.cost[:2], strict=True))
+    return Run(whole.title, Cost(cpu_seconds, wall_seconds, whole.cost.peak_bytes), pages)
 
 
 def warm(work: Work, port: int) -> None:
@@ -161,6 +169,7 @@ def main() -> None:
         "--crawlers", nargs="+", choices=CRAWLERS, default=list(CRAWLERS), help="ratios are to the first"
     )
     parser.add_argument("--max-pages", type=int, default=TO_THE_END, help="cut every crawl short, as a check")
+    parser.add_argument("--from-page", type=int, help="also show the stretch after so many pages")
     parser.add_argument("--repeats", type=int, default=1, help="report the median of this many runs")
     args = parser.parse_args()
     with serve() as web:
@@ -170,6 +179,10 @@ def main() -> None:
             runs = [run(CRAWLERS[name], work, web, args.repeats) for name in args.crawlers]
             extent = "to the end" if work.fetches == TO_THE_END else f"{work.fetches:,} fetches"
             print(f"### {work.title}, {extent}\n\n{table(runs)}\n", flush=True)
+            if args.from_page:
+                opening = work._replace(fetches=args.from_page)
+                starts = (run(CRAWLERS[name], opening, web, args.repeats) for name in args.crawlers)
+                print(f"From page {args.from_page}:\n\n{table(list(map(after, runs, starts)))}\n", flush=True)
     print(f"Peers: {peers.versions('scrapy')}; {peers.versions('crawl4ai')}.")
 
 
