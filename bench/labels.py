@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from bench.webs import ROOT, SHARED, WEBS, Place, web_of
 
@@ -43,7 +42,7 @@ def records(file: Path) -> list[dict[str, Any]]:
 
     def convert(fields: dict[str, Any]) -> Any:
         if fields.keys() == {"site", "path"}:
-            return Place(fields["site"], unquote(fields["path"]))
+            return Place(**fields)
         return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
     return [json.loads(line, object_hook=convert) for line in file.read_text("utf-8").splitlines()]
@@ -73,8 +72,8 @@ def questions(*webs: str) -> list[Question]:
 
 
 def topics() -> list[Question]:
-    """Return docweb's broad questions, each with the section that a harvest should cover as its `gold`."""
-    return read_questions([DOCWEB / "topics.jsonl"])
+    """Return the topics of all three webs, each with the pages that a harvest should cover as its `gold`."""
+    return read_questions([DOCWEB / "topics.jsonl", ROOT / "bench/topics.jsonl"])
 
 
 def squeezed(text: str) -> str:

@@ -29,7 +29,11 @@ def cases() -> list[Case]:
     asked = [(it.question, it.site, it.gold) for it in labels.questions("docweb")]
     asked += [tuple(it.values()) for it in labels.records(labels.DOCWEB / "index-questions.jsonl")]
     found = [Case("unseen" if it[1] in WEBS["docweb"].unseen else "seen", *it) for it in asked]
-    found += [Case("topic", topic.question, topic.site, topic.gold) for topic in labels.topics()]
+    found += [
+        Case("topic", topic.question, topic.site, topic.gold)
+        for topic in labels.topics()
+        if topic.web == "docweb"
+    ]
     return [case for case in found if case.site in SITES]
 
 

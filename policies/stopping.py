@@ -20,6 +20,7 @@ class Budget:
     patience: int
     max_minutes: float | None = None
     named_only: bool = False  # pages go to URLs that the caller named, and to no link
+    harvest: bool = False  # it goes on for as long as pages add to the topic
 
     @property
     def patience_without_answer(self) -> int:
@@ -54,6 +55,10 @@ def decide(standing: Standing, budget: Budget) -> tuple[StopReason | None, bool]
         return "max_pages", requested_only
     if budget.max_minutes is not None and standing.seconds >= budget.max_minutes * 60:
         return "max_minutes", requested_only
+    if budget.harvest:
+        if not standing.refreshing and 0 < budget.patience <= standing.pages_since_advance:
+            return None if standing.has_requested else "exhausted", True
+        return None, requested_only
     if not standing.refreshing and 0 < budget.patience <= (standing.pages_since_answer or 0):
         return None if standing.has_requested else "answered", True
     if not standing.refreshing and 0 < budget.patience_without_answer <= standing.pages_since_advance:

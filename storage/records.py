@@ -44,6 +44,9 @@ class CitedPassage:
     heading_path: tuple[str, ...] = ()  # all the headings above it, outermost first
     columns: str = ""  # the header row, if it starts among the rows of a table
     focus: int = 0  # where in `text` the stretch that scored best begins
+    language: str = ""  # of its page
+    verdict: str | None = None  # on its question, when it is read from a stored crawl
+    missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("text", "title", "heading"):

@@ -1,12 +1,14 @@
 """The order in which a stored crawl's passages are given out, and which of them are left out."""
 
 import heapq
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import takewhile
 from typing import Any
 
 from policies.passages.scores import ANSWER_SCORE
+from policies.passages.topics import is_topic
 from storage.corpus import citing, results
 from storage.frontier import progress
 from storage.records import CitedPassage
@@ -35,15 +37,28 @@ class Ordering:
     def results(self, question_ids: range) -> Iterator[CitedPassage]:
         """Yield the passages that are worth reading, best first.
 
-        A question that Forage 0.1.0 stored has no record of progress, and keeps all of its passages.
+        The topic of a harvest keeps all of its passages. So does a question that Forage 0.1.0 stored, which
+        has no record of progress.
         """
-        tracked = self.read(progress.load)
+        is_harvest, questions = (
+            self.crawl_state.settings["options"].get("harvest"),
+            self.crawl_state.questions,
+        )
+        tracked = {at for at in self.read(progress.load) if not (is_harvest and is_topic(at, questions[at]))}
         if not any(at in tracked for at in question_ids):
             return self.by_score(question_ids)
         each = (
             self._results(at) if at in tracked else self.by_score(range(at, at + 1)) for at in question_ids
         )
         return heapq.merge(*each, key=lambda passage: -passage.score)
+
+    def with_verdicts(self, passages: Iterable[CitedPassage]) -> Iterator[CitedPassage]:
+        """Yield each passage with the verdict on its question."""
+        questions = self.crawl_state.questions
+        judge = cache(lambda question: self.read(results.verdict, questions.index(question), question))
+        for passage in passages:
+            found = judge(passage.question)
+            yield replace(passage, verdict=found.verdict, missing=found.missing)
 
     def _results(self, question_id: int) -> Iterator[CitedPassage]:
         best = self.read(results.best, question_id, self.crawl_state.questions[question_id])

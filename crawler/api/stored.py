@@ -103,7 +103,7 @@ class StoredCrawl:
                 asked = asked[crawl_state.questions.index(question) :][:1]
             ordering = Ordering(self._read, crawl_state, min(limit or citing.BATCH, citing.BATCH))
             found = ordering.results(asked) if min_score is None else ordering.by_score(asked, min_score)
-            yield from islice(found, limit)
+            yield from ordering.with_verdicts(islice(found, limit))
 
     def changes(self) -> list[Change]:
         """Return what the latest refresh added, removed and failed to read."""

@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import click
 
@@ -15,6 +15,7 @@ from crawler.cli.reports import print_explanation, print_status, url_table
 from crawler.cli.terminal import console
 from crawler.exports.text import one_line, to_json
 from crawler.exports.urls import write_urls
+from policies.answers.verdicts import describe
 from policies.text.strings import counted
 
 _DB = click.argument("db", type=click.Path())
@@ -40,7 +41,7 @@ def status(db: str, as_json: bool) -> None:
     epilog=examples(
         "forage export git.db -o report.html",
         "forage export git.db --format md --max-chars 8000",
-        "forage export git.db > passages.jsonl",
+        "forage export git.db --top 3 > passages.jsonl",
     )
 )
 @_DB
@@ -56,17 +57,29 @@ def status(db: str, as_json: bool) -> None:
     default="-",
     help="Write to this file, which is replaced only once the export is complete.",
 )
+@click.option("--top", type=int, metavar="N", help="Only the best N passages of each question.")
+@click.option(
+    "--min-score", type=float, metavar="X", help="Every saved passage that scores at least X; 0 gives all."
+)
 @click.option("--max-chars", type=int, metavar="N", help="Cut md to this size, for a model's context.")
-def export(db: str, format: exports.Format | None, output: str, max_chars: int | None) -> None:
-    """Write out the passages, best first."""
+def export(db: str, format: exports.Format | None, output: str, **selection: Any) -> None:
+    """Write out the passages, best first.
+
+    By default it leaves out restatements, and weak passages beside which better ones were found.
+    """
     suffix = Path(output).suffix.lower()
     if not format and suffix in _NOT_WRITTEN:
         raise UsageError(f"Forage writes no {suffix} files; end the name in {_NOT_WRITTEN[suffix]} instead")
     format = format or _FORMATS.get(suffix, "jsonl")
     with crawler.open_crawl(db) as crawl:
-        exports.export(crawl, format, sys.stdout if output == "-" else Path(output), max_chars=max_chars)
-        if not list(crawl.passages(limit=1)):
-            console(stderr=True).print("The crawl has no passages; `forage status` tells how far it got.")
+        exports.export(crawl, format, sys.stdout if output == "-" else Path(output), **selection)
+        now = crawl.status()
+    if not now.passages:
+        console(stderr=True).print("The crawl has no passages; `forage status` tells how far it got.")
+    elif format in ("jsonl", "csv"):  # where a question without passages has no row to say so
+        for verdict in now.verdicts:
+            if verdict.verdict == "not_found" and not now.options.get("harvest"):
+                console(stderr=True).print(one_line(f"{verdict.question} {describe(verdict)}"))
 
 
 @click.command(

@@ -73,6 +73,12 @@ def _seeds(files: tuple[BinaryIO, ...]) -> list[str]:
     return [entry for file in files for entry in read_seeds(file)]
 
 
+def _questions(files: tuple[BinaryIO, ...]) -> list[str]:
+    from crawler.config.question_files import read_questions
+
+    return [question for file in files for question in read_questions(file)]
+
+
 def _headers(lines: tuple[str, ...]) -> object:
     from crawler.config.secrets import parse_headers
 
@@ -89,6 +95,7 @@ def _weights(pairs: tuple[str, ...]) -> dict[str, float]:
 # For the options that are written otherwise here than in Python. They import late, to keep `--help` fast.
 _READERS: dict[str, Callable[[Any], object]] = {
     "listed_seeds": _seeds,
+    "questions": _questions,
     "blocklist": _patterns,
     "gated": _patterns,
     "headers": _headers,

@@ -5,14 +5,22 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
-from crawler import CitedPassage
-from crawler.cli.excerpts import excerpt
+from crawler import CitedPassage, Verdict
+from crawler.exports.excerpts import excerpt
+from crawler.exports.markdown import headings
 from crawler.exports.text import one_line, plain
+from policies.answers.verdicts import describe
 from policies.dates.evidence import FILE_TIME_SOURCES
 
 _INDENT = 3
 _READING_CELLS = 100
 _RUNNER_UP_LINES = 3
+
+
+def print_verdict(out: Console, verdict: Verdict, more: str = "") -> None:
+    """Print whether a question is answered, and what is missing."""
+    style = "green" if verdict.verdict == "answered" else "yellow"
+    out.print(one_line(f"{describe(verdict)} {more}"), style=style, end="\n\n")
 
 
 def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: int | None = None) -> None:
@@ -22,7 +30,7 @@ def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: i
     """
     cells = max(1, (min(out.width, _READING_CELLS) if out.is_terminal else _READING_CELLS) - _INDENT)
     for number, passage in enumerate(passages, 1):
-        names = dict.fromkeys(filter(None, [passage.title, passage.heading]))
+        names = filter(None, [passage.title, *headings(passage)])
         out.print(f"{number}. {one_line(' > '.join(names), 200) or 'Untitled'}", style="bold")
         out.print(Text.assemble(" " * _INDENT, (one_line(passage.url), "cyan")))
         out.print(" " * _INDENT + one_line(_facts(passage)), style="dim")
@@ -31,6 +39,7 @@ def print_passages(out: Console, passages: Iterable[CitedPassage], best_lines: i
             max_lines = best_lines if number == 1 else _RUNNER_UP_LINES
             focus = max(0, passage.focus - (len(passage.text) - len(text)))
             text = excerpt(text, passage.question, max_lines, cells, focus)
+        text = f"{one_line(passage.columns)}\n{text}" if passage.columns else text
         lines = [line.plain for line in Text(text).wrap(out, cells)] if out.is_terminal else text.split("\n")
         out.print("\n".join((" " * _INDENT + line).rstrip() for line in lines), end="\n\n")
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 from crawler import Explanation, Status, UrlRecord
-from crawler.cli.passages import print_passages
+from crawler.cli.passages import print_passages, print_verdict
 from crawler.cli.terminal import command_line, print_fields
 from crawler.exports.text import one_line
+from policies.answers.verdicts import describe
 from policies.text.strings import counted
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _BEST_PASSAGES = 3
 _BEST_LINES = (14, 10, 6)  # for one question, two, and more: the ending should fit a screen
+_NEAREST_LINES = 2
 _COMMONEST_REASONS = 8
 
 
@@ -24,12 +26,18 @@ def print_ending(out: Console, crawl: "StoredCrawl", *, resumable: bool = True) 
     status = crawl.status()
     each = max(1, _BEST_PASSAGES // len(status.questions))
     lines = _BEST_LINES[: len(status.questions)][-1]
-    for question in status.questions:
-        out.print(one_line(question), style="bold underline", end="\n\n")
-        if best := list(crawl.passages(question, each)):
+    for verdict in status.verdicts:
+        best = list(crawl.passages(verdict.question, each))
+        out.print(one_line(verdict.question), style="bold underline")
+        if status.options.get("harvest") and verdict.verdict == "answered":  # a topic has no answer
+            out.print()
+            print_passages(out, best, _NEAREST_LINES)
+        elif verdict.verdict != "not_found" or not best:
+            print_verdict(out, verdict)
             print_passages(out, best, lines)
         else:
-            out.print("No passage that bears on this question was found.", end="\n\n")
+            print_verdict(out, verdict, "The nearest text:")
+            print_passages(out, best[:1], _NEAREST_LINES)
     spent = f"{counted(status.passages, 'passage')} from {counted(status.pages, 'page')}"
     if status.tokens:
         spent += f" and {counted(status.tokens, 'paid token')}"
@@ -54,8 +62,7 @@ def print_status(out: Console, crawl: "StoredCrawl") -> None:
     time_limit = f" of {status.max_minutes:g}" if status.max_minutes else ""
     fields = [
         ("Database", status.db),
-        ("Question", status.questions[0]),
-        *(("Also", question) for question in status.questions[1:]),
+        *_verdicts(status),
         ("State", "Running." if status.running else status.stop_detail),
         ("Passages", f"{status.passages:,}, scored by {status.scorer}"),
         *_undated(status),
@@ -108,6 +115,12 @@ def url_table(records: Iterable[UrlRecord]) -> Iterable[str]:
         updated = (record.modified or record.published or "-")[:10]
         reason = f" ({record.reason})" if record.reason else ""
         yield f"{record.state:8} {record.score:z7.2f}  {updated:10}  {one_line(record.url + reason)}\n"
+
+
+def _verdicts(status: Status) -> Iterable[tuple[str, str]]:
+    for number, verdict in enumerate(status.verdicts):
+        yield "Also" if number else "Question", verdict.question
+        yield "Verdict", describe(verdict)
 
 
 def _undated(status: Status) -> list[tuple[str, str]]:

@@ -5,9 +5,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from os import PathLike
 from typing import Any, cast
 
 from crawler.config.options import OPTIONS, Option, Options, flag
+from crawler.config.question_files import read_questions
 from crawler.config.settings import Settings
 from policies import urls
 from policies.errors import UsageError
@@ -78,6 +80,8 @@ def checked_number(what: str, value: Any, kind: type, least: float, most: float 
 
 
 def _checked_value(option: Option, value: Any) -> Any:
+    if option.name == "questions" and isinstance(value, str | PathLike):
+        value = _questions_in(value)
     if option.is_list:
         entries = [value] if isinstance(value, str) else value
         if not isinstance(entries, Sequence | set):
@@ -96,8 +100,16 @@ def _checked_value(option: Option, value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else value
 
 
+def _questions_in(path: str | PathLike[str]) -> list[str]:
+    try:
+        with open(path, "rb") as file:
+            return read_questions(file)
+    except OSError as error:
+        raise UsageError(f"questions takes a list, or a file; cannot open {path}: {error.strerror}") from None
+
+
 def _checked_text(option: Option, value: Any) -> str:
-    if option.placeholder == "QUESTION":
+    if option.placeholder == "QUESTION" or option.name == "questions":
         return checked_question(value)
     text = _text(flag(option.name), value)
     if option.choices and text not in option.choices:

@@ -6,10 +6,12 @@ To add an option, annotate it in one of the groups below, and read it as `settin
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
+from os import PathLike
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypedDict, Union, get_args, get_origin
 
 VERSION = "0.1.0"
+HARVEST_DEFAULTS = {"max_pages": 1000, "patience": 40}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class _Start(TypedDict, total=False):
     language: Annotated[str | None, Option(
         "The language of the questions, such as `uk` or `fi`.", "CODE", unset="guessed from each question",
         commands="pick mcp")]
+    questions: Annotated[Sequence[str] | PathLike[str], Option(
+        "Further questions, one a line, as `--also` would add them.", "FILE")]
     search: Annotated[Sequence[Literal["jina", "searxng", "tavily", "wikipedia"]], Option(
         "Ask a search engine for seeds.", unset="without seeds, Jina or Tavily with a key, else Wikipedia",
         commands="mcp")]
@@ -112,8 +116,14 @@ class _Scope(TypedDict, total=False):
 class _Keeping(TypedDict, total=False):
     """What to keep"""
 
+    harvest: Annotated[bool, Option(
+        "Take the question as a topic, keep all the text on it, and stop when no more turns up. The defaults "
+        "are then `--max-pages {max_pages}` and `--patience {patience}`.".format_map(HARVEST_DEFAULTS),
+        default=False)]
+    passage_chars: Annotated[int, Option(
+        "The most characters in one passage of a harvest.", "N", default=1200, limits=(100, 10**6))]
     page_chars: Annotated[int, Option(
-        "The most characters to save for each page and question.", "N",
+        "The most characters to save for each page and question, except in a harvest.", "N",
         default=3000, limits=(50, 10**8), commands="pick")]
     min_score: Annotated[float | None, Option(
         "The lowest passage score to save, from 0 to 1. 0 keeps the best of every page.", "X",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any, TypeVar, cast
 
-from crawler.config.options import DEFAULTS, Options
+from crawler.config.options import DEFAULTS, HARVEST_DEFAULTS, Options
 from policies.errors import UsageError
 from policies.passages.chunking import Chunking
 from policies.politeness.delays import Politeness
@@ -22,6 +22,8 @@ class Picking:
     page_chars: int = DEFAULTS["page_chars"]
     min_score: float | None = None  # None for a bar that rises from `MIN_SCORE` as better passages come
     chunking: Chunking = "auto"
+    harvest: bool = False
+    passage_chars: int = DEFAULTS["passage_chars"]
 
 
 _Group = TypeVar("_Group", Budget, Politeness, Picking, Scope, Preferences)
@@ -42,7 +44,9 @@ class Settings:
     def of(cls, checked_options: Mapping[str, Any], signed_in: Collection[str] = ()) -> "Settings":
         """Fill in the defaults. `signed_in` holds the hosts that are sent credentials."""
         options = {**DEFAULTS, **checked_options}
-        if "max_pages" in checked_options and "patience" not in checked_options:
+        if options["harvest"]:
+            options |= HARVEST_DEFAULTS | dict(checked_options)
+        elif "max_pages" in checked_options and "patience" not in checked_options:
             options["patience"] = 0  # whoever names a number of pages wants them
         days = {name: date.fromisoformat(options[name]) for name in ("since", "until") if options[name]}
         if len(days) == 2 and days["since"] > days["until"]:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import sha256
 
 from crawler.config.settings import Settings
@@ -11,15 +12,18 @@ from crawler.engine.rereading import reread
 from crawler.fetch.base import Response
 from crawler.models import Models
 from crawler.page import Page
+from crawler.passages.harvest import harvest_passages
 from crawler.passages.picking import outline_of, pick_passages
 from policies.dates.evidence import Evidence, Role, weigh
 from policies.passages import revisions
 from policies.passages.scores import LIKELY_ANSWER
 from policies.passages.selection import Passage
-from policies.ranking import versions
+from policies.passages.topics import is_topic
+from policies.ranking import link_types, versions
 from policies.ranking.freshness import last_updated, within
 from policies.reasons import Code, Reason
 from policies.text import credentials
+from policies.text.languages import language_of
 from policies.urls import traps
 from storage.corpus.details import Details
 from storage.frontier.outcomes import Claim, NewPassage, Outcome, PageFacts
@@ -68,20 +72,31 @@ class PassageCollector:
     async def _pick(self, claim: Claim, page: Page, first_question: int) -> list[NewPassage]:
         """Return the page's passages for each question from `first_question` on."""
         questions, picking = list(enumerate(self._questions))[first_question:], self._settings.picking
-        if not questions:
-            return []
         weight = versions.authority(claim.link, page.canonical, page.robots)
-        outline, passages = await outline_of(page, picking), []
+        topics = [each for each in questions if picking.harvest and is_topic(*each)]
+        passages = await self._harvest(claim, page, topics)
+        if not (questions := [each for each in questions if each not in topics]):
+            return passages
+        outline = await outline_of(page, picking)
         for asked, question in questions:
             best = claim.best.get(asked, {question: 0.0})
             if any(each.question_id == asked for each in claim.saved):  # its own may have set the bar
                 best = dict.fromkeys(best, 0.0)
             for it in await pick_passages(question, outline, picking, self._models, best=best):
                 part_scores = {query: score * weight for query, score in it.part_scores.items()}
-                details = details_of(it, page, None if best.keys() == {question} else part_scores)
-                place = it.start, it.end, it.text, it.heading, page.pdf_page(it.start)
-                passages.append(NewPassage(asked, *place, it.score * weight, details.dumps()))
+                scores = None if best.keys() == {question} else part_scores
+                passages.append(_new_passage(asked, replace(it, score=it.score * weight), page, scores))
         return passages
+
+    async def _harvest(self, claim: Claim, page: Page, topics: list[tuple[int, str]]) -> list[NewPassage]:
+        """Return all the text on each topic, unless the page is an old revision or another view of one."""
+        if not claim.link.is_typed and link_types.is_view(claim.path):
+            return []
+        return [
+            _new_passage(asked, passage, page)
+            for asked, topic in topics
+            for passage in await harvest_passages(topic, page, self._settings.picking, self._models)
+        ]
 
     def _in_range(self, facts: PageFacts) -> bool:
         """Tell whether a page is within `--since` and `--until`. One with no date is."""
@@ -113,6 +128,13 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
     )
 
 
+def _new_passage(
+    question_id: int, it: Passage, page: Page, part_scores: Mapping[str, float] | None = None
+) -> NewPassage:
+    place = it.start, it.end, it.text, it.heading, page.pdf_page(it.start)
+    return NewPassage(question_id, *place, it.score, details_of(it, page, part_scores).dumps())
+
+
 def details_of(passage: Passage, page: Page, part_scores: Mapping[str, float] | None = None) -> Details:
     """Return what is to be kept of a passage besides its text, place and score."""
     published, modified = dates = page.dates_at(passage.start)
@@ -122,8 +144,14 @@ def details_of(passage: Passage, page: Page, part_scores: Mapping[str, float] | 
         columns=passage.columns or None,
         focus=passage.focus or None,
         part_scores=part_scores,
+        language=_language(page.text, page.language),
         dates=None if dates == (page.published, page.modified) else flat_dates,
     )
+
+
+@lru_cache(maxsize=1)  # it is asked for each passage of a page in turn
+def _language(text: str, declared: str) -> str:
+    return language_of(text, declared)
 
 
 def _validator(value: str) -> str | None:

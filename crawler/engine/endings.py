@@ -69,6 +69,8 @@ def _ending(reason: str, budget: Budget, *, refresh: bool) -> tuple[str, str]:
     more_pages = "Resume with a higher --max-pages to go on."
     if budget.named_only and reason == "max_pages":
         return "Only the chosen URLs were asked for.", more_pages
+    if budget.harvest and budget.patience and reason == "exhausted":
+        return "The topic seems exhausted.", "If links are left, resume with --patience 0 to read them too."
     return {
         "answered": (
             f"The question is answered, and {budget.patience:,} more pages added nothing.",

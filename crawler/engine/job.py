@@ -72,6 +72,8 @@ class Job:
         if not isinstance(db, str | os.PathLike):
             raise UsageError("name the crawl's database: a file or a postgresql:// URL")
         given: dict[str, Any] = dict(checked(options))
+        if listed := given.pop("questions", None):
+            given["also"] = [*(given.get("also") or ()), *listed]
         asked = [_checked_main_question(question)] if action == "crawl" else []
         seeds = checked_seeds(seeds)
         named = [url for text in (*asked, *(given.get("also") or ())) for url in urls.named_in(text)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 from urllib.parse import quote
 
 from crawler.exports.text import one_line, plain
+from policies.answers.verdicts import Verdict, describe
 from policies.errors import UsageError
 from storage.records import CitedPassage
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 ByQuestion = Mapping[str, Iterable[CitedPassage]]
 
 _LABEL_CHARS = 120
+_SHOWN_HEADINGS = 3
 _MIN_EXCERPT_CHARS = 80
 _NOTHING = "No passage bears on this question.\n\n"
 _MORE = "More passages were left out to fit the size.\n\n"
@@ -25,36 +27,65 @@ _ENTITY_START = re.compile(r"&(?=#?\w+;)")
 _BACKTICKS = re.compile(r"`+")
 
 
-def write_markdown(crawl: "StoredCrawl", out: TextIO, max_chars: int | None) -> None:
-    """Write each question with its passages, and then why the crawl stopped."""
+def write_markdown(
+    crawl: "StoredCrawl", out: TextIO, max_chars: int | None, top: int | None, min_score: float | None
+) -> None:
+    """Write each question with its verdict and passages, and then why the crawl stopped."""
     status = crawl.status()
     ending = f"Pages fetched: {status.pages:,}. {escape(status.stop_detail)}".strip() + "\n"
-    passages = {question: crawl.passages(question) for question in status.questions}
-    out.writelines(cited(passages, ending, max_chars))
+    passages = {question: crawl.passages(question, top, min_score) for question in status.questions}
+    out.writelines(Citations(passages, ending, max_chars, verdicts=status.verdicts))
 
 
-def cited(passages: ByQuestion, ending: str, max_chars: int | None, first: int = 1) -> Iterator[str]:
+class Citations:
     """The pieces of a document of at most `max_chars`, whose citations are numbered from `first`."""
-    cut: set[str] = set()
-    if max_chars is not None:
-        frame = len(ending) + sum(len(_title(question) + _MORE) for question in passages)
-        if max_chars < frame:
-            raise UsageError(f"{max_chars:,} characters cannot hold even the questions; allow over {frame:,}")
-        passages, cut = _fit(passages, max_chars - frame, first)
-    numbers = count(first)
-    for question, found in passages.items():
-        yield _title(question)
-        closing = _NOTHING
-        for passage in found:
-            closing = ""
-            yield _entry(next(numbers), passage)
-        yield _MORE if question in cut else closing
-    yield ending
+
+    def __init__(
+        self,
+        passages: ByQuestion,
+        ending: str,
+        max_chars: int | None,
+        first: int = 1,
+        verdicts: Iterable[Verdict] = (),
+    ) -> None:
+        self.passages, self._ending, self._first = passages, ending, first  # the passages that fit
+        self._verdicts = {each.question: f"{escape(describe(each))}\n\n" for each in verdicts}
+        self._cut: set[str] = set()
+        if max_chars is not None:
+            frame = len(ending) + sum(len(self._opening(question) + _MORE) for question in passages)
+            if max_chars < frame:
+                raise UsageError(
+                    f"{max_chars:,} characters cannot hold even the questions; allow over {frame:,}"
+                )
+            self.passages, self._cut = _fit(passages, max_chars - frame, first)
+
+    def __iter__(self) -> Iterator[str]:
+        numbers = count(self._first)
+        for question, found in self.passages.items():
+            yield self._opening(question)
+            closing = "" if question in self._verdicts else _NOTHING
+            for passage in found:
+                closing = ""
+                yield _entry(next(numbers), passage)
+            yield _MORE if question in self._cut else closing
+        yield self._ending
+
+    def _opening(self, question: str) -> str:
+        return f"# {escape(question)}\n\n{self._verdicts.get(question, '')}"
 
 
 def escape(text: str, max_chars: int | None = None) -> str:
     """One line in which nothing is markup."""
     return _MARKUP.sub(r"\\\g<0>", one_line(text, max_chars))
+
+
+def headings(passage: CitedPassage) -> list[str]:
+    """Return the last headings above a passage, less those that its page's title says already."""
+    return [
+        each
+        for each in (passage.heading_path or [passage.heading])[-_SHOWN_HEADINGS:]
+        if each not in passage.title
+    ]
 
 
 def _fit(passages: ByQuestion, room: int, first: int) -> tuple[ByQuestion, set[str]]:
@@ -91,10 +122,6 @@ def _enough(passages: Iterable[CitedPassage], room: int) -> Iterator[CitedPassag
             return
 
 
-def _title(question: str) -> str:
-    return f"# {escape(question)}\n\n"
-
-
 def _entry(number: int, passage: CitedPassage) -> str:
     """Return one citation. A fence longer than any inside keeps the text verbatim and inert."""
     text = plain(passage.text)
@@ -103,14 +130,14 @@ def _entry(number: int, passage: CitedPassage) -> str:
 
 
 def _source(passage: CitedPassage) -> str:
-    names = [passage.title or passage.url]
-    if passage.heading not in passage.title:
-        names.append(passage.heading)
+    names = [passage.title or passage.url, *headings(passage)]
     label = " › ".join(escape(name, _LABEL_CHARS) for name in names)
     address = _ENTITY_START.sub(r"\\&", quote(passage.link, safe="%/:?#[]@!$&'()*+,;=|^{}", errors="replace"))
     facts = [f"[{label}](<{address}>)"]
     if passage.pdf_page:
         facts.append(f"page {passage.pdf_page}")
+    if passage.columns:
+        facts.append(f"columns {escape(passage.columns, 2 * _LABEL_CHARS)}")
     if passage.published:
         facts.append(f"published {passage.published} ({passage.published_confidence} confidence)")
     if passage.modified and passage.modified != passage.published:

@@ -25,12 +25,12 @@ def write_csv(passages: Iterable[CitedPassage], out: TextIO) -> None:
     names = [field.name for field in fields(CitedPassage)]
     out.write("\ufeff" + ",".join(names) + "\n")  # without the mark, Excel assumes a legacy encoding
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerows([_cell(getattr(passage, name)) for name in names] for passage in passages)
+    writer.writerows([_cell(getattr(passage, name), name) for name in names] for passage in passages)
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, name: str) -> object:
     if isinstance(value, tuple):
-        value = " ".join(value)
+        value = (" " if name == "also_at" else " › ").join(value)
     if not isinstance(value, str):
         return value
     text = plain(value)

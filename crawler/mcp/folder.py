@@ -45,10 +45,15 @@ class Folder:
         if self.allow_outside and name.startswith(("postgresql://", "postgres://")):
             return name
         if not os.path.isfile(path := self.file(name)):
-            newest = sorted(self.root.glob("*.db"), key=lambda db: -db.lstat().st_mtime)[:_LISTED_CRAWLS]
-            known = f"the latest are {shlex.join(db.name for db in newest)}" if newest else "call `research`"
+            newest = self.latest_crawls(_LISTED_CRAWLS)
+            known = f"the latest are {shlex.join(newest)}" if newest else "call `research`"
             raise UsageError(f"there is no crawl named {name}; {known}")
         return str(path)
+
+    def latest_crawls(self, limit: int) -> list[str]:
+        """Return the names of the databases in the folder itself, the one written last first."""
+        files = [db for db in self.root.glob("[!.]*.db") if db.is_file() and not db.is_symlink()]
+        return [db.name for db in sorted(files, key=lambda db: -db.stat().st_mtime)[:limit]]
 
     def document(self, source: str) -> str | Path:
         """Return a web address as it is, or a regular file. A pipe or a device could be read for ever."""

@@ -15,6 +15,7 @@ class Details(NamedTuple):
     focus: int | None = None
     part_scores: Mapping[str, float] | None = None
     dates: Sequence[str | None] | None = None  # of its post or comment, in the order of `DATE_COLUMNS`
+    language: str | None = None
 
     def dumps(self) -> str:
         given = {name: value for name, value in self._asdict().items() if value is not None}
@@ -28,4 +29,5 @@ class Details(NamedTuple):
         """Return the fields of a `CitedPassage` that these details decide."""
         path = tuple(self.heading_path or filter(None, [heading]))
         dates = dict(zip(DATE_COLUMNS, self.dates, strict=True)) if self.dates else {}
-        return {"heading_path": path, "columns": self.columns or "", "focus": self.focus or 0, **dates}
+        texts = {"columns": self.columns or "", "language": self.language or ""}
+        return {"heading_path": path, "focus": self.focus or 0, **texts, **dates}

@@ -44,7 +44,11 @@ async def best(tx: Transaction, question_id: int, question: str) -> Best:
 
 async def verdicts(tx: Transaction, questions: list[str]) -> tuple[Verdict, ...]:
     """Return the verdict on each of a crawl's questions."""
-    return tuple([judge(text, (await best(tx, at, text)).shortlist) for at, text in enumerate(questions)])
+    return tuple([await verdict(tx, at, text) for at, text in enumerate(questions)])
+
+
+async def verdict(tx: Transaction, question_id: int, question: str) -> Verdict:
+    return judge(question, (await best(tx, question_id, question)).shortlist)
 
 
 async def _findings(tx: Transaction, question_id: int, question: str, limit: int) -> list[Finding]:

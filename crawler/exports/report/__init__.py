@@ -10,9 +10,11 @@ from urllib.parse import unquote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from crawler.exports.excerpts import excerpt
 from crawler.exports.report.figures import link_tree, plot
 from crawler.exports.report.matches import highlighter
 from crawler.exports.text import one_line, plain
+from policies.answers.verdicts import Verdict, describe
 from policies.text.markdown import blocks
 from policies.text.strings import counted
 from storage.records import CitedPassage
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from crawler.api.stored import StoredCrawl
 
 MAX_PASSAGES = 10_000  # of one question: this bounds our memory and the browser's
+BRIEF_PASSAGES = 3  # of each of several questions, unless more are asked for
+_QUOTE_CHARS = 280
 _TRACED_SOURCES = 10
 _LISTED_REASONS = 15
 
@@ -28,16 +32,19 @@ _LISTED_REASONS = 15
 class Section(NamedTuple):
     """One question and what was found for it."""
 
-    question: str
+    verdict: Verdict
+    best: CitedPassage | None  # unless nothing was found
     sources: list[list[CitedPassage]]  # the passages of each page, the page with the best one first
     is_cut: bool
     highlight: Callable[[str], Markup]
 
 
-def write_report(crawl: "StoredCrawl", out: TextIO) -> None:
+def write_report(crawl: "StoredCrawl", out: TextIO, top: int | None, min_score: float | None) -> None:
     """Write the report. It names no file or database, since it is made to be passed on."""
     status = crawl.status()
-    sections = [_section(crawl, question) for question in status.questions]
+    is_brief = len(status.questions) > 1 and min_score is None
+    most = min(top or (BRIEF_PASSAGES if is_brief else MAX_PASSAGES), MAX_PASSAGES)
+    sections = [_section(crawl, verdict, most, min_score) for verdict in status.verdicts]
     numbers = _numbers(sections)
     per_question = max(_TRACED_SOURCES // len(sections), 1)
     traced = [source[0].url for section in sections for source in section.sources[:per_question]]
@@ -54,7 +61,7 @@ def write_report(crawl: "StoredCrawl", out: TextIO) -> None:
             spending=crawl.spending(),
             reasons=crawl.reasons(),
             listed_reasons=_LISTED_REASONS,
-            max_passages=MAX_PASSAGES,
+            most=most,
             style=_asset("report.css"),
             script=_asset("report.js"),
         )
@@ -62,12 +69,13 @@ def write_report(crawl: "StoredCrawl", out: TextIO) -> None:
     out.writelines(page)
 
 
-def _section(crawl: "StoredCrawl", question: str) -> Section:
-    passages = list(crawl.passages(question, limit=MAX_PASSAGES + 1))
+def _section(crawl: "StoredCrawl", verdict: Verdict, most: int, min_score: float | None) -> Section:
+    passages = list(crawl.passages(verdict.question, most + 1, min_score))
     sources: dict[str, list[CitedPassage]] = {}
-    for passage in passages[:MAX_PASSAGES]:
+    for passage in passages[:most]:
         sources.setdefault(passage.url, []).append(passage)
-    return Section(question, list(sources.values()), len(passages) > MAX_PASSAGES, highlighter(question))
+    best = next((passage for passage in passages if passage.id == verdict.passage), None)
+    return Section(verdict, best, list(sources.values()), len(passages) > most, highlighter(verdict.question))
 
 
 def _numbers(sections: Iterable[Section]) -> dict[str, int]:
@@ -90,9 +98,11 @@ def _environment() -> Environment:
         blocks=lambda text: blocks(plain(text)),
         cited_in=lambda number, answer: answer.sources[number - 1],
         counted=counted,
+        described=describe,
         digest=_digest,
         duration=lambda minutes: f"{minutes * 60:.1f} s" if minutes < 1 else f"{minutes:,.1f} min",
         line=one_line,
+        quoted=lambda it: one_line(excerpt(plain(it.text), it.question, 1, _QUOTE_CHARS, it.focus)),
         number="{:,}".format,
     )
     return environment

@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from html import escape
 
+from crawler import Verdict
 from storage.records import CitedPassage
 
 QUESTION = "How long do walnut seedlings need cold stratification?"
@@ -34,9 +35,11 @@ class Holding:
         return getattr(self._crawl, name)
 
     def status(self):
-        return replace(self._crawl.status(), questions=(self._question,), passages=len(self._passages))
+        verdict = Verdict(self._question, "answered" if self._passages else "not_found", (), None)
+        now = self._crawl.status()
+        return replace(now, questions=(self._question,), verdicts=(verdict,), passages=len(self._passages))
 
-    def passages(self, question=None, limit=None):
+    def passages(self, question=None, limit=None, min_score=None):
         return iter(self._passages[:limit])
 
     def explain(self, url):

@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import crawler
-from crawler.exports.markdown import cited
+from crawler.exports.markdown import Citations
 from crawler.exports.rows import MAX_CELL_UNITS, write_csv
 from crawler.exports.text import one_line, plain, to_json
 from crawler.exports.urls import url_list, write_urls
 from storage.records import UrlRecord
+from tests.crawler.engine import sites
 from tests.crawler.exports.samples import GAP, MARKUP, QUESTION, WALNUT, passage
+from tests.loopback import Site
 
 PIECES = [*"`*_[]()<>!#&\\|~$\n\r ab1.-한", "```", "&lt;", "\x1b[31m", "\x9b", "\u202e", "<b>", "http://a.b"]
 tricky = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
@@ -85,7 +87,7 @@ def test_markdown_numbers_its_citations_across_questions(stored):
 @given(tricky, tricky)
 def test_page_text_stays_text_in_markdown(text, title):
     link = "https://a.example/a_(b)?c&copy;d"
-    document = "".join(cited({"q": [passage(text, title="T" + title, link=link)]}, "", None))
+    document = "".join(Citations({"q": [passage(text, title="T" + title, link=link)]}, "", None))
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(document)
     assert [token.type for token in tokens[3:]] == ["paragraph_open", "inline", "paragraph_close", "fence"]
     assert tokens[-1].content == plain(text) + "\n"
@@ -97,7 +99,7 @@ def test_page_text_stays_text_in_markdown(text, title):
 @given(st.lists(st.lists(st.integers(1, 900), max_size=14), min_size=1, max_size=3), st.integers(200, 9000))
 def test_markdown_fits_its_size_and_says_when_it_left_something_out(sizes, max_chars):
     passages = {f"q{n}": [passage("x" * size) for size in some] for n, some in enumerate(sizes)}
-    whole, text = ("".join(cited(passages, "End.\n", size)) for size in (None, max_chars))
+    whole, text = ("".join(Citations(passages, "End.\n", size)) for size in (None, max_chars))
     assert len(text) <= max_chars
     assert text == whole or "left out" in text
     numbers = re.findall(r"^\[(\d+)\] ", text, re.M)
@@ -106,7 +108,7 @@ def test_markdown_fits_its_size_and_says_when_it_left_something_out(sizes, max_c
 
 
 def test_every_question_gets_a_share_of_a_small_size():
-    text = "".join(cited({"a": [passage("A" * 3000)] * 5, "b": [passage("B" * 3000)]}, "", 1000))
+    text = "".join(Citations({"a": [passage("A" * 3000)] * 5, "b": [passage("B" * 3000)]}, "", 1000))
     assert "A" * 300 + "…" in text
     assert "B" * 300 + "…" in text
 
@@ -133,3 +135,41 @@ def test_urls_are_listed_by_state(stored):
     record = json.loads(out.getvalue())
     assert record["url"].endswith("/lost")
     assert "404" in record["reason"]
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """A crawl with six passages for its first question, and a question that its site cannot answer."""
+    db = tmp_path_factory.mktemp("many") / "crawl.db"
+    with Site(sites.hub(6)) as site:
+        sites.crawl(db, site, also=["How do sea otters keep warm in Zanzibar?"], min_score=0.1)
+    with crawler.open_crawl(db) as crawl:
+        yield crawl
+
+
+def written(crawl, format, **selection):
+    crawler.export(crawl, format, out := io.StringIO(), **selection)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("format", "mark"),
+    [("jsonl", '"text_hash"'), ("csv", '"lexical"'), ("md", "```text"), ("html", "<blockquote>")],
+)
+def test_every_format_gives_verdicts_and_takes_top_and_min_score(many, format, mark):
+    assert written(many, format, min_score=0).count(mark) == 12
+    assert written(many, format, top=2).count(mark) == 4
+    assert written(many, format, min_score=1).count(mark) == 0
+    assert re.search("not_found.*Zanzibar|Not found. No passage mentions Zanzibar", written(many, format))
+
+
+def test_the_report_of_several_questions_is_brief_and_opens_with_their_verdicts(many):
+    table, _, rest = written(many, "html").partition("<main>")
+    assert "Answered." in table and "Not found." in table and " way, " in table
+    assert rest.count("<blockquote>") == 6
+
+
+@pytest.mark.parametrize("wrong", [{"top": 0}, {"top": 1.5}, {"min_score": 2}])
+def test_a_wrong_selection_is_refused(many, wrong):
+    with pytest.raises(crawler.UsageError, match="must be"):
+        written(many, "jsonl", **wrong)

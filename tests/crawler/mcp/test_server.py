@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sys
+import threading
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -44,6 +45,11 @@ class Agent:
         result = self.call(tool, **arguments).result()
         assert not result.is_error, result.content
         return result.content[0].text
+
+    def data(self, tool, **arguments):
+        result = self.call(tool, **arguments).result()
+        assert not result.is_error, result.content
+        return result.structured_content
 
     def refusal(self, tool, **arguments):
         result = self.call(tool, **arguments).result()
@@ -97,7 +103,11 @@ def nursery(site):
 
 def test_the_command_offers_the_tools(agent):
     tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
-    assert set(tools) == {"research", "follow_up", "next_urls", "read_urls", "passages", "pick"}
+    assert set(tools) == {
+        *("research", "follow_up", "next_urls", "read_urls", "passages", "pick"),
+        *("status", "list_crawls", "stop"),
+    }
+    assert all(tool.output_schema for tool in tools.values())
     assert set(tools["research"].input_schema["properties"]) == {
         "question",
         "seeds",
@@ -269,13 +279,87 @@ def test_a_wrong_name_is_answered_with_the_right_ones(agent, nursery):
     assert name in agent.refusal("next_urls", crawl="walnuts.db")
 
 
-def test_a_call_returns_what_it_has_when_its_time_is_up(tmp_path, site):
-    async def never(request):
-        await asyncio.Event().wait()
+def test_structured_content_holds_the_verdict_and_what_the_text_quotes(agent, nursery):
+    result = agent.call("research", question=QUESTION, seeds=[nursery.url], max_pages=2).result()
+    data, text = result.structured_content, result.content[0].text
+    best = data["passages"][0]
+    assert data["verdicts"] == [
+        {"question": QUESTION, "verdict": "answered", "missing": [], "passage": best["id"]}
+    ]
+    assert (best["url"], data["running"], data["stop_reason"]) == (
+        f"{nursery.url}/walnut",
+        False,
+        "max_pages",
+    )
+    assert all(each in text for each in ("Answered.", best["text"], data["crawl"]))
 
-    site.pages |= {"/": page("Walnuts", WALNUT, '<a href="/more">Walnut seedlings</a>'), "/more": never}
-    with serving(tmp_path, "--allow-private", "--call-seconds", "5") as agent:
-        assert "no result after 5 s" in agent.refusal("pick", question=QUESTION, source=site.url + "/more")
-        reply = agent.ask("research", question=QUESTION, seeds=[site.url])
-    assert WALNUT in reply
-    assert "`follow_up` goes on" in reply
+
+def test_not_found_costs_a_few_lines(agent, nursery):
+    question = "How long do walnut seedlings need cold stratification in Zanzibar?"
+    result = agent.call("research", question=question, seeds=[nursery.url], max_pages=3).result()
+    assert "Not found. No passage mentions Zanzibar." in result.content[0].text
+    assert len(result.content[0].text) < 600
+    assert result.structured_content["passages"] == []
+    assert WALNUT in agent.ask("passages", crawl=result.structured_content["crawl"])
+
+
+def test_parallel_calls_with_other_seeds_are_other_crawls(agent, nursery):
+    calls = [
+        agent.call("research", question=QUESTION, seeds=[nursery.url + path], max_pages=1)
+        for path in ("/walnut", "/hazel")
+    ]
+    walnut, hazel = (call.result().structured_content for call in calls)
+    assert (bool(walnut["passages"]), bool(hazel["passages"])) == (True, False)
+    assert {each["crawl"] for each in agent.data("list_crawls")["crawls"]} == {
+        walnut["crawl"],
+        hazel["crawl"],
+    }
+
+
+@pytest.fixture(scope="module")
+def hurried(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("crawls"), "--allow-private", "--call-seconds", "5") as agent:
+        yield agent
+
+
+@pytest.fixture
+def slow(site):
+    """A site whose second page comes only once `site.opened` is set."""
+    site.opened = threading.Event()
+
+    async def held_back(request):
+        while not site.opened.is_set():  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        return web.Response(text=page("Hazels", HAZEL), content_type="text/html")
+
+    site.pages |= {"/": page("Walnuts", WALNUT, '<a href="/more">Walnut seedlings</a>'), "/more": held_back}
+    return site
+
+
+def test_a_call_returns_what_it_has_and_the_crawl_goes_on(hurried, slow):
+    data = hurried.data("research", question=QUESTION, seeds=[slow.url])
+    assert (data["running"], data["stop_reason"]) == (True, None)
+    assert WALNUT in data["passages"][0]["text"]
+    assert [it["crawl"] for it in hurried.data("list_crawls")["crawls"] if it["running"]] == [data["crawl"]]
+    slow.opened.set()
+    ended = hurried.data("status", crawl=data["crawl"], wait=True)
+    assert (ended["running"], ended["stop_reason"]) == (False, "exhausted")
+    assert slow.fetched.count("/more") == 1
+
+
+def test_a_crawl_in_the_background_can_be_stopped_and_followed_up(hurried, slow):
+    name, reply = hurried.start(slow, max_pages=5)
+    assert "in the background" in reply
+    assert hurried.data("stop", crawl=name)["stop_reason"] == "interrupted"
+    slow.opened.set()
+    assert HAZEL in hurried.ask("follow_up", crawl=name, question=GAP)
+
+
+def test_a_follow_up_takes_over_from_a_run_in_the_background(hurried, slow):
+    name, _ = hurried.start(slow, max_pages=5)
+    slow.pages["/more"] = page("Hazels", HAZEL)
+    assert HAZEL in hurried.ask("follow_up", crawl=name, question=GAP)
+
+
+def test_pick_gives_up_in_time(hurried, slow):
+    assert "no result after 5 s" in hurried.refusal("pick", question=QUESTION, source=slow.url + "/more")

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.cli.excerpts import excerpt
+from crawler.exports.excerpts import excerpt
 
 QUESTION = "How often should a sourdough starter be fed?"
 ANSWER = "A sourdough starter is fed twice a day. Use rye flour."
