@@ -28,7 +28,6 @@ from crawler.models import Models, open_models
 from crawler.page import Link, Page
 from crawler.passages.picking import outline_of, pick_passages
 from crawler.services.client import ServiceClient
-from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.answers.parts import parts_of
 from policies.passages.chunking import Chunking
@@ -161,7 +160,7 @@ async def through_standin(cases: Sequence[Case]) -> tuple[list[list[Passage]], i
         url = stack.enter_context(serve(app))
         session = await stack.enter_async_context(aiohttp.ClientSession())
         models = await open_models(
-            "jina", jina=JinaClient(ServiceClient(session, LocalQuota()), standin.KEY), url=url
+            "jina", client=ServiceClient(session, LocalQuota()), key=standin.KEY, url=url
         )
         stack.push_async_callback(models.close)
         return [await Forage()(case, models) for case in cases], app[standin.LEDGER].tokens.total()

@@ -138,11 +138,13 @@ class _Keeping(TypedDict, total=False):
 class _Models(TypedDict, total=False):
     """Models"""
 
-    models: Annotated[Literal["auto", "local", "jina", "none"], Option(
+    models: Annotated[Literal["auto", "local", "jina", "openai", "none"], Option(
         "What scores passages. `auto` is Jina if `JINA_API_KEY` is set and the seeds are public, else "
-        "`local`. `none` matches words, and downloads nothing.", default="auto", commands="demo pick mcp")]
+        "`local`. `openai` is any compatible server. `none` matches words, and downloads nothing.",
+        default="auto", commands="demo pick mcp")]
     models_url: Annotated[str | None, Option(
-        "Another address for Jina's Embeddings and Rerank.", "URL", commands="refresh worker pick mcp")]
+        "The server for `--models openai`, ending in `/v1`, whose key is read from `FORAGE_MODELS_KEY`; or "
+        "another address for Jina's models.", "URL", commands="refresh worker pick mcp")]
     rerank_model: Annotated[str | None, Option(
         "A reranker for the best chunks: a name, `NAME@REVISION` or a folder.", "NAME", commands="pick mcp")]
     embedding_model: Annotated[str | None, Option(

@@ -22,6 +22,7 @@ from policies.passages.topics import is_topic
 from policies.ranking import link_types, versions
 from policies.ranking.freshness import last_updated, within
 from policies.reasons import Code, Reason
+from policies.research.plans import ResearchPlan, rewrites_of
 from policies.text import credentials
 from policies.text.languages import language_of
 from policies.urls import traps
@@ -41,7 +42,14 @@ _LISTED_DATES: dict[str, Role] = {
 class PassageCollector:
     """Picks and dates the passages of each page that a worker reads."""
 
-    def __init__(self, questions: Sequence[str], settings: Settings, models: Models | None) -> None:
+    def __init__(
+        self,
+        questions: Sequence[str],
+        settings: Settings,
+        models: Models | None,
+        plans: Sequence[ResearchPlan] = (),
+    ) -> None:
+        self._rewrites = {question: rewrites_of(plans, question) for question in questions}
         self._questions, self._settings, self._models = questions, settings, models
 
     async def collect(self, claim: Claim, page: Page, response: Response) -> Outcome:
@@ -82,7 +90,9 @@ class PassageCollector:
             best = claim.best.get(asked, {question: 0.0})
             if any(each.question_id == asked for each in claim.saved):  # its own may have set the bar
                 best = dict.fromkeys(best, 0.0)
-            for it in await pick_passages(question, outline, picking, self._models, best=best):
+            for it in await pick_passages(
+                question, outline, picking, self._models, best=best, rewrites=self._rewrites[question]
+            ):
                 part_scores = {query: score * weight for query, score in it.part_scores.items()}
                 scores = None if best.keys() == {question} else part_scores
                 passages.append(_new_passage(asked, replace(it, score=it.score * weight), page, scores))

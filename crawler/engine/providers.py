@@ -13,7 +13,6 @@ from crawler.events import Listener, Notice
 from crawler.fetch.http.network import Network
 from crawler.models import Models, Scorer, open_models
 from crawler.services.client import ServiceClient
-from crawler.services.jina import JinaClient
 from crawler.services.openai import ChatModel
 from policies import urls
 from policies.errors import ModelError, UsageError
@@ -30,7 +29,7 @@ class Providers:
     """The fetcher, models and search engines of a crawl. They are stored, so that a resume keeps them."""
 
     reader: Literal["jina", "direct"]
-    models: Literal["local", "jina", "none"]
+    models: Literal["local", "jina", "openai", "none"]
     engines: Sequence[str] = ()
     scorer: str = ""  # empty until the models have been opened once
     keyed: bool = False
@@ -148,7 +147,8 @@ def chat_model(options: Options, client: ServiceClient, key: str) -> ChatModel |
 async def load_models(
     providers: Providers,
     options: Options,
-    jina: JinaClient,
+    client: ServiceClient,
+    keys: Mapping[str, str],
     scorer: Scorer | None,
     on_event: Listener,
 ) -> tuple[Providers, Models | None]:
@@ -160,7 +160,8 @@ async def load_models(
     try:
         models = await open_models(
             providers.models,
-            jina=jina,
+            client=client,
+            key=keys.get(providers.models, ""),
             url=options["models_url"],
             rerank_model=options["rerank_model"],
             embedding_model=options["embedding_model"],

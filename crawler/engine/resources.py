@@ -63,7 +63,9 @@ async def open_resources(
         keys = engine_providers.permitted_keys(chosen, options, job.given, secrets)
         chat_model = engine_providers.chat_model(options, services, keys.get("llm", ""))
         jina = JinaClient(services, keys.get("jina"))
-        chosen, models = await engine_providers.load_models(chosen, options, jina, job.scorer, job.on_event)
+        chosen, models = await engine_providers.load_models(
+            chosen, options, services, keys, job.scorer, job.on_event
+        )
         if models:
             stack.push_async_callback(models.close)
         parser = ParserPool()

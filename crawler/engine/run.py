@@ -25,7 +25,7 @@ from crawler.engine.setup import Plan, apply_plan
 from crawler.engine.stalls import StallWatch
 from crawler.engine.worker import Worker
 from crawler.events import Notice, ignore
-from policies.errors import ForageError, RunError, StorageError
+from policies.errors import BudgetError, ForageError, RunError, StorageError
 from policies.politeness.obstacles import Obstacle
 from policies.reasons import Code
 from policies.text.strings import counted, storable
@@ -155,6 +155,9 @@ class _Run:
 
     async def _crawl(self, supervise: Supervisor | None) -> StopReason:
         await self._reload()
+        if self.resources.models and self.plan.stored and not self.plan.stored.has_read:
+            with suppress(BudgetError):  # the worker meets that too, and ends the run in the usual way
+                await self.resources.models.calibrate()  # now, a mistyped address is not taken for an outage
         if self.job.action in ("crawl", "resume") and self.resources.chat_model:
             self.planner = Planner(self.resources.chat_model, self.job, self.database)
             await self.planner.advise()
@@ -232,7 +235,7 @@ class _Run:
             settings,
             resources.fetchers,
             resources.parser,
-            PassageCollector(plan.questions, settings, resources.models),
+            PassageCollector(plan.questions, settings, resources.models, plan.stored.plans),
             retry_policy,
             self.logins,
             SiteIndexes(

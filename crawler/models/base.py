@@ -2,8 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from policies.errors import ModelError
 from policies.passages.chunking import Chunking
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 else:
     Vector = Any
 
+Role = Literal["embedder", "reranker"]
+
 
 class Backend(Protocol):
     """A place where an embedder runs, and perhaps a reranker."""
@@ -25,11 +27,12 @@ class Backend(Protocol):
     name: str
     context_tokens: int  # the most that the embedder reads at once
     chunking: Chunking  # what "auto" means here
-    calibrated: bool  # its cosines are on the default embedder's scale
+    calibrated: bool  # its cosines are on the default embedder's scale, or will be once they are measured
+    unmeasured: Mapping[Role, str]  # the names of its models whose scale is not known
     has_reranker: bool
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
-        """Return a score from 0 to 1 for each text."""
+        """Return a score for each text: from 0 to 1, unless the reranker is `unmeasured`."""
 
     async def embed_question(self, question: str) -> Vector: ...
 

@@ -2,14 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, cast
 
 from crawler.events import Listener, ignore
-from crawler.models.base import Backend, LateMatch, Scorer, TokenBackend, Vector, call_scorer
+from crawler.models.base import Backend, LateMatch, Role, Scorer, TokenBackend, Vector, call_scorer
+from crawler.models.calibration import DEFAULT_SCALES, Scale, measure
 from crawler.models.memo import Memo
+from crawler.services.client import ServiceClient
 from crawler.services.jina import JinaClient
 from policies.errors import UsageError
 from policies.passages.chunking import Chunking, macro_chunks
+from policies.passages.scores import probability
 
 _REMEMBERED_SCORES = 50_000
 _REMEMBERED_TEXTS = 8_000
@@ -28,6 +32,8 @@ class Models:
         self.has_reranker = callable(source) or source.has_reranker
         self.token_table = source.token_table if isinstance(source, TokenBackend) else None
         self._late_matches: Memo[LateMatch] = Memo(_REMEMBERED_TEXTS)
+        self._unmeasured = {} if callable(source) else source.unmeasured
+        self._scales: Memo[Scale] = Memo(len(DEFAULT_SCALES))
         self._scores: Memo[float] = Memo(_REMEMBERED_SCORES)
         self._vectors: Memo[Vector] = Memo(_REMEMBERED_TEXTS)
         self._late_vectors: Memo[list[Vector]] = Memo(_REMEMBERED_RUNS)
@@ -39,32 +45,28 @@ class Models:
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         """Return how well each text answers the question, from 0 to 1. It needs `has_reranker`."""
-        source = self._source
-
-        async def score(new: list[str]) -> list[float]:
-            return await (
-                call_scorer(source, question, new) if callable(source) else source.rerank(question, new)
-            )
-
-        scores = iter(await self._scores.get(question, [text for text in texts if text.strip()], score))
-        return [next(scores) if text.strip() else 0.0 for text in texts]
+        scores = await self._raw_scores(question, present := [text for text in texts if text.strip()])
+        if present and (scale := await self._scale("reranker")):
+            scores = [probability(scale.convert(score, DEFAULT_SCALES["reranker"])) for score in scores]
+        return _with_blanks(texts, scores)
 
     async def similarity(
         self, question: str, texts: Sequence[str], chunking: Chunking = "naive"
     ) -> list[float]:
         """Return each text's cosine with the question. Unless naive, the texts are one page's, in order."""
-        source = self._source
-        if callable(source):
+        if self.is_custom:
             return await self.rerank(question, texts)
         if not (present := [text for text in texts if text.strip()]):
             return [0.0] * len(texts)
+        cosines = await self._raw_cosines(question, present, chunking)
+        if scale := await self._scale("embedder"):
+            cosines = [scale.convert(cosine, DEFAULT_SCALES["embedder"]) for cosine in cosines]
+        return _with_blanks(texts, cosines)
 
-        async def embed_question(_: list[str]) -> list[Vector]:
-            return [await source.embed_question(question)]
-
-        [asked] = await self._vectors.get("question", [question], embed_question)
-        cosines = (_cosine(asked, vector) for vector in await self._embed(source, present, chunking))
-        return [next(cosines) if text.strip() else 0.0 for text in texts]
+    async def calibrate(self) -> None:
+        """Measure any unknown model now, and not at its first use. Raises `RunError` if it does not work."""
+        for role in self._unmeasured:
+            await self._scale(role)
 
     async def token_similarity(self, question: str, texts: Sequence[str]) -> list[float] | None:
         """Return the share of the question that each text matches, or None if there is no `token_table`.
@@ -83,10 +85,37 @@ class Models:
         return await self._late_matches.get(question, texts, lambda new: source.late_matches(question, new))
 
     async def close(self) -> None:
-        memos = self._scores, self._vectors, self._late_vectors, self._late_matches
+        memos = self._scales, self._scores, self._vectors, self._late_vectors, self._late_matches
         await asyncio.gather(*(memo.close() for memo in memos))
         if not callable(self._source):
             await self._source.close()
+
+    async def _scale(self, role: Role) -> Scale | None:
+        """Return the scale of an unknown model, which is measured once, or None for a known one."""
+        if role not in self._unmeasured:
+            return None
+
+        async def measured(_: list[Role]) -> list[Scale]:
+            raw = self._raw_scores if role == "reranker" else self._raw_cosines
+            return [await measure(raw, role, self._unmeasured[role])]
+
+        return (await self._scales.get("", [role], measured))[0]
+
+    async def _raw_scores(self, question: str, texts: Sequence[str]) -> list[float]:
+        source = self._source
+        score = partial(call_scorer, source) if callable(source) else source.rerank
+        return await self._scores.get(question, texts, lambda new: score(question, new))
+
+    async def _raw_cosines(
+        self, question: str, texts: Sequence[str], chunking: Chunking = "naive"
+    ) -> list[float]:
+        backend = cast(Backend, self._source)
+
+        async def embed_question(_: list[str]) -> list[Vector]:
+            return [await backend.embed_question(question)]
+
+        [asked] = await self._vectors.get("question", [question], embed_question)
+        return [_cosine(asked, vector) for vector in await self._embed(backend, list(texts), chunking)]
 
     async def _embed(self, backend: Backend, texts: list[str], chunking: Chunking) -> list[Vector]:
         async def embed_apart(new: list[str]) -> list[Vector]:
@@ -106,9 +135,10 @@ class Models:
 
 
 async def open_models(
-    choice: Literal["local", "jina", "none"],
+    choice: Literal["local", "jina", "openai", "none"],
     *,
-    jina: JinaClient | None = None,
+    client: ServiceClient | None = None,
+    key: str = "",
     url: str | None = None,
     rerank_model: str | None = None,
     embedding_model: str | None = None,
@@ -125,13 +155,27 @@ async def open_models(
         from crawler.models.local.backend import LocalBackend
 
         return Models(await LocalBackend.open(rerank_model, embedding_model, on_event))
-    if jina is None or not (jina.has_key or url):
+    if choice == "openai":
+        from crawler.models.openai import OpenAIBackend
+
+        if not (client and url and embedding_model):
+            raise UsageError("--models openai needs --models-url and --embedding-model")
+        if chunking in ("late", "long-late"):
+            raise UsageError("OpenAI's API offers no late chunking; use --chunking naive")
+        return Models(OpenAIBackend(client, url, key, embedding_model, rerank_model))
+    if client is None or not (key or url):
         raise UsageError("Jina's models need a key: set JINA_API_KEY, or choose the local models")
     from crawler.models.jina import JinaBackend, chunks_late
 
     if chunking in ("late", "long-late") and not chunks_late(embedding_model):
         raise UsageError(f"Jina offers no late chunking for {embedding_model}; use --chunking naive")
-    return Models(JinaBackend(jina, url, rerank_model, embedding_model))
+    return Models(JinaBackend(JinaClient(client, key), url, rerank_model, embedding_model))
+
+
+def _with_blanks(texts: Sequence[str], values: Sequence[float]) -> list[float]:
+    """Spread the values of the texts that are not blank over all the texts. A blank one gets 0."""
+    remaining = iter(values)
+    return [next(remaining) if text.strip() else 0.0 for text in texts]
 
 
 def _cosine(a: Vector, b: Vector) -> float:

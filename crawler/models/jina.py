@@ -1,20 +1,17 @@
 """Jina's Embeddings and Rerank APIs."""
 
 import asyncio
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
-from crawler.models.base import Vector
+from crawler.models.base import Role, Vector
 from crawler.models.calibration import Scale
+from crawler.models.remote import PREFIX_TOKENS, batches, in_order, scores_in, vectors_in
 from crawler.services.client import Reply
 from crawler.services.jina import JinaClient
 from crawler.services.quota import estimate_tokens
-from policies.errors import ServiceError
-from policies.passages.chunking import Chunking, macro_chunks
-from policies.passages.scores import log_odds
+from policies.passages.chunking import Chunking
+from policies.passages.scores import log_odds, probability
 
 API_URL = "https://api.jina.ai"
 RERANK_MODEL = "jina-reranker-v2-base-multilingual"
@@ -28,15 +25,15 @@ _MODELS_WITH_TASKS = (*_LATE_CHUNKING_MODELS, "jina-embeddings-v5")
 
 _DIMENSIONS = 512  # a size that the model was trained for; half the transfer and memory of the full 1024
 _MAX_INPUTS = 2048
-_TOKENS_PER_REQUEST = 16_000  # well inside the lowest limit for a minute
-_PREFIX_TOKENS = 16  # special tokens, and the task's instruction
 _MAX_QUESTION_CHARS = 1000
 _MAX_DOCUMENT_CHARS = 4000
 
 
 class JinaBackend:
+    """Jina's hosted models. The reranker's scale is taken from its published examples."""
+
     name = "jina"
-    context_tokens = 8192 - _PREFIX_TOKENS
+    context_tokens = 8192 - PREFIX_TOKENS
     calibrated = False
     has_reranker = True
 
@@ -44,6 +41,7 @@ class JinaBackend:
         self, client: JinaClient, url: str | None, rerank_model: str | None, embedding_model: str | None
     ) -> None:
         self._client = client
+        self.unmeasured: Mapping[Role, str] = {}
         self._url = (url or API_URL).rstrip("/").removesuffix("/v1")
         self._rerank_model = rerank_model or RERANK_MODEL
         self._embedding_model = embedding_model or EMBEDDING_MODEL
@@ -52,9 +50,8 @@ class JinaBackend:
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         question = question[:_MAX_QUESTION_CHARS]
         documents = [text[:_MAX_DOCUMENT_CHARS] for text in texts]
-        per_pair = estimate_tokens(question) + _PREFIX_TOKENS
         scores: list[float] = []
-        for batch, tokens in _batches(documents, per_pair):
+        for batch, tokens in batches(documents, _MAX_INPUTS, question):
             body = {
                 "model": self._rerank_model,
                 "query": question,
@@ -62,10 +59,7 @@ class JinaBackend:
                 "return_documents": False,
             }
             reply = await self._post("rerank", body, tokens)
-            found = _in_order(reply, "results", "relevance_score", len(batch))
-            if found is None or not all(isinstance(it, int | float) and math.isfinite(it) for it in found):
-                raise _refusal("Rerank", reply)
-            scores += map(rescaled, found)
+            scores += map(rescaled, scores_in(reply, len(batch), "Jina Rerank"))
         return scores
 
     async def embed_question(self, question: str) -> Vector:
@@ -74,7 +68,7 @@ class JinaBackend:
     async def embed(self, groups: Sequence[Sequence[str]]) -> list[list[Vector]]:
         alone = [group[0] for group in groups if len(group) == 1]
         vectors = iter(
-            [vector for batch, _ in _batches(alone, _PREFIX_TOKENS) for vector in await self._embed(batch)]
+            [vector for batch, _ in batches(alone, _MAX_INPUTS) for vector in await self._embed(batch)]
         )
         return [
             [next(vectors)] if len(group) == 1 else await self._embed(group, late=True) for group in groups
@@ -95,13 +89,11 @@ class JinaBackend:
             body |= {"task": task, "dimensions": _DIMENSIONS}
         if chunks_late(self._embedding_model):
             body["late_chunking"] = late
-        tokens = sum(min(estimate_tokens(text), self.context_tokens) + _PREFIX_TOKENS for text in texts)
+        tokens = sum(min(estimate_tokens(text), self.context_tokens) + PREFIX_TOKENS for text in texts)
         reply = await self._post("embeddings", body, tokens)
-        if (found := _in_order(reply, "data", "embedding", len(texts))) is not None:
-            return _as_vectors(found, reply)
-        overflowed = reply.status < 300 or reply.json.get("code") == "INPUT_TOKEN_LIMIT_EXCEEDED"
-        if not (late and overflowed):
-            raise _refusal("Embeddings", reply)
+        is_short = reply.status < 300 and in_order(reply, "data", "embedding", len(texts)) is None
+        if not (late and (is_short or reply.json.get("code") == "INPUT_TOKEN_LIMIT_EXCEEDED")):
+            return vectors_in(reply, len(texts), "Jina Embeddings")
         middle = len(texts) // 2
         first, second = await self.embed([texts[:middle], texts[middle:]])
         return first + second
@@ -113,43 +105,10 @@ class JinaBackend:
 
 
 def chunks_late(embedding_model: str | None) -> bool:
-    """Whether the API offers late chunking for this model."""
+    """Tell whether the API offers late chunking for this model."""
     return (embedding_model or EMBEDDING_MODEL).startswith(_LATE_CHUNKING_MODELS)
 
 
 def rescaled(score: float) -> float:
-    """A score of Jina's rerankers on the scale of the local one, from 0 to 1."""
-    return 1 / (1 + math.exp(-_PUBLISHED_SCALE.convert(log_odds(score), _OUR_SCALE)))
-
-
-def _batches(texts: Sequence[str], tokens_per_text: int) -> Iterator[tuple[Sequence[str], int]]:
-    """Runs of texts that fit one request, each with its tokens."""
-    least = math.ceil(_TOKENS_PER_REQUEST / _MAX_INPUTS)
-    sizes = [max(least, estimate_tokens(text) + tokens_per_text) for text in texts]
-    for run in macro_chunks(sizes, _TOKENS_PER_REQUEST):
-        yield texts[run.start : run.stop], sum(sizes[run.start : run.stop])
-
-
-def _in_order(reply: Reply, listing: str, field: str, count: int) -> list[Any] | None:
-    """One value for each input, since replies come in any order; None if one is missing."""
-    try:
-        by_index = {item["index"]: item[field] for item in reply.json[listing]}
-        return [by_index[index] for index in range(count)]
-    except (KeyError, TypeError):
-        return None
-
-
-def _as_vectors(found: list[Any], reply: Reply) -> list[Vector]:
-    try:
-        vectors = np.array(found, dtype=np.float32)
-    except (ValueError, TypeError):
-        raise _refusal("Embeddings", reply) from None
-    if vectors.ndim != 2 or not np.isfinite(vectors).all():
-        raise _refusal("Embeddings", reply)
-    return list(vectors)
-
-
-def _refusal(service: str, reply: Reply) -> ServiceError:
-    if reply.status < 300:
-        return ServiceError(f"Jina {service} did not send a usable result for every text")
-    return ServiceError(f"Jina {service} rejected our request ({reply.summary})")
+    """Return a score of Jina's rerankers on the scale of the local one, from 0 to 1."""
+    return probability(_PUBLISHED_SCALE.convert(log_odds(score), _OUR_SCALE))

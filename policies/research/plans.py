@@ -35,14 +35,15 @@ would use. One may be worded as the heading or sentence that you expect to find.
 names that the passages have revealed. Otherwise [].
 - "read": the numbers of up to 3 unread links that most likely lead to what is missing."""
 
+_STRING = {"type": "string", "maxLength": _MAX_CHARS}  # or a small model rambles until it is cut off
 SCHEMA = {
     "type": "object",
     "properties": {
-        "missing": {"type": "string"},
+        "missing": _STRING,
         **{
             name: {
                 "type": "array",
-                "items": {"type": "integer" if name == "read" else "string"},
+                "items": {"type": "integer"} if name == "read" else _STRING,
                 "maxItems": most,
             }
             for name, most in _MOST.items()

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -11,7 +11,7 @@ from typing import TypeVar
 from safetensors import SafetensorError
 
 from crawler.events import Event, Listener
-from crawler.models.base import LateMatch, Vector
+from crawler.models.base import LateMatch, Role, Vector
 from crawler.models.local import encoder
 from crawler.models.local.cache import converted
 from policies.errors import ModelError
@@ -35,12 +35,14 @@ class LocalBackend:
     name = "local"
     context_tokens = 510
     chunking: Chunking = "naive"
+    calibrated = True
 
-    def __init__(self, embedder: encoder.Encoder, reranker: encoder.Encoder | None, is_default: bool) -> None:
-        self._embedder, self._reranker = embedder, reranker
-        self.calibrated = is_default
+    def __init__(
+        self, embedder: encoder.Encoder, reranker: encoder.Encoder | None, unmeasured: Mapping[Role, str]
+    ) -> None:
+        self._embedder, self._reranker, self.unmeasured = embedder, reranker, unmeasured
         self.has_reranker = reranker is not None
-        self.token_table = embedder.token_table if is_default else None
+        self.token_table = None if "embedder" in unmeasured else embedder.token_table
         self._threads = ThreadPoolExecutor(encoder.THREADS, thread_name_prefix="forage-model")
 
     @classmethod
@@ -54,7 +56,9 @@ class LocalBackend:
                 f"The model {rerank_model} is no reranker: it does not give one score for a pair"
             )
         name = embedding_model or EMBEDDING_MODEL
-        return cls(await _load(name, on_event), reranker, name == EMBEDDING_MODEL)
+        named: dict[Role, str | None] = {"embedder": name, "reranker": rerank_model}
+        unknown = {role: it for role, it in named.items() if it and it not in (EMBEDDING_MODEL, RERANK_MODEL)}
+        return cls(await _load(name, on_event), reranker, unknown)
 
     async def rerank(self, question: str, texts: Sequence[str]) -> list[float]:
         if self._reranker is None:

@@ -73,11 +73,11 @@ class _Weights:
         return f"{layer}.weight" in self._arrays
 
     def weight(self, layer: str, rows: slice = slice(None)) -> Any:
-        return _as_float32(self._arrays[f"{layer}.weight"][rows])
+        return as_float32(self._arrays[f"{layer}.weight"][rows])
 
     def pair(self, *layers: str) -> tuple[Any, Any]:
         """Return the weights and biases of these layers, stacked."""
-        biases = [_as_float32(self._arrays[f"{layer}.bias"]) for layer in layers]
+        biases = [as_float32(self._arrays[f"{layer}.bias"]) for layer in layers]
         return np.concatenate([self.weight(layer) for layer in layers]), np.concatenate(biases)
 
     def quantised(self, layer: str) -> tuple[Any, Any]:
@@ -93,7 +93,7 @@ class _Weights:
         return values, scales
 
 
-def _as_float32(array: Any) -> Any:
+def as_float32(array: Any) -> Any:
     if array.dtype == np.uint16:  # numpy has no bfloat16: it is the upper half of a float32
         return (array.astype(np.uint32) << 16).view(np.float32)
     return array.astype(np.float32)

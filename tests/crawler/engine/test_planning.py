@@ -45,6 +45,12 @@ def crawl(zoo, model, tmp_path):
     return run
 
 
+def test_a_rewrite_finds_what_the_questions_own_words_miss(crawl, tmp_path, db):
+    assert crawl(db=tmp_path / "plain.db", llm_url=None, llm_model=None).passages == []
+    [passage] = crawl(db=db).passages
+    assert (passage.question, passage.text) == (QUESTION, ANSWER)
+
+
 def test_a_plan_is_stored_shown_counted_and_not_repeated(crawl, model, db):
     status = crawl(db=db, max_pages=3).status
     assert [plan.rewrites for plan in status.plans] == [(REWRITE,)]

@@ -7,7 +7,6 @@ from aiohttp import web
 from crawler.models import open_models
 from crawler.models.jina import rescaled
 from crawler.services.client import ServiceClient
-from crawler.services.jina import JinaClient
 from crawler.services.quota import LocalQuota
 from policies.errors import ServiceError, UsageError
 from policies.passages import weights
@@ -25,8 +24,8 @@ def jina(served):
 
         async def connected():
             async with aiohttp.ClientSession() as session:
-                client = JinaClient(ServiceClient(session, quota or LocalQuota()), key)
-                models = await open_models("jina", jina=client, url=served(app), **options)
+                client = ServiceClient(session, quota or LocalQuota())
+                models = await open_models("jina", client=client, key=key or "", url=served(app), **options)
                 try:
                     return await work(models)
                 finally:
@@ -160,4 +159,4 @@ def test_an_unusable_reply_is_an_error_and_not_a_zero(jina, results):
 
 def test_the_hosted_models_need_a_key():
     with pytest.raises(UsageError, match="JINA_API_KEY"):
-        asyncio.run(open_models("jina", jina=None))
+        asyncio.run(open_models("jina"))
