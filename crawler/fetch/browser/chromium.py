@@ -3,6 +3,7 @@
 import asyncio
 import os
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
@@ -26,7 +27,16 @@ _NO_NETWORK = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
-_FRUGAL = ("--disable-gpu", "--js-flags=--max-old-space-size=512")
+# Chromium heeds only one such list, so this one also has what Playwright's would have turned off.
+_FEATURES_OFF = (
+    # A window's own user interface, and a new frame or spare process for each page: two thirds of the work.
+    "InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton,"
+    "RenderDocument,SpareRendererForSitePerProcess,BackForwardCache,PaintHolding,"
+    # Changes to a page's address, and services that would try to call home.
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,AimEnabled,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,Translate"
+)
+_FRUGAL = ("--disable-gpu", "--js-flags=--max-old-space-size=512", f"--disable-features={_FEATURES_OFF}")
 
 
 class Chromium:
@@ -103,12 +113,19 @@ class Chromium:
     async def _start_process(self) -> Browser:
         try:
             self._playwright = self._playwright or await async_playwright().start()
-            return await self._playwright.chromium.launch(
-                executable_path=self._executable,
-                args=[*_NO_NETWORK, *_FRUGAL],
-                chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # root cannot have one
-                handle_sigint=False,
-            )
+            # Chromium would keep crash dumps in the user's home. It gets a folder that is gone at once.
+            with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                return await self._playwright.chromium.launch(
+                    executable_path=self._executable,
+                    args=[*_NO_NETWORK, *_FRUGAL],
+                    chromium_sandbox=not _is_root(),  # for root, Chromium starts only without
+                    env={**os.environ, "CHROME_CONFIG_HOME": folder, "GSETTINGS_BACKEND": "memory"},
+                    handle_sigint=False,
+                )
         except (Error, OSError) as error:
             cause = str(error).strip().partition("\n")[0].removeprefix("BrowserType.launch: ")
             raise NoBrowserError(f"{self._executable or 'Chromium'} did not start: {cause}") from None
+
+
+def _is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0

@@ -6,6 +6,8 @@
   const MIN_ITEMS = 3;
   const NEW_TEXT_CHARS = 100;
   const MARGINS = "nav, aside, header, footer, [role=navigation]";
+  const FACTS =
+    "title, link[rel=canonical], meta[name=robots], meta[property^=article], script[type$='ld+json']";
   const LOAD_MORE = new RegExp(
     "^(?:(?:load|show|view|see) (?:\\d+ )?(?:more|older|earlier)|(?:more|older) (?:results|posts|articles|stories|items|news)" +
       "|(?:mehr|weitere)(?: \\S+)? (?:laden|anzeigen)|(?:voir|afficher|charger) (?:plus|davantage)" +
@@ -16,7 +18,8 @@
     "i",
   );
   const own = {};
-  for (const name of ["setTimeout", "setInterval", "clearTimeout", "fetch"]) own[name] = window[name].bind(window);
+  for (const name of ["setTimeout", "setInterval", "clearTimeout", "fetch"])
+    own[name] = window[name].bind(window);
   const replaceState = history.replaceState.bind(history);
 
   // Timers are watched, since a page that has one pending may not be done.
@@ -69,10 +72,57 @@
   // The page's text, with all digits alike, so that a clock is no change.
   function text() {
     const roots = [document.body, ...shadowRoots.values()];
-    return roots.map((root) => root?.textContent ?? "").join("").replace(/\d/g, "0");
+    return roots
+      .map((root) => root?.textContent ?? "")
+      .join("")
+      .replace(/\d/g, "0");
   }
-  let servedChars = 0;
-  document.addEventListener("readystatechange", () => (servedChars = text().length), { once: true });
+
+  // What the head says of this page in particular, and the runs of text outside the margins.
+  const facts = () => [...document.querySelectorAll(FACTS)].map((element) => element.outerHTML);
+  function runs() {
+    const found = [];
+    const skip = (node) =>
+      node.matches?.(`${MARGINS}, script, style, noscript`)
+        ? NodeFilter.FILTER_REJECT
+        : NodeFilter.FILTER_ACCEPT;
+    const walker = document.createTreeWalker(
+      document.body,
+      NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT,
+      skip,
+    );
+    while (walker.nextNode()) if (walker.currentNode.data?.trim()) found.push(walker.currentNode.data.trim());
+    return found;
+  }
+  const charsOf = (texts) => texts.reduce((sum, each) => sum + each.length, 0);
+
+  let served = { chars: 0, facts: [] };
+  let earlier = null;
+  document.addEventListener("readystatechange", () => (served = { chars: text().length, facts: facts() }), {
+    once: true,
+  });
+
+  // Have the running app's router show another URL, as the browser's Forward button would.
+  function route(url) {
+    earlier = {
+      text: text(),
+      runs: new Set(runs()),
+      facts: facts().filter((fact) => !served.facts.includes(fact)),
+    };
+    if (url.includes("#") && url.split("#")[0] === location.href.split("#")[0]) return location.replace(url);
+    replaceState(null, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  // Tell whether the page before `route` is gone, so that none of it could be cited as this page's.
+  function isReplaced() {
+    const now = runs();
+    const kept = now.filter((run) => earlier.runs.has(run));
+    const keepsProse = kept.some((run) => run.length >= NEW_TEXT_CHARS);
+    return (
+      !keepsProse && 4 * charsOf(kept) < charsOf(now) && !facts().some((fact) => earlier.facts.includes(fact))
+    );
+  }
 
   // Wait until the text has stood still for longer than any pending timer takes, and return its length.
   // Only timers of up to `timerMs` count, or up to `maxMs` while an expected text has not come.
@@ -84,7 +134,9 @@
       await new Promise((resolve) => own.setTimeout(resolve, POLL_MS));
       const [now, current] = [performance.now(), text()];
       if (current !== seen || document.readyState === "loading") [seen, changed] = [current, now];
-      const limit = expectsText && seen.length < servedChars + NEW_TEXT_CHARS ? maxMs : timerMs;
+      const isAwaited =
+        expectsText && (seen === earlier?.text || seen.length < served.chars + NEW_TEXT_CHARS);
+      const limit = isAwaited ? maxMs : timerMs;
       const pending = Math.max(0, ...[...timers.values()].filter((delay) => delay <= limit));
       if (now - changed >= quietMs + pending || now - began >= maxMs) return seen.length;
     }
@@ -112,19 +164,21 @@
     const label = (element.value || element.textContent).replace(/[^\p{L}\p{M}\d]+/gu, " ").trim();
     const leadsAway = element.matches("a[href]:not([href='#'], [href^='javascript:'])");
     const submits = element.form || element.closest("form");
-    return LOAD_MORE.test(label) && !leadsAway && !submits && !element.disabled && !element.closest("nav, aside");
+    return (
+      LOAD_MORE.test(label) && !leadsAway && !submits && !element.disabled && !element.closest("nav, aside")
+    );
   }
 
   // On a listing, press "Load more" or scroll to the end, and tell whether either was done.
   function extend() {
     const { items, chars } = listing();
     if (!items.length) return false;
-    const button = [...document.querySelectorAll("button, a, [role=button], input[type=button]")].findLast(loadsMore);
-    if (button) return button.click(), true;
+    const button = [...document.querySelectorAll("button, a, [role=button], input[type=button]")].findLast(
+      loadsMore,
+    );
+    if (button) return (button.click(), true);
     // Scrolling past an article may load the next one, whose text would be cited as this page's.
-    const margins = [...document.body.querySelectorAll(`:is(${MARGINS}, script, style, noscript):not(:is(${MARGINS}) *)`)];
-    const mainChars = margins.reduce((sum, each) => sum - each.textContent.length, document.body.textContent.length);
-    if (2 * chars < mainChars) return false;
+    if (2 * chars < charsOf(runs())) return false;
     items.at(-1).scrollIntoView();
     scrollTo(0, document.documentElement.scrollHeight);
     document.dispatchEvent(new Event("scroll", { bubbles: true })); // a short page has nowhere to scroll
@@ -142,19 +196,25 @@
   // Stop the page's timers, and return up to `maxChars` of its HTML as it now stands.
   function html(maxChars) {
     timers.forEach((_, id) => clearTimeout(id));
-    const root = shadowRoots.size ? flattened(document.documentElement, new Document().implementation.createHTMLDocument()) : document.documentElement;
+    const inert = document.implementation.createHTMLDocument();
+    const page = document.documentElement;
+    const root = shadowRoots.size ? flattened(page, inert) : inert.importNode(page, true);
     root.querySelectorAll("noscript").forEach((element) => element.remove());
     // A hash router writes a link to a heading as "#/page?id=heading", which is no page of its own.
     for (const link of root.querySelectorAll("a[href^='#/'][href*='?']")) {
-      const [route, query] = link.getAttribute("href").split("?");
+      const [path, query] = link.getAttribute("href").split("?");
       const place = [...new URLSearchParams(query).values()].join();
-      if (route === (location.hash.split("?")[0] || "#/") && document.getElementById(place)) link.setAttribute("href", `#${place}`);
+      if (path === (location.hash.split("?")[0] || "#/") && document.getElementById(place))
+        link.setAttribute("href", `#${place}`);
     }
     if (!root.querySelector("base[href]")) {
-      root.querySelector("head")?.prepend(Object.assign(document.createElement("base"), { href: document.baseURI }));
+      root
+        .querySelector("head")
+        ?.prepend(Object.assign(inert.createElement("base"), { href: document.baseURI }));
     }
     return root.outerHTML.slice(0, maxChars).toWellFormed();
   }
 
-  Object.defineProperty(window, "forage", { value: { settle, extend, html, rename: (url) => replaceState(null, "", url) } });
+  const rename = (url) => replaceState(null, "", url);
+  Object.defineProperty(window, "forage", { value: { settle, extend, html, route, isReplaced, rename } });
 })();

@@ -23,6 +23,7 @@ HANG_SECONDS = 10.0  # how much longer than it should a tab may take to answer
 EXTEND_SECONDS = 40.0
 MAX_EXTENSIONS = 30  # presses of "Load more", or scrolls to the end
 
+_MAX_FAILED_ROUTINGS = 2
 _QUIET_MS = 100
 _WEBSOCKET_QUIET_MS = 1000  # nothing tells when a server will next send something
 _TIMER_MS = 3000
@@ -54,7 +55,7 @@ class _Visit:
 
     document: Response
     relay: Relay
-    is_served: bool = False
+    is_served: bool = True  # the document; any request for one is then the page's own navigation
     moved_to: str | None = None
     requests: int = 0
     fetches: set[asyncio.Task[None]] = field(default_factory=set)
@@ -70,6 +71,8 @@ class Tab:
         self._tasks: set[asyncio.Task[None]] = set()  # that refuse requests made between two visits
         self.origin = origin
         self.pages_shown = 0
+        self._app: bytes | None = None  # the document that is running
+        self._failed_routings = 0  # in a row
 
     @classmethod
     async def open(cls, browser: Browser, origin: str, user_agent: str) -> Self:
@@ -95,8 +98,7 @@ class Tab:
         visit = self._visit = _Visit(document, relay)
         self.pages_shown += 1
         try:
-            await self._navigate(document.url)
-            length = await self._settle(visit, expects_text=expects_text)
+            length = await self._route(visit, expects_text) or await self._load(visit, expects_text)
             if visit.moved_to:
                 return Rendering(moved_to=visit.moved_to)
             await self._extend(visit, length)
@@ -111,17 +113,36 @@ class Tab:
             )
         return Rendering(html)
 
-    async def _navigate(self, url: str) -> None:
-        """Load the document anew, also for another hash route, so that no text is left from the last one."""
+    async def _route(self, visit: _Visit, expects_text: bool) -> int:
+        """If the document is the app that is running, let its router show the URL, which is half the work.
+
+        Return the text's length, or 0 if there is any doubt that the last page has wholly gone.
+        """
+        if visit.document.body != self._app or self._failed_routings >= _MAX_FAILED_ROUTINGS:
+            return 0
+        try:
+            await self._call("route", visit.document.url)
+            length = await self._settle(visit, expects_text=expects_text)
+            is_sound = not (visit.moved_to or visit.relay.failure) and await self._call("isReplaced")
+        except (Error, TimeoutError):
+            raise StaleTabError from None
+        self._failed_routings = 0 if is_sound else self._failed_routings + 1
+        return length if is_sound else 0
+
+    async def _load(self, visit: _Visit, expects_text: bool) -> int:
+        """Load the document afresh, and return the length of its text once that has settled."""
+        url, self._app = visit.document.url, visit.document.body
+        visit.is_served, visit.moved_to, visit.relay.failure = False, None, None
         try:
             async with asyncio.timeout(HANG_SECONDS):
-                if "#" in url and url.partition("#")[0] == self._page.url.partition("#")[0]:
+                if self.pages_shown > 1 and "#" in url:  # a plain navigation might only change the fragment
                     await self._call("rename", url)
                     await self._page.reload(wait_until="commit")
                 else:
                     await self._page.goto(url, wait_until="commit")
         except (Error, TimeoutError):
             raise StaleTabError from None
+        return await self._settle(visit, expects_text=expects_text)
 
     async def _call(self, function: str, argument: object = None, seconds: float = 0.0) -> Any:
         """Call a function of page.js that takes about so many seconds."""

@@ -27,7 +27,9 @@ def test_no_browser_and_no_profile_outlives_forage(file, site, tmp_path_factory,
     site.pages = {"/": app("await fetch('/began'); while (true);"), "/began": reply()}
     command = [*COMMAND, "crawl", QUESTION, site.url, "--db", file, *FLAGS]
     with subprocess.Popen(
-        command, env=os.environ | {"TMPDIR": str(temporary)}, stdout=subprocess.DEVNULL
+        command,
+        env=os.environ | dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME"), str(temporary)),
+        stdout=subprocess.DEVNULL,
     ) as forage:
         until(lambda: "/began" in site.fetched)
         children = psutil.Process(forage.pid).children(recursive=True)

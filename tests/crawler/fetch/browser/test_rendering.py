@@ -174,3 +174,25 @@ def test_a_page_that_copies_its_whole_site_is_not_let(file, site):
     }
     assert texts(crawl(file, site)) == fact("home")
     assert site.fetched == ["/"]
+
+
+ROUTERS = {
+    "replaces the page": "root.replaceChildren(); load()",
+    "ignores the change": "",
+    "adds to the page": "load()",
+    "changes only a label": "show(location.pathname)",
+}
+
+
+@pytest.mark.parametrize("on_change", ROUTERS.values(), ids=ROUTERS)
+def test_a_running_app_is_reused_only_if_it_leaves_nothing_of_the_last_page(file, site, on_change):
+    code = f"""fetch("/started");
+        const load = async () => show(await (await fetch("/api" + location.pathname)).json());
+        onpopstate = () => {{ {on_change} }};
+        load();"""
+    site.pages = {f"/api/{name}": data(fact(name)) for name in "abc"} | {"/started": data(""), "*": app(code)}
+    result = crawl(file, *(f"{site.url}/{name}" for name in "abc"), host_concurrency=1, site_index=False)
+    assert {(it.url[-1], it.text, it.also_at) for it in result.passages} == {
+        (it, fact(it), ()) for it in "abc"
+    }
+    assert site.fetched.count("/started") == (1 if on_change == ROUTERS["replaces the page"] else 3)
