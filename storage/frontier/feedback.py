@@ -25,7 +25,7 @@ from storage.schema import Stage, hosts, urls
 _FORMATIVE_VISITS = 40  # of one host, during which statistics move enough to rescore after each
 _REVIEW_EVERY_VISITS = 16
 _HOST_REVIEW_LINKS = 100
-_GROUP_REVIEW_LINKS = 1000
+_GROUP_REVIEW_LINKS, _FAILING_GROUP_REVIEW_LINKS = 150, 1000
 _GROUP_REVIEW_VISITS = {2, *(4**power for power in range(12))}
 _TRAP_REVIEW_LINKS = 5000
 _STEERED_HOSTS, _STEERED_LINKS = 8, 500
@@ -43,7 +43,7 @@ _BEST_OF_CRAWL = Statement(
 _GROUP = Statement(
     select(*LINK_COLUMNS)
     .where(urls.c.group_hash == param("group"), at_stage(Stage.QUEUED))
-    .limit(_GROUP_REVIEW_LINKS)
+    .limit(param("limit"))
 )
 _RANGE = Statement(
     select(*LINK_COLUMNS)
@@ -156,8 +156,10 @@ async def _withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:
 
 async def _review_group(batch: FrontierBatch, key: str) -> None:
     """Score a group's links again after its first visits, and then ever more seldom."""
-    if batch.stats(key).visits in _GROUP_REVIEW_VISITS:
-        await batch.review(map(StoredLink.of, await batch.tx.run(_GROUP, group=group_hash(key))))
+    group = batch.stats(key)
+    if group.visits in _GROUP_REVIEW_VISITS:
+        limit = _FAILING_GROUP_REVIEW_LINKS if 2 * group.losses >= group.visits else _GROUP_REVIEW_LINKS
+        await batch.review(map(StoredLink.of, await batch.tx.run(_GROUP, group=group_hash(key), limit=limit)))
 
 
 async def _watch_for_trap(
