@@ -84,7 +84,7 @@ def test_quiet_shows_results_only_and_the_database_is_named_after_the_question(f
 
 def test_finding_nothing_is_said_and_is_no_failure(forage, bakery):
     status, out, _ = forage("crawl", "Which planet has volcanoes?", bakery.url, *QUICK)
-    assert status == 0 and "No passage" in out
+    assert status == 0 and "Not found." in out
     assert "no passages" in forage("export", *Path().glob("*.db")).err
 
 
