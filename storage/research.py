@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from policies.research.answers import supported
-from storage.corpus import citing
+from storage.corpus import citing, results
 from storage.db.database import Transaction
 from storage.db.statements import Statement, upserting
 from storage.records import CitedPassage
@@ -79,7 +79,8 @@ async def evidence_for(tx: Transaction, crawl: CrawlState, question: str) -> Evi
     for asked in (question, *gaps):
         number, limit = crawl.questions.index(asked), _SOURCES if asked == question else _SOURCES_OF_A_GAP
         scorer = crawl.settings["routes"]["scorer"]
-        ranked += enumerate(await citing.best_passages(tx, scorer, range(number, number + 1), None, limit))
+        best = (await results.best(tx, number, asked)).shortlist[:limit]
+        ranked += enumerate(await citing.passages_by_id(tx, scorer, [finding.id for finding in best]))
     shown: dict[str, CitedPassage] = {}
     for _, passage in sorted(ranked, key=lambda pair: pair[0]):
         place = " > ".join(dict.fromkeys(filter(None, (passage.title, passage.heading))))

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from policies.passages.scores import ANSWER_SCORE
@@ -35,7 +35,7 @@ class Ordering:
             last = batch[-1]
 
     def results(self, question_ids: range) -> Iterator[CitedPassage]:
-        """Yield the passages that are worth reading, best first.
+        """Yield the passages that are worth reading, best first, with those of a plan's gap questions last.
 
         The topic of a harvest keeps all of its passages. So does a question that Forage 0.1.0 stored, which
         has no record of progress.
@@ -47,10 +47,14 @@ class Ordering:
         tracked = {at for at in self.read(progress.load) if not (is_harvest and is_topic(at, questions[at]))}
         if not any(at in tracked for at in question_ids):
             return self.by_score(question_ids)
-        each = (
-            self._results(at) if at in tracked else self.by_score(range(at, at + 1)) for at in question_ids
-        )
-        return heapq.merge(*each, key=lambda passage: -passage.score)
+
+        def merged(ids: Iterable[int]) -> Iterator[CitedPassage]:
+            each = (self._results(at) if at in tracked else self.by_score(range(at, at + 1)) for at in ids)
+            return heapq.merge(*each, key=lambda passage: -passage.score)
+
+        own = self.crawl_state.own_questions
+        gaps = [at for at in question_ids if questions[at] not in own]
+        return chain(merged(at for at in question_ids if at not in gaps), merged(gaps))
 
     def with_verdicts(self, passages: Iterable[CitedPassage]) -> Iterator[CitedPassage]:
         """Yield each passage with the verdict on its question."""

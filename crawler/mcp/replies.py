@@ -9,7 +9,17 @@ from typing import NamedTuple
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel
 
-from crawler import CitedPassage, Status, StopReason, StoredCrawl, UrlRecord, UsageError, Verdict, open_crawl
+from crawler import (
+    Answer,
+    CitedPassage,
+    Status,
+    StopReason,
+    StoredCrawl,
+    UrlRecord,
+    UsageError,
+    Verdict,
+    open_crawl,
+)
 from crawler.exports.markdown import Citations, escape
 from crawler.exports.text import one_line, plain
 from crawler.exports.urls import url_list
@@ -85,6 +95,17 @@ def answer(
 def picked(question: str, passages: Sequence[CitedPassage], max_chars: int) -> CallToolResult:
     citations = Citations({question: passages}, "", max_chars)
     return _reply("".join(citations), schemas.Passages(passages=_structured(citations)))
+
+
+def written(answers: Sequence[Answer]) -> CallToolResult:
+    """Return each answer, marked as a model's, with links to its sources."""
+    lines = []
+    for answer in answers:
+        lines += [f"# {escape(answer.question)}", f"{escape(answer.model)} wrote: {one_line(answer.text)}"]
+        lines += [f"[{number}] <{one_line(it.link)}>" for number, it in enumerate(answer.sources, 1)]
+    return _reply(
+        "\n\n".join(lines), schemas.Answers(answers=[*map(schemas.Written.model_validate, answers)])
+    )
 
 
 def standing(crawl: Crawl) -> CallToolResult:

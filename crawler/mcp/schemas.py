@@ -45,6 +45,19 @@ class Passages(BaseModel):
     passages: list[Citation]
 
 
+class Written(BaseModel, from_attributes=True):
+    """A language model's answer. A number in brackets counts among its sources, from 1."""
+
+    question: str
+    text: str
+    model: str
+    sources: list[Citation]
+
+
+class Answers(BaseModel):
+    answers: list[Written]
+
+
 class Urls(BaseModel):
     urls: list[Url]
 

@@ -63,6 +63,8 @@ def serve(
         (tools.list_crawls, looks),
         (tools.stop, ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)),
     ]
+    if fixed.get("llm_url"):
+        offered.append((tools.answer, crawls))
     for tool, hints in offered:
         server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints)
     server.run("stdio")

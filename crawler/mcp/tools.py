@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from crawler import Options, RunLimits, acrawl, apick_from, aresume, default_db
+from crawler import Options, RunLimits, aanswer, acrawl, apick_from, aresume, default_db
 from crawler.config.checks import checked_question
 from crawler.config.options import DEFAULTS
 from crawler.mcp import replies, schemas
@@ -125,6 +125,11 @@ class Tools:
         async with self._in_time(self._deadline()), reporting(ctx.report_progress) as listen:
             found = await apick_from(question, document, on_event=listen, **self._options)
         return replies.picked(urls.redact(question), found, max_chars)
+
+    async def answer(self, crawl: Crawl) -> Annotated[CallToolResult, schemas.Answers]:
+        """Have the user's language model write a few cited sentences for each question. No fetching."""
+        async with self._in_time(self._deadline()):
+            return replies.written(await aanswer(self._folder.crawl(crawl), **self._options))
 
     async def status(
         self,

@@ -83,6 +83,14 @@ def test_a_gap_question_gets_passages_that_the_answer_can_cite(crawl, model, tmp
     assert (answer.question, answer.sources[0].text) == (QUESTION, ANSWER)
 
 
+def test_the_passages_of_a_gap_question_come_after_the_users(crawl, model, zoo):
+    zoo.pages["/"] += "<p>A sea weasel is seldom seen drifting at night, say keepers who work late.</p>"
+    model.chat = lambda message: {"gaps": [REWRITE]}
+    own, gap = crawl().passages
+    assert (own.question, gap.question) == (QUESTION, REWRITE)
+    assert own.score < gap.score
+
+
 def test_a_proposed_search_starts_a_crawl_that_the_question_cannot(zoo, model, served, tmp_path):
     model.chat = lambda message: {"searches": ["otters kelp"]}
     engine = served(search.application([(zoo.url + "/last", "Otters", ANSWER)]))

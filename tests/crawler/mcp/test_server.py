@@ -15,6 +15,7 @@ from mcp import Client, StdioServerParameters
 
 import crawler
 from tests.needs import ROOT
+from tests.standins import openai
 
 QUESTION = "How long do walnut seedlings need cold stratification?"
 GAP = "When should hazel hedges be pruned?"
@@ -363,3 +364,14 @@ def test_a_follow_up_takes_over_from_a_run_in_the_background(hurried, slow):
 
 def test_pick_gives_up_in_time(hurried, slow):
     assert "no result after 5 s" in hurried.refusal("pick", question=QUESTION, source=slow.url + "/more")
+
+
+def test_a_server_with_a_language_model_writes_checked_answers(tmp_path, site, served):
+    site.pages["/"] = page("Walnuts", WALNUT)
+    model = openai.Server(
+        lambda message: "Walnut seedlings need 90 days [1]. Walnut seedlings need 7 days [1]."
+    )
+    flags = "--allow-private", "--llm-url", served(openai.application(model)), "--llm-model", "small"
+    with serving(tmp_path, *flags) as agent:
+        reply = agent.ask("answer", crawl=agent.start(site, 1)[0])
+    assert f"small wrote: Walnut seedlings need 90 days. [1]\n\n[1] <{site.url}" in reply
