@@ -12,11 +12,12 @@ from crawler.extract.html.landmarks import Landmarks
 from crawler.extract.html.outline import Floats, Mask, Outline
 from crawler.extract.html.roles import Role
 
-_CUT = 0.55  # of the expected F1, is the least chance that keeps a block
-_FAINT_CHANCE = 0.15
+_CUT = 0.58  # of the expected F1, is the least chance that keeps a block
+_FAINT_CHANCE = 0.2
 _DOUBTFUL_PRIOR = 0.6
 _NEAR_PRIOR = 0.85  # for a comment, or a doubtful block in the part that the page calls main
 _LEAST_JUDGED_BLOCKS = 20  # outside links; a smaller page is unlike any that the classifier was fitted on
+_MAX_REMAINDER_CHARS = 200
 _MAX_LABEL_CHARS = 40
 _MAX_MOTTO_CHARS = 80
 _LEAST_COPY_CHARS = 100
@@ -42,6 +43,7 @@ def by_chances(outline: Outline, landmarks: Landmarks, chances: Floats) -> Float
     likely = chances > _CUT * _expected_f1(chances, outline.chars)
     amid = _between(likely)
     kept = likely | possible & _spared(outline, landmarks, chances, amid, misnamed)
+    kept |= _remainder(outline, landmarks, kept, possible)
     is_row = outline.of_kind("row")
     keeps_row = np.bincount(outline.owners, is_row & kept, len(outline.regions)) > 0
     in_kept_table = is_row & keeps_row[outline.owners]
@@ -56,13 +58,22 @@ def _spared(outline: Outline, landmarks: Landmarks, chances: Floats, amid: Mask,
     is_unlinked = 2 * outline.link_chars < outline.chars
     is_prose = outline.is_prose & ~landmarks.part(Role.NAMED_BYLINE)
     is_data = (outline.of_kind("row") | outline.of_kind("code")) & is_unlinked
-    is_line = outline.of_kind("item") | (outline.chars > _MAX_LABEL_CHARS)
-    is_near = landmarks.main & ~landmarks.beside & (chances > _FAINT_CHANCE)
+    is_line = is_unlinked | outline.of_kind("item") | (outline.chars > _MAX_LABEL_CHARS)
     is_apart = landmarks.beside | landmarks.part(_NAMED_BOILERPLATE | Role.NAMED_COMMENT | Role.HIDDEN)
-    spared = (amid | is_near) & (is_prose | is_data)
-    spared |= amid & (is_line & ~is_apart | misnamed)
+    spared = amid & (is_prose | is_line & ~is_apart | misnamed) | (amid | landmarks.main) & is_data
+    in_text = (amid | landmarks.main) & ~landmarks.beside
+    spared |= in_text & (is_prose & (chances > _FAINT_CHANCE) | is_unlinked & landmarks.part(Role.PANEL))
     spared |= landmarks.comments & (is_prose | outline.ends_sentence & is_unlinked)
     return np.asarray(spared & (~outline.is_copy | is_prose & (outline.chars < _LEAST_COPY_CHARS)))
+
+
+def _remainder(outline: Outline, landmarks: Landmarks, kept: Mask, possible: Mask) -> Mask:
+    """All the other text below the headline, where there is so little that it is not worth a risk."""
+    rest = (
+        possible & ~kept & (kept.cumsum() > 0) & (2 * outline.link_chars < outline.chars) & ~outline.is_copy
+    )
+    rest &= ~landmarks.part(_NAMED_BOILERPLATE) & (landmarks.main | ~landmarks.main.any())
+    return np.asarray(rest & (outline.chars[rest].sum() <= _MAX_REMAINDER_CHARS))
 
 
 def _doubtful_priors(landmarks: Landmarks) -> Floats:

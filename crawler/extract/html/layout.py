@@ -10,6 +10,7 @@ from crawler.extract.html.blocks import Anchor, Attributes, Block, Kind, Region
 from crawler.extract.html.elements import MAX_LABEL_CHARS, accessible_name, anchor_of, label, number
 from crawler.extract.html.formulas import formula
 from crawler.extract.html.styles import Look, Styles
+from crawler.extract.html.tree import parse
 from crawler.extract.html.visibility import Visibility
 
 _MAX_DEPTH = 100  # deeper markup keeps its text and links, but not its structure
@@ -20,7 +21,9 @@ _BREAK = "\0"  # stands for <br>; the parser leaves none in a page's text
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "↩", "↩︎", "\uf0c1", "\u200b"))
 _SKIP_LINK = re.compile(r"(?:skip|jump) to (?:\w+ ){0,2}(?:content|navigation|search|main|menu|footer)", re.I)
 _BEHAVIOUR = script_links.ATTRIBUTES | {"role"}
-_PLACED_TEMPLATES = frozenset(("shadowrootmode", "shadowroot", "x-if", "v-if", "v-else"))
+_PLACED_TEMPLATES = frozenset(
+    ("shadowrootmode", "shadowroot", "x-if", "v-if", "v-else", "data-astro-template")
+)
 _NOT_DOCUMENTS = re.compile(r"\.(?:svg|swf|png|jpe?g|gif|webp|mp[34]|webm|ogg|wav|mov)(?:$|\?)", re.I)
 
 Handler = Callable[["Layout", LexborNode, Attributes], None]
@@ -290,6 +293,8 @@ class Layout:
             self._anchors.append(Anchor(href, accessible_name(node) or label(above), rel="embed"))
         if node.tag == "object":
             self._children(node, attributes)
+        elif (inner := attributes.get("srcdoc")) and (body := parse(inner).body):
+            self._paragraph(body, {})
 
     # Blocks.
 

@@ -19,7 +19,7 @@ _MAX_ANSWER_CHARS = 5000
 _QUESTION_TAGS = ("h2", "h3", "h4", "h5", "dt")
 _MAX_DEPTH = 60
 _LEAST_PROSE_CHARS = 30
-_HOLDERS = "script:not([src]), [data-page], [data-preloaded], [data-props], [data-react-props], [srcdoc]"
+_HOLDERS = "script:not([src]), [data-page], [data-preloaded], [data-props], [data-react-props]"
 _DATA_ATTRIBUTES = ("data-page", "data-preloaded", "data-props", "data-react-props")
 _ASSIGNMENT = re.compile(r"""\w["'\]]*\s*=\s*(?:JSON\.parse\()?(?=\{\s*"|\[\s*[{"]|"\{)""")
 _FLIGHT = re.compile(r"__next_f\.push\(")  # React Server Components, as Next.js streams them
@@ -168,7 +168,6 @@ def _data(tree: LexborHTMLParser) -> Iterator[object]:
         kind, source = (attributes.get("type") or "").lower(), node.text() if node.tag == "script" else ""
         if not source:
             yield from (value for name in _DATA_ATTRIBUTES for value in _parsed(attributes.get(name) or ""))
-            yield attributes.get("srcdoc")
         elif "json" in kind:
             yield from _parsed(source)
         elif "markdown" in kind:

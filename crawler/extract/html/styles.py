@@ -54,7 +54,7 @@ _STYLES = [(look, re.compile(f"(?:^|;)(?:{pattern})")) for look, pattern in _DEC
 _STYLE_HINT = re.compile(r"none|hidden|-999|-\d{4}|clip|through|opacity|size: ?[0-2]\D")
 _MAX_SHEET_CHARS = 10_000  # a longer sheet is a framework's, whose rules depend on one another
 _MAX_ATTRIBUTE_CHARS = 400
-_CONDITIONAL = re.compile(r"/\*.*?(?:\*/|\Z)|@[^{};]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}", re.S)
+_CONDITIONAL = re.compile(r"/\*.*?(?:\*/|\Z)|@[^{};@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}", re.S)
 _SIMPLE_SELECTOR = re.compile(r"\s*[a-z]*\.?((?<=\.)[\w-]+|#[\w-]+)\s*")
 _NAME_IN_SELECTOR = re.compile(r"(?<=\.)[\w-]+|#[\w-]+")
 _SHOWING = re.compile(r"display:\s*+(?!none)|visibility:\s*visible")
@@ -65,7 +65,8 @@ class Styles:
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         sheets = [node.text() for node in tree.tags("style") if _applies_on_screen(node)]
-        self._rules = _rules("".join(sheet for sheet in sheets if len(sheet) <= _MAX_SHEET_CHARS))
+        css = "".join(sheet for sheet in sheets if len(sheet) <= _MAX_SHEET_CHARS)
+        self._rules = _rules(css[: 3 * _MAX_SHEET_CHARS])
         self.plain_classes: set[str | None] = {None}  # values of `class` that are known to set no look
         self.telling = {"style", "hidden", "aria-hidden"}  # the other attributes that may set one
         if any(name.startswith("#") for name in self._rules):

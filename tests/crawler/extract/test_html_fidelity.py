@@ -126,6 +126,7 @@ def test_what_a_reader_cannot_see_is_left_out(unseen):
         "<div hidden id=S:0>{}</div>",
         "<x-card><template shadowrootmode=open><p>{}</template></x-card>",
         "<template x-if=ready><p>{}</template>",
+        "<iframe srcdoc='<p>{}</p>'></iframe>",
         "<noscript><p>{}</noscript>",
     ],
 )

@@ -50,6 +50,21 @@ def test_what_follows_the_largest_block_is_kept(article, after):
     assert ANSWER in article(after=after).text
 
 
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "<div class=product-meta><dl><dt>Weight<dd>55 kg</dl></div>",
+        "<div class=specs><div><div>Weight</div><div>55 kg</div></div></div>",
+        "<aside><table><tr><th>Weight<td>55 kg<tr><th>Built<td>1999</table></aside>",
+        "<div class=review><span>Ann</span><p>Only 55 kg, love it</div>",
+        "<div class=faq><div onclick=open()>How heavy?</div><div style=display:none>55 kg</div></div>",
+    ],
+)
+def test_a_short_fact_is_kept_amid_the_text_and_after_it(article, fact):
+    assert "55 kg" in article(fact).text
+    assert "55 kg" in article(after=fact).text
+
+
 def test_menus_footers_adverts_and_share_buttons_are_dropped(article):
     page = article("<div class=ad>Advertisement</div><div class=share><a href=/s>Share on Mastodon</a></div>")
     assert not [word for word in ("Section", "Copyright", "Advertisement", "Mastodon") if word in page.text]
