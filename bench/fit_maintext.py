@@ -27,7 +27,7 @@ from crawler.extract.html.features import features, opening_words
 from crawler.extract.html.head import read_head
 from crawler.extract.html.landmarks import Landmarks
 from crawler.extract.html.layout import Layout
-from crawler.extract.html.outline import Floats, Outline
+from crawler.extract.html.structure import Floats, Structure
 from crawler.extract.html.page import decode
 from crawler.extract.html.tree import parse
 from tests.labelled import page_types, pages
@@ -48,7 +48,7 @@ class Example:
     host: str
     fold: int
     title: str
-    outline: Outline
+    structure: Structure
     labels: Floats
     weights: Floats
 
@@ -56,13 +56,13 @@ class Example:
 Rows = tuple[Sequence[Iterable[str]], Floats, Floats]  # lists of words, with their labels and weights
 
 
-def labelled_by_text(outline: Outline, text: str) -> tuple[Floats, Floats]:
+def labelled_by_text(structure: Structure, text: str) -> tuple[Floats, Floats]:
     """Labels and weights from a page's whole main text. A block weighs what it would change of the F1."""
-    wanted, blocks = words(text), [words(block.text) for block in outline.blocks]
+    wanted, blocks = words(text), [words(block.text) for block in structure.blocks]
     labels = np.array(list(_matches(blocks, wanted, text)))
     # Where the page says a thing twice, the main text mostly has it once: the likelier copy gets it.
     left = Counter(wanted)
-    for place in np.lexsort((labels < 0.9, Landmarks(outline).boilerplate)):
+    for place in np.lexsort((labels < 0.9, Landmarks(structure).boilerplate)):
         if labels[place] > 0.5:
             own = Counter(blocks[place])
             labels[place] = min(labels[place], (own & left).total() / own.total())
@@ -89,9 +89,9 @@ def _matches(blocks: list[list[str]], wanted: list[str], text: str) -> Iterable[
             yield float(bool(block) and (meets or " ".join(block) in lines))
 
 
-def labelled_by_snippets(outline: Outline, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:
+def labelled_by_snippets(structure: Structure, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:
     """Labels and weights from a few snippets. A block that holds none has no weight."""
-    texts = [" ".join(block.text.split()) for block in outline.blocks]
+    texts = [" ".join(block.text.split()) for block in structure.blocks]
     good, bad = (
         np.array([any(" ".join(snippet.split()) in text for snippet in snippets) for text in texts])
         for snippets in (wanted, unwanted)
@@ -100,16 +100,16 @@ def labelled_by_snippets(outline: Outline, wanted: list[str], unwanted: list[str
 
 
 def name_rows(example: Example) -> Rows:
-    outline = example.outline
-    weights = outline.totals(example.weights).clip(0)
-    labels = outline.totals(example.weights * example.labels) / (weights + 1e-9)
-    alike = Counter(outline.traits)
-    weights = np.sqrt(weights.clip(max=0.2)) / [alike[traits] ** 0.6 for traits in outline.traits]
-    return [names for _, names in outline.traits], labels, weights * (outline.shares < 0.8)
+    structure = example.structure
+    weights = structure.totals(example.weights).clip(0)
+    labels = structure.totals(example.weights * example.labels) / (weights + 1e-9)
+    alike = Counter(structure.traits)
+    weights = np.sqrt(weights.clip(max=0.2)) / [alike[traits] ** 0.6 for traits in structure.traits]
+    return [names for _, names in structure.traits], labels, weights * (structure.shares < 0.8)
 
 
 def word_rows(example: Example) -> Rows:
-    return opening_words(example.outline), example.labels, np.sqrt(example.weights.clip(max=0.02))
+    return opening_words(example.structure), example.labels, np.sqrt(example.weights.clip(max=0.02))
 
 
 def fit_odds(examples: Sequence[Example], rows_of: Callable[[Example], Rows]) -> list[dict[str, float]]:
@@ -136,9 +136,9 @@ def fit_odds(examples: Sequence[Example], rows_of: Callable[[Example], Rows]) ->
 
 
 def inputs_of(example: Example, names: dict[str, float], openings: dict[str, float]) -> Floats:
-    outline = example.outline
-    name_odds = summed(names, [named for _, named in outline.traits])
-    return features(outline, example.title, name_odds, summed(openings, opening_words(outline))).T
+    structure = example.structure
+    name_odds = summed(names, [named for _, named in structure.traits])
+    return features(structure, example.title, name_odds, summed(openings, opening_words(structure))).T
 
 
 def fit_network(inputs: Floats, labels: Floats, weights: Floats) -> dict[str, object]:
@@ -193,14 +193,14 @@ def examples() -> Iterator[Example]:
         layout = Layout(tree)
         if not layout.blocks:
             continue
-        outline = Outline(layout.blocks, layout.regions)
+        structure = Structure(layout.blocks, layout.regions)
         if "type" in sample:
-            labels, weights = labelled_by_text(outline, sample["text"] or "")
+            labels, weights = labelled_by_text(structure, sample["text"] or "")
         else:
-            labels, weights = labelled_by_snippets(outline, sample["with"], sample["without"])
+            labels, weights = labelled_by_snippets(structure, sample["with"], sample["without"])
         if weights.any():
             weights *= TYPE_WEIGHTS.get(sample.get("type"), 1)
-            yield Example(host, fold, read_head(tree, sample["url"]).title, outline, labels, weights)
+            yield Example(host, fold, read_head(tree, sample["url"]).title, structure, labels, weights)
 
 
 def main() -> None:

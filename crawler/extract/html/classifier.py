@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from crawler.extract.html.features import features, opening_words
-from crawler.extract.html.outline import Floats, Outline
+from crawler.extract.html.structure import Floats, Structure
 
 WEIGHTS_FILE = "classifier.json"
 _BATCH_BLOCKS = 16  # BLAS would start threads for a larger product, which cost more than they save
@@ -25,13 +25,13 @@ class Classifier:
         self._hidden_bias = np.array(weights["hidden_bias"], np.float32)
         self._output, self._output_bias = np.array(weights["output"], np.float32), weights["output_bias"]
 
-    def chances(self, outline: Outline, title: str) -> Floats:
+    def chances(self, structure: Structure, title: str) -> Floats:
         """For each block of a page, the chance that it is main text."""
-        name_odds = summed(self._names, [words for _, words in outline.traits])
-        word_odds = summed(self._words, opening_words(outline))
-        count = len(outline.blocks)
+        name_odds = summed(self._names, [words for _, words in structure.traits])
+        word_odds = summed(self._words, opening_words(structure))
+        count = len(structure.blocks)
         inputs = np.zeros((count + -count % _BATCH_BLOCKS, len(self._hidden)), np.float32)
-        inputs[:count] = features(outline, title, name_odds, word_odds).T
+        inputs[:count] = features(structure, title, name_odds, word_odds).T
         hidden = inputs.reshape(-1, _BATCH_BLOCKS, len(self._hidden)) @ self._hidden + self._hidden_bias
         odds = (np.maximum(hidden, 0) @ self._output).ravel()[:count] + self._output_bias
         chances: Floats = (1 + np.tanh(odds / 2, dtype=float)) / 2

@@ -2,23 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from crawler.extract.dates import parse_date, url_evidence
 from crawler.extract.dates.wording import LINE_CHARS, cue
 from crawler.extract.html.blocks import Block
-from crawler.extract.html.outline import Indices, Mask, Outline
+from crawler.extract.html.structure import Indices, Mask, Structure, passing
 from crawler.extract.html.roles import Role
 from policies.dates import parsing
 from policies.dates.evidence import Dated, Evidence, weigh
 
-T = TypeVar("T")
 Span = tuple[int, int]  # of blocks
 
 _MAY_HOLD_DATE = re.compile(r"(?:20[0-4]|199)\d(?![\d,]\d)")
@@ -37,17 +36,17 @@ class BlockEntry(NamedTuple):
     published: Dated | None
 
 
-def entries_in(outline: Outline, kept: Mask, language: str) -> list[BlockEntry]:
+def entries_in(structure: Structure, kept: Mask, language: str) -> list[BlockEntry]:
     """The entries among the kept blocks, in order and without overlap."""
-    blocks = outline.blocks
-    is_title = _where(outline.is_heading & (outline.link_chars > 0), blocks, _leads_away)
-    is_line = (outline.chars >= _LEAST_DATE_CHARS) & (outline.chars <= 2 * LINE_CHARS)
-    is_line &= _around(kept) & ~outline.of_kind("row") & ~outline.of_kind("code")
-    may_be_dated = outline.has_time | _where(is_line, outline.texts, _MAY_HOLD_DATE.search)
-    if (is_title | may_be_dated).sum() < 2 and outline.having(_POST).sum() < 2:
+    blocks = structure.blocks
+    is_title = passing(structure.is_heading & (structure.link_chars > 0), blocks, _leads_away)
+    is_line = (structure.chars >= _LEAST_DATE_CHARS) & (structure.chars <= 2 * LINE_CHARS)
+    is_line &= _around(kept) & ~structure.of_kind("row") & ~structure.of_kind("code")
+    may_be_dated = structure.has_time | passing(is_line, structure.texts, _MAY_HOLD_DATE.search)
+    if (is_title | may_be_dated).sum() < 2 and structure.having(_POST).sum() < 2:
         return []
-    spans = _repeated_regions(outline, kept, is_title, may_be_dated)
-    spans = spans or list(_titled_runs(outline, np.flatnonzero(is_title & kept).tolist()))
+    spans = _repeated_regions(structure, kept, is_title, may_be_dated)
+    spans = spans or list(_titled_runs(structure, np.flatnonzero(is_title & kept).tolist()))
     owners = [-1] * len(blocks)
     for index, (start, end) in sorted(enumerate(spans), key=lambda it: it[1][0] - it[1][1]):
         owners[start:end] = [index] * (end - start)  # the inner come last, and stay
@@ -58,7 +57,7 @@ def entries_in(outline: Outline, kept: Mask, language: str) -> list[BlockEntry]:
         edges = dict.fromkeys(own[: 2 * _EDGE_BLOCKS] + own[-_EDGE_BLOCKS:])
         stamps = [place for place in edges if may_be_dated[place]]
         titles = [blocks[place] for place in edges if is_title[place]]
-        return _date(outline, stamps, titles, language) if index < _MAX_DATES else None
+        return _date(structure, stamps, titles, language) if index < _MAX_DATES else None
 
     entries, start = [], 0
     for index, run in groupby(owners):
@@ -73,38 +72,31 @@ def _leads_away(block: Block) -> bool:
     return block.is_links and any(not anchor.href.startswith("#") for anchor in block.anchors)
 
 
-def _where(chosen: Mask, values: Sequence[T], test: Callable[[T], object]) -> Mask:
-    """Those of the chosen blocks whose value passes a test."""
-    passed = np.zeros_like(chosen)
-    passed[[place for place in np.flatnonzero(chosen).tolist() if test(values[place])]] = True
-    return passed
-
-
 def _around(kept: Mask) -> Mask:
     """The blocks that are kept, or near enough to one to be the dateline of its entry."""
     places = np.arange(len(kept))
     return _any(kept, (places - 2 * _EDGE_BLOCKS).clip(0), (places + _EDGE_BLOCKS).clip(0, len(kept)))
 
 
-def _repeated_regions(outline: Outline, kept: Mask, is_title: Mask, may_be_dated: Mask) -> list[Span]:
+def _repeated_regions(structure: Structure, kept: Mask, is_title: Mask, may_be_dated: Mask) -> list[Span]:
     """The regions that look like an entry, and have another of their kind beside or inside them."""
-    starts, ends = outline.starts, outline.ends
-    is_stamp = may_be_dated & ~outline.is_prose
-    is_post = outline.having(_POST)
+    starts, ends = structure.starts, structure.ends
+    is_stamp = may_be_dated & ~structure.is_prose
+    is_post = structure.having(_POST)
     is_titled = _any(is_title, starts, np.minimum(starts + _TITLE_BLOCKS, ends))
     is_dated = _any(is_stamp, starts, np.minimum(starts + _EDGE_BLOCKS, ends))
     is_dated |= _any(is_stamp, np.maximum(ends - _TITLE_BLOCKS, starts), ends)
-    is_dated &= _any((outline.link_chars > 0) | outline.has_time, starts, ends)  # unlike a timeline's item
+    is_dated &= _any((structure.link_chars > 0) | structure.has_time, starts, ends)  # unlike a timeline's item
     chosen = _any(kept & ~is_stamp, starts, ends) & (is_post | (is_titled | is_dated) & (ends - starts > 1))
     # Dated lines are an archive's entries if they are most of its text. Elsewhere they may list events.
-    lines = kept & may_be_dated & outline.of_kind("item") & (outline.link_chars > 0)
-    is_archive = 2 * outline.chars[lines].sum() > outline.chars[kept].sum()
+    lines = kept & may_be_dated & structure.of_kind("item") & (structure.link_chars > 0)
+    is_archive = 2 * structure.chars[lines].sum() > structure.chars[kept].sum()
     spans = {(place, place + 1) for place in np.flatnonzero(lines & is_archive).tolist()}
     kinds = defaultdict(set)
-    for index in np.flatnonzero(chosen & ~_any(outline.is_top_heading & ~is_title, starts, ends)).tolist():
-        start, end, tag, attributes = outline.regions[index]
+    for index in np.flatnonzero(chosen & ~_any(structure.is_top_heading & ~is_title, starts, ends)).tolist():
+        start, end, tag, attributes = structure.regions[index]
         name = (attributes.get("class") or "").strip().partition(" ")[0].rstrip("0123456789")
-        kinds[tag, name, None if is_post[index] else outline.parents[index]].add((start, end))
+        kinds[tag, name, None if is_post[index] else structure.parents[index]].add((start, end))
     spans.update(*(alike for alike in kinds.values() if len(alike) > 1))
     return _whole(sorted(spans, key=lambda span: (span[0], -span[1])), is_stamp | is_title)
 
@@ -126,14 +118,14 @@ def _whole(spans: list[Span], is_mark: Mask) -> list[Span]:
     return entries
 
 
-def _titled_runs(outline: Outline, titles: list[int]) -> Iterator[Span]:
+def _titled_runs(structure: Structure, titles: list[int]) -> Iterator[Span]:
     """The entries of a listing without a region for each: from one linked heading to the next of its rank."""
     for title in titles if len(titles) > 1 else ():
         rank, limit = (
-            len(outline.blocks[title].prefix),
-            int(outline.ends[outline.parents[outline.owners[title]]]),
+            len(structure.blocks[title].prefix),
+            int(structure.ends[structure.parents[structure.owners[title]]]),
         )
-        following = ((place, outline.blocks[place]) for place in range(title + 1, limit))
+        following = ((place, structure.blocks[place]) for place in range(title + 1, limit))
         yield (
             title,
             next((at for at, it in following if it.kind == "heading" and len(it.prefix) <= rank), limit),
@@ -147,15 +139,15 @@ def _any(chosen: Mask, starts: Indices, ends: Indices) -> Mask:
     return found
 
 
-def _date(outline: Outline, stamps: list[int], titles: list[Block], language: str) -> Dated | None:
+def _date(structure: Structure, stamps: list[int], titles: list[Block], language: str) -> Dated | None:
     """An entry's date: its first `<time>`, or else its first line that is a date, or else its address's."""
-    found = _evidence(outline, stamps, titles, language)
+    found = _evidence(structure, stamps, titles, language)
     today = datetime.now(UTC).date()
     return next(filter(None, (weigh([evidence], today)[0] for evidence in found)), None)
 
 
-def _evidence(outline: Outline, stamps: list[int], titles: list[Block], language: str) -> Iterator[Evidence]:
-    blocks = outline.blocks
+def _evidence(structure: Structure, stamps: list[int], titles: list[Block], language: str) -> Iterator[Evidence]:
+    blocks = structure.blocks
     for place in stamps:
         if blocks[place].datetime and (value := parse_date(blocks[place].datetime, language=language)):
             yield Evidence(value, "time", "published")

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from crawler.extract.html.outline import Mask, Outline
+from crawler.extract.html.structure import Mask, Structure
 from crawler.extract.html.roles import Role
 from crawler.page import PageRegion
 
@@ -22,17 +22,17 @@ _ABOUT_CONSENT = re.compile(
 class Landmarks:
     """For each block, whether it is in each of the parts that most pages have."""
 
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
-        declares_main = outline.having(Role.MAIN) & (outline.shares > 0.05)
-        self.main = outline.inside(declares_main)
-        in_content = outline.inside(declares_main | outline.having(Role.ARTICLE | Role.QUOTE))[outline.starts]
+    def __init__(self, structure: Structure) -> None:
+        self._outline = structure
+        declares_main = structure.having(Role.MAIN) & (structure.shares > 0.05)
+        self.main = structure.inside(declares_main)
+        in_content = structure.inside(declares_main | structure.having(Role.ARTICLE | Role.QUOTE))[structure.starts]
         self._wraps = self._wrappers(declares_main)
         self.navigation = self.part(Role.NAVIGATION)
-        self.footer = outline.inside(outline.having(Role.FOOTER) & ~self._wraps & ~in_content)
-        self.header = outline.inside(outline.having(Role.HEADER) & ~self._wraps & ~in_content)
-        self.notice = outline.inside(self._notices(in_content))
-        self.comments = outline.inside(outline.having(Role.NAMED_COMMENT)) & ~self.part(
+        self.footer = structure.inside(structure.having(Role.FOOTER) & ~self._wraps & ~in_content)
+        self.header = structure.inside(structure.having(Role.HEADER) & ~self._wraps & ~in_content)
+        self.notice = structure.inside(self._notices(in_content))
+        self.comments = structure.inside(structure.having(Role.NAMED_COMMENT)) & ~self.part(
             Role.FORM | Role.NAMED_BYLINE
         )
         self.beside = self.part(_BESIDE)
@@ -56,24 +56,24 @@ class Landmarks:
 
     def _wrappers(self, declares_main: Mask) -> Mask:
         """The regions that hold the page's own text, whatever they are called."""
-        outline = self._outline
-        opens_text = 1.0 * outline.is_top_heading
-        opens_text[outline.starts[declares_main]] = 1
-        holds_opening = (outline.totals(opens_text) > 0) & (outline.shares > _WRAPPER_SHARE / 2)
-        is_plainly_apart = outline.having(Role.FOOTER | Role.DIALOG | Role.NAMED_NOTICE)
-        sizes = outline.totals(outline.chars)
-        is_most = (outline.shares > _WRAPPER_SHARE) & (sizes > _WRAPPER_SHARE * sizes[-1])
+        structure = self._outline
+        opens_text = 1.0 * structure.is_top_heading
+        opens_text[structure.starts[declares_main]] = 1
+        holds_opening = (structure.totals(opens_text) > 0) & (structure.shares > _WRAPPER_SHARE / 2)
+        is_plainly_apart = structure.having(Role.FOOTER | Role.DIALOG | Role.NAMED_NOTICE)
+        sizes = structure.totals(structure.chars)
+        is_most = (structure.shares > _WRAPPER_SHARE) & (sizes > _WRAPPER_SHARE * sizes[-1])
         return np.asarray(holds_opening | (is_most & ~is_plainly_apart))
 
     def _notices(self, in_content: Mask) -> Mask:
         """The regions that lie over the page: any that asks for consent, and dialogs outside its content."""
-        outline = self._outline
-        notices = outline.having(Role.DIALOG) & ~in_content & ~self._wraps
-        settled = outline.inside(notices)
-        for index in np.flatnonzero(outline.having(Role.DIALOG | Role.NAMED_NOTICE) & ~self._wraps)[::-1]:
-            start, end, _, _ = outline.regions[index]
+        structure = self._outline
+        notices = structure.having(Role.DIALOG) & ~in_content & ~self._wraps
+        settled = structure.inside(notices)
+        for index in np.flatnonzero(structure.having(Role.DIALOG | Role.NAMED_NOTICE) & ~self._wraps)[::-1]:
+            start, end, _, _ = structure.regions[index]
             if not settled[start]:
-                opening = outline.blocks[start : min(end, start + _NOTICE_BLOCKS)]
+                opening = structure.blocks[start : min(end, start + _NOTICE_BLOCKS)]
                 notices[index] = bool(
                     _ABOUT_CONSENT.search(" ".join([block.text[:300] for block in opening]))
                 )

@@ -11,7 +11,7 @@ from crawler.extract.html.blocks import Block, written
 from crawler.extract.html.entries import BlockEntry, entries_in
 from crawler.extract.html.landmarks import Landmarks
 from crawler.extract.html.layout import Layout
-from crawler.extract.html.outline import Indices, Outline
+from crawler.extract.html.structure import Indices, Structure
 from crawler.page import Doubt, Entry
 
 _MAX_TEASER_BLOCKS = 8
@@ -31,18 +31,18 @@ def main_text(layout: Layout, title: str, language: str, *, is_manual: bool) -> 
     blocks = layout.blocks
     if not blocks:
         return MainText("")
-    outline = Outline(blocks, layout.regions)
-    landmarks = Landmarks(outline)
-    priors = boilerplate.priors(outline, landmarks, title, is_manual=is_manual)
+    structure = Structure(blocks, layout.regions)
+    landmarks = Landmarks(structure)
+    priors = boilerplate.priors(structure, landmarks, title, is_manual=is_manual)
     priors *= [block.in_main_text for block in blocks]
     kept = priors > 0
     for block, is_kept, region in zip(blocks, kept.tolist(), landmarks.regions(kept), strict=True):
         block.in_main_text, block.region = is_kept, region
-    entries = [] if is_manual else entries_in(outline, kept, language)
+    entries = [] if is_manual else entries_in(structure, kept, language)
     for entry in entries:
         _describe_teaser(blocks[entry.start : entry.end])
 
-    places = np.flatnonzero(kept & (outline.chars > 0))
+    places = np.flatnonzero(kept & (structure.chars > 0))
     parts = list(written([blocks[place] for place in places.tolist()]))
     ends = np.cumsum([len(gap) + len(text) for gap, text in parts], dtype=int)
     spans = list(zip((ends - [len(text) for _, text in parts]).tolist(), ends.tolist(), strict=True))

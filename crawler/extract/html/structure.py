@@ -1,9 +1,9 @@
 """A page's blocks and regions as arrays, so that questions about their nesting are asked of all at once."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import count, repeat
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from crawler.extract.html.blocks import Block, Kind, Region
 from crawler.extract.html.roles import traits_of
 
+T = TypeVar("T")
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -22,7 +23,7 @@ _LEAST_SENTENCE_CHARS = 25
 _LEAST_RUN_ON_CHARS = 140  # so long a text is prose even without a full stop
 
 
-class Outline:
+class Structure:
     """The tree of regions over a page's blocks. The last region is the whole page."""
 
     def __init__(self, blocks: Sequence[Block], regions: Sequence[Region]) -> None:
@@ -110,3 +111,10 @@ def first_places(values: Iterable[Hashable]) -> Indices:
     """For each value, the place of the first that equals it."""
     firsts: dict[Hashable, int] = {}
     return np.fromiter(map(firsts.setdefault, values, count()), np.intp)
+
+
+def passing(chosen: Mask, values: Sequence[T], test: Callable[[T], object]) -> Mask:
+    """Those of the chosen blocks whose value passes a test."""
+    passed = np.zeros_like(chosen)
+    passed[[place for place in np.flatnonzero(chosen).tolist() if test(values[place])]] = True
+    return passed
