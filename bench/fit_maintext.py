@@ -27,8 +27,8 @@ from crawler.extract.html.features import features, opening_words
 from crawler.extract.html.head import read_head
 from crawler.extract.html.landmarks import Landmarks
 from crawler.extract.html.layout import Layout
-from crawler.extract.html.structure import Floats, Structure
 from crawler.extract.html.page import decode
+from crawler.extract.html.structure import Floats, Structure
 from crawler.extract.html.tree import parse
 from tests.labelled import page_types, pages
 from tests.labelled.page_types import words
@@ -89,7 +89,9 @@ def _matches(blocks: list[list[str]], wanted: list[str], text: str) -> Iterable[
             yield float(bool(block) and (meets or " ".join(block) in lines))
 
 
-def labelled_by_snippets(structure: Structure, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:
+def labelled_by_snippets(
+    structure: Structure, wanted: list[str], unwanted: list[str]
+) -> tuple[Floats, Floats]:
     """Labels and weights from a few snippets. A block that holds none has no weight."""
     texts = [" ".join(block.text.split()) for block in structure.blocks]
     good, bad = (

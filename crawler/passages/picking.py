@@ -32,6 +32,7 @@ async def outline_of(page: Page, picking: Picking) -> Outline:
             page.text,
             page.title,
             link_texts=(link.text for link in page.links),
+            declared_language=page.language,
             entries=[entry[:2] for entry in page.entries],
             doubtful=page.doubtful,
             chunk_chars=max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars)),

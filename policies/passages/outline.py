@@ -38,11 +38,13 @@ class Outline:
         link_texts: Iterable[str] = (),
         entries: Sequence[tuple[int, int]] = (),
         doubtful: Sequence[tuple[int, int, float]] = (),
+        declared_language: str = "",
         chunk_chars: int = CHUNK_CHARS,
     ) -> None:
         self.text, self.title = text, title[:_MAX_TITLE_CHARS]
         self.entry_edges = sorted({edge for entry in entries for edge in entry})
         self._link_texts, self._doubtful = link_texts, doubtful
+        self._declared_language = declared_language
         cuts = sorted({*self.entry_edges, *(edge for start, end, _ in doubtful for edge in (start, end))})
         self.chunks = [chunk for it in sections(text, cuts) for chunk in chunks(text, it, chunk_chars)]
         self.bodies = [text[chunk.start : chunk.end] for chunk in self.chunks]
@@ -51,7 +53,7 @@ class Outline:
 
     @cached_property
     def language(self) -> str:
-        return language_of(self.text)
+        return language_of(self.text, self._declared_language)
 
     @cached_property
     def _link_lists(self) -> LinkLists:

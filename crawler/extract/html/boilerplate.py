@@ -11,8 +11,8 @@ import numpy as np
 
 from crawler.extract.html.classifier import fitted
 from crawler.extract.html.landmarks import Landmarks
-from crawler.extract.html.structure import Floats, Mask, Structure, passing
 from crawler.extract.html.roles import Role
+from crawler.extract.html.structure import Floats, Mask, Structure, passing
 
 _CUT = 0.58  # of the expected F1, is the least chance that keeps a block
 _FAINT_CHANCE = 0.2
@@ -40,7 +40,9 @@ def priors(structure: Structure, landmarks: Landmarks, title: str, *, is_manual:
 def by_chances(structure: Structure, landmarks: Landmarks, chances: Floats) -> Floats:
     """The priors that follow from the classifier's chances, and from what must be kept despite them."""
     misnamed = _misnamed(structure)
-    is_label = structure.having(Role.NAMED_PROMOTION) & (structure.totals(structure.chars) <= _MAX_LABEL_CHARS)
+    is_label = structure.having(Role.NAMED_PROMOTION) & (
+        structure.totals(structure.chars) <= _MAX_LABEL_CHARS
+    )
     possible = ~landmarks.boilerplate & (misnamed | ~structure.inside(is_label))  # "Advertisement"
     chances = chances * possible
     likely = chances > _CUT * _expected_f1(chances, structure.chars)

@@ -13,8 +13,8 @@ import numpy as np
 from crawler.extract.dates import parse_date, url_evidence
 from crawler.extract.dates.wording import LINE_CHARS, cue
 from crawler.extract.html.blocks import Block
-from crawler.extract.html.structure import Indices, Mask, Structure, passing
 from crawler.extract.html.roles import Role
+from crawler.extract.html.structure import Indices, Mask, Structure, passing
 from policies.dates import parsing
 from policies.dates.evidence import Dated, Evidence, weigh
 
@@ -86,7 +86,9 @@ def _repeated_regions(structure: Structure, kept: Mask, is_title: Mask, may_be_d
     is_titled = _any(is_title, starts, np.minimum(starts + _TITLE_BLOCKS, ends))
     is_dated = _any(is_stamp, starts, np.minimum(starts + _EDGE_BLOCKS, ends))
     is_dated |= _any(is_stamp, np.maximum(ends - _TITLE_BLOCKS, starts), ends)
-    is_dated &= _any((structure.link_chars > 0) | structure.has_time, starts, ends)  # unlike a timeline's item
+    is_dated &= _any(
+        (structure.link_chars > 0) | structure.has_time, starts, ends
+    )  # unlike a timeline's item
     chosen = _any(kept & ~is_stamp, starts, ends) & (is_post | (is_titled | is_dated) & (ends - starts > 1))
     # Dated lines are an archive's entries if they are most of its text. Elsewhere they may list events.
     lines = kept & may_be_dated & structure.of_kind("item") & (structure.link_chars > 0)
@@ -146,7 +148,9 @@ def _date(structure: Structure, stamps: list[int], titles: list[Block], language
     return next(filter(None, (weigh([evidence], today)[0] for evidence in found)), None)
 
 
-def _evidence(structure: Structure, stamps: list[int], titles: list[Block], language: str) -> Iterator[Evidence]:
+def _evidence(
+    structure: Structure, stamps: list[int], titles: list[Block], language: str
+) -> Iterator[Evidence]:
     blocks = structure.blocks
     for place in stamps:
         if blocks[place].datetime and (value := parse_date(blocks[place].datetime, language=language)):

@@ -6,8 +6,8 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 
 from crawler.extract.html.blocks import Kind
-from crawler.extract.html.structure import Floats, Structure, first_places, running_total
 from crawler.extract.html.roles import Role
+from crawler.extract.html.structure import Floats, Structure, first_places, running_total
 
 _KINDS: tuple[Kind, ...] = ("item", "term", "code", "row")
 _ROLE_BITS = np.array([role.value for role in Role])[:, None]

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from crawler.extract.html.structure import Mask, Structure
 from crawler.extract.html.roles import Role
+from crawler.extract.html.structure import Mask, Structure
 from crawler.page import PageRegion
 
 _WRAPPER_SHARE = 0.5  # of the page's text: a "sidebar" or a form that holds more wraps the page
@@ -26,7 +26,9 @@ class Landmarks:
         self._outline = structure
         declares_main = structure.having(Role.MAIN) & (structure.shares > 0.05)
         self.main = structure.inside(declares_main)
-        in_content = structure.inside(declares_main | structure.having(Role.ARTICLE | Role.QUOTE))[structure.starts]
+        in_content = structure.inside(declares_main | structure.having(Role.ARTICLE | Role.QUOTE))[
+            structure.starts
+        ]
         self._wraps = self._wrappers(declares_main)
         self.navigation = self.part(Role.NAVIGATION)
         self.footer = structure.inside(structure.having(Role.FOOTER) & ~self._wraps & ~in_content)
