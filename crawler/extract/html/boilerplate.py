@@ -77,7 +77,7 @@ def _remainder(structure: Structure, landmarks: Landmarks, kept: Mask, possible:
     rest = possible & ~kept & (kept.cumsum() > 0) & (2 * structure.link_chars < structure.chars)
     rest &= ~structure.is_copy & (landmarks.main | ~landmarks.main.any())
     if structure.chars[rest].sum() > _MAX_REMAINDER_CHARS:
-        return np.zeros_like(rest)
+        return np.zeros(len(rest), bool)
     rest &= ~landmarks.part(_NAMED_BOILERPLATE | Role.NAMED_SIDEBAR | Role.FORM)
     says = structure.is_prose | passing(rest & ~structure.has_time, structure.texts, _FIGURE.search)
     says[:-1] |= says[1:] & rest[1:]  # its label

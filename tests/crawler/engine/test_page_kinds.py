@@ -61,7 +61,7 @@ def test_a_row_of_a_long_table_comes_with_its_column_names(file):
 
 def test_a_passage_has_what_its_colon_announces_and_its_whole_heading_path(file):
     filler = "".join(f"<p>{fact(f'tide {number}', 'Gulls rest')}" for number in range(12))
-    body = f"<h1>Travel</h1><h2>By sea</h2>{filler}<h3>Times</h3><p>The ferry crossing takes this long:<ul><li>55 min"
-    best = passages_of({"/": f"{body}</ul><h2>Birds</h2>{filler}"}, file)[0]
+    times = "<h3>Times</h3><p>The ferry crossing takes this long:<ul><li>55 min</ul>"
+    best = passages_of({"/": f"<h1>Travel</h1><h2>By sea</h2>{filler}{times}<h2>Birds</h2>{filler}"}, file)[0]
     assert best.text.endswith("this long:\n\n- 55 min")
     assert tuple(best.heading_path) == ("Travel", "By sea", "Times")
