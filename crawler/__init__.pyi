@@ -1,6 +1,9 @@
 # The public names. `__init__.py` reads this file, which may hold nothing but such imports.
 from crawler.api.answer import aanswer as aanswer
 from crawler.api.answer import answer as answer
+from crawler.api.asking import SearchResult as SearchResult
+from crawler.api.asking import aask as aask
+from crawler.api.asking import ask as ask
 from crawler.api.crawl import Stream as Stream
 from crawler.api.crawl import acrawl as acrawl
 from crawler.api.crawl import aresume as aresume
@@ -49,6 +52,7 @@ from policies.politeness.obstacles import Obstacle as Obstacle
 from policies.research.plans import ResearchPlan as ResearchPlan
 from storage.records import Change as Change
 from storage.records import CitedPassage as CitedPassage
+from storage.records import EarlierPassage as EarlierPassage
 from storage.records import Explanation as Explanation
 from storage.records import State as State
 from storage.records import Status as Status

@@ -54,6 +54,14 @@ class CitedPassage:
         redact_fields(self, "question", "url", "link", "title", "also_at")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EarlierPassage(CitedPassage):
+    """A passage that a refresh replaced, with its page's title and dates as they then were."""
+
+    saved_at: str
+    replaced_at: str
+
+
 @dataclass(frozen=True, slots=True)
 class UrlRecord:
     """A URL that the crawl knows of."""

@@ -66,6 +66,7 @@ crawl = Table(
     _required("refresh_pages", BigInteger, "0"),
     _required("refreshes", Integer, "0"),  # begun so far, and so the number of the latest
     _required("score_parts", Text, "'[]'"),  # JSON: the names of the values in `urls.parts`
+    _required("questions_looked_up", Integer, "0"),  # among the passages saved before they were asked
     _required("searches", Text, "'[]'"),  # JSON: each engine and question already sent
     Column("stop_reason", Text),
     Column("stop_detail", Text),
@@ -249,6 +250,21 @@ fingerprints = Table(
     metadata,
     Column("fingerprint", Id, primary_key=True, autoincrement=False),
     Column("cluster", BigInteger),
+)
+
+# The search index. The migration adds each database's own full-text index of `words`.
+cluster_words = Table(
+    "cluster_words",
+    metadata,
+    Column("cluster", Id, primary_key=True, autoincrement=False),
+    _required("words", Text),
+)
+cluster_vectors = Table(
+    "cluster_vectors",
+    metadata,
+    Column("cluster", Id, primary_key=True, autoincrement=False),
+    _required("model", Text),
+    _required("vectors", LargeBinary),  # one after another, a signed byte for each dimension
 )
 
 workers = Table(

@@ -24,7 +24,17 @@ from storage.db import copying
 from storage.db.backends import Location
 from storage.db.database import Database, Transaction, connect
 from storage.frontier import inspection, losses
-from storage.records import Change, CitedPassage, Explanation, State, Status, StopReason, UrlRecord, Visit
+from storage.records import (
+    Change,
+    CitedPassage,
+    EarlierPassage,
+    Explanation,
+    State,
+    Status,
+    StopReason,
+    UrlRecord,
+    Visit,
+)
 from storage.research import Answer
 from storage.state import CrawlState
 
@@ -109,6 +119,14 @@ class StoredCrawl:
         """Return what the latest refresh added, removed and failed to read."""
         return self._call(self._database.read(changes.latest))[0]
 
+    def history(self) -> Iterator[EarlierPassage]:
+        """Yield the passages that refreshes have replaced, as they were, oldest replacement first."""
+        with self._snapshot():
+            scorer, after = self._crawl_state().settings["routes"]["scorer"], 0
+            while batch := self._call(self._database.read(citing.earlier_passages, scorer, after)):
+                yield from (passage for _, passage in batch)
+                after = batch[-1][0]
+
     def urls(self, state: State | None = None) -> Iterator[UrlRecord]:
         """Yield the known URLs, or those in one state, in the order that they were found."""
         with self._snapshot():
@@ -153,7 +171,7 @@ class StoredCrawl:
         return self._call(self._database.read(work, *arguments))
 
     def _crawl_state(self) -> CrawlState:
-        return self._call(self._database.read(_crawl_state, self._database.name))
+        return self._call(self._database.read(required_state, self._database.name))
 
     @contextmanager
     def _snapshot(self) -> Iterator[None]:
@@ -181,7 +199,7 @@ def copy(source: Location, target: Location) -> Status:
 
     async def run() -> Status:
         async with connect(source, "read") as old:
-            await old.read(_crawl_state, old.name)
+            await old.read(required_state, old.name)
             async with connect(target, "create") as new:
                 await copying.copy(old, new)
                 return await new.read(status, new.name)
@@ -190,7 +208,7 @@ def copy(source: Location, target: Location) -> Status:
 
 
 async def status(tx: Transaction, name: str) -> Status:
-    crawl_state = await _crawl_state(tx, name)
+    crawl_state = await required_state(tx, name)
     settings = Settings.of(crawl_state.settings["options"])
     pages, tokens, seconds, reason, detail = await stats.ledger(tx)
     running = bool(await tx.live_workers())
@@ -232,7 +250,8 @@ def _check_limit(limit: int) -> None:
         raise UsageError(f"a limit is a whole number of at least 0, not {limit!r}")
 
 
-async def _crawl_state(tx: Transaction, name: str) -> CrawlState:
+async def required_state(tx: Transaction, name: str) -> CrawlState:
+    """Read a crawl's state, or raise `UsageError` if the database holds none."""
     crawl_state = await stored_state.load_state(tx)
     if crawl_state is None:
         raise UsageError(f"{name} holds no crawl; `forage crawl` starts one")

@@ -10,14 +10,14 @@ from typing import NoReturn
 import click
 
 from crawler import ForageError, UsageError
-from crawler.cli import answering, crawling, inspecting, tools
+from crawler.cli import answering, asking, crawling, inspecting, tools
 from crawler.cli.help import examples
 from crawler.cli.terminal import INTERRUPTED, complain
 from crawler.config.options import VERSION
 
 
 @click.group(
-    commands=[*crawling.COMMANDS, *inspecting.COMMANDS, *answering.COMMANDS, *tools.COMMANDS],
+    commands=[*crawling.COMMANDS, *inspecting.COMMANDS, asking.ask, *answering.COMMANDS, *tools.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples(
         "forage demo",

@@ -62,6 +62,7 @@ def status(db: str, as_json: bool) -> None:
     "--min-score", type=float, metavar="X", help="Every saved passage that scores at least X; 0 gives all."
 )
 @click.option("--max-chars", type=int, metavar="N", help="Cut md to this size, for a model's context.")
+@click.option("--history", is_flag=True, help="Write the earlier passages that refreshes have replaced.")
 def export(db: str, format: exports.Format | None, output: str, **selection: Any) -> None:
     """Write out the passages, best first.
 

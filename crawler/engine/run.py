@@ -18,6 +18,7 @@ from crawler.engine.logins import LoginWatch
 from crawler.engine.pipeline import PagePipeline
 from crawler.engine.planning import Planner
 from crawler.engine.progress import Reporter
+from crawler.engine.recall import recall
 from crawler.engine.resources import Resources, open_resources
 from crawler.engine.retry import RetryPolicy
 from crawler.engine.seeding import Searcher
@@ -158,6 +159,7 @@ class _Run:
         if self.resources.models and self.plan.stored and not self.plan.stored.has_read:
             with suppress(BudgetError):  # the worker meets that too, and ends the run in the usual way
                 await self.resources.models.calibrate()  # now, a mistyped address is not taken for an outage
+        await self._recall()
         if self.job.action in ("crawl", "resume") and self.resources.chat_model:
             self.planner = Planner(self.resources.chat_model, self.job, self.database)
             await self.planner.advise()
@@ -211,9 +213,16 @@ class _Run:
     async def _follow_plans(self) -> None:
         """Read the crawl's state again, and make the searches that its plans call for."""
         await self._reload()
+        await self._recall()
         if self.planner and self.plan.stored:
             queries = [query for plan in self.plan.stored.plans for query in (*plan.searches, *plan.gaps)]
             await self._searcher().again(queries)
+
+    async def _recall(self) -> None:
+        plan, models = self.plan, self.resources.models
+        if plan.stored and self.job.action in ("crawl", "resume"):
+            rules = plan.rules(refreshing=False)
+            await recall(self.database, plan.stored, plan.questions, rules, models, self.job.on_event)
 
     async def _is_last_worker(self) -> bool:
         return await self.database.read(Transaction.live_workers) == [self.database.worker]

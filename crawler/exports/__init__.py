@@ -26,11 +26,13 @@ def export(
     top: int | None = None,
     min_score: float | None = None,
     max_chars: int | None = None,
+    history: bool = False,
 ) -> None:
     """Write a crawl's passages, best first, to a stream or to a file, which changes only once complete.
 
     `top` keeps the best few of each question. `min_score` exports every saved passage that reaches it,
-    in place of the results, so 0 gives all. `max_chars` cuts Markdown to a size.
+    in place of the results, so 0 gives all. `max_chars` cuts Markdown to a size. `history` exports
+    the passages that refreshes have replaced, in place of the current ones.
     """
     from crawler.config.checks import checked_number  # not needed for --help
 
@@ -40,15 +42,18 @@ def export(
         raise UsageError(f"{format!r} is not an export format; choose from {', '.join(get_args(Format))}")
     if max_chars is not None and format != "md":
         raise UsageError(f"only the md format can be cut to a size, not {format}")
+    if history and (format not in ("jsonl", "csv") or top or min_score is not None):
+        raise UsageError("--history is written whole, as jsonl or csv")
+    rows = crawl.history() if history else _rows(crawl, top, min_score)
     opened = (
         replacing(Path(target), crawl.status().db) if isinstance(target, str | Path) else nullcontext(target)
     )
     with opened as out:
         match format:
             case "jsonl":
-                write_jsonl(_rows(crawl, top, min_score), out)
+                write_jsonl(rows, out)
             case "csv":
-                write_csv(_rows(crawl, top, min_score), out)
+                write_csv(rows, out, history=history)
             case "md":
                 write_markdown(crawl, out, max_chars, top, min_score)
             case "html":

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import TextIO
 
 from crawler.exports.text import plain, to_json
-from storage.records import CitedPassage, UrlRecord
+from storage.records import CitedPassage, EarlierPassage, UrlRecord
 
 MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 code units
 _CUT_NOTE = " [cut to fit a cell; the JSON Lines export has all of it]"
@@ -20,9 +20,9 @@ def write_jsonl(records: Iterable[CitedPassage | UrlRecord], out: TextIO) -> Non
         out.write(to_json({field.name: getattr(record, field.name) for field in fields(record)}) + "\n")
 
 
-def write_csv(passages: Iterable[CitedPassage], out: TextIO) -> None:
+def write_csv(passages: Iterable[CitedPassage], out: TextIO, *, history: bool = False) -> None:
     """Write the same fields, made fit for a spreadsheet."""
-    names = [field.name for field in fields(CitedPassage)]
+    names = [field.name for field in fields(EarlierPassage if history else CitedPassage)]
     out.write("\ufeff" + ",".join(names) + "\n")  # without the mark, Excel assumes a legacy encoding
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerows([_cell(getattr(passage, name), name) for name in names] for passage in passages)

@@ -19,6 +19,7 @@ else:
     Vector = Any
 
 Role = Literal["embedder", "reranker"]
+EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"  # the default one
 
 
 class Backend(Protocol):

@@ -68,6 +68,11 @@ class Models:
         for role in self._unmeasured:
             await self._scale(role)
 
+    async def vectors(self, texts: Sequence[str]) -> list[Vector]:
+        """Return each text's embedding, and remember none. A user's scorer has no embeddings."""
+        assert not callable(self._source)
+        return [vector for [vector] in await self._source.embed([[text] for text in texts])]
+
     async def token_similarity(self, question: str, texts: Sequence[str]) -> list[float] | None:
         """Return the share of the question that each text matches, or None if there is no `token_table`.
 

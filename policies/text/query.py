@@ -68,7 +68,7 @@ class Query:
         self._spellings = {
             spelling: self._bits.get(self._stem(form), 0) for form in forms for spelling in _spellings(form)
         }
-        self._beginnings = _beginnings([self._beginning(form) for form in forms])
+        self.beginnings = _beginnings([self._beginning(form) for form in forms])
 
     def mask(self, text: str) -> int:
         """Return a number with bit `i` set if `terms[i]` occurs in `text`: prose, code or a URL."""
@@ -85,7 +85,7 @@ class Query:
         """
         found: dict[int, int] = {}
         lowered = _lower(text)
-        for beginning in self._beginnings:
+        for beginning in self.beginnings:
             for at in _occurrences(beginning, lowered):
                 inside_a_word = at and lowered[at - 1].isalpha() and not text[at].isupper()
                 if inside_a_word and not self._compounds:

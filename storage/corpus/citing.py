@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from sqlalchemy import case, false, func, select
 
@@ -11,8 +12,8 @@ from storage.corpus.details import Details
 from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, one_of, param
-from storage.records import CitedPassage
-from storage.schema import DATE_COLUMNS, pages, passages, questions
+from storage.records import CitedPassage, EarlierPassage
+from storage.schema import DATE_COLUMNS, history, pages, passages, questions
 
 BATCH = 500
 MAX_ALSO_AT = 100
@@ -65,6 +66,19 @@ _PASSAGES_OF_PAGES = Statement(
     .order_by(passages.c.score.desc(), passages.c.id)
 )
 _BY_ID = Statement(_cited.where(one_of(passages.c.id, param("ids"))))
+_earlier = (
+    select(
+        history.c.id.label("place"),
+        history.c.passage_id.label("id"),
+        *history.c["text", "score", "heading", "pdf_page", "start", "end", "text_hash", "details"],
+        *history.c[("title", "fetched_at", "saved_at", "replaced_at", *DATE_COLUMNS)],
+        *pages.c["url", "gone"],
+        questions.c.text.label("question"),
+    )
+    .join_from(history, pages, pages.c.url_id == history.c.url_id)
+    .join(questions, questions.c.id == history.c.question_id)
+)
+_EARLIER = Statement(_earlier.where(history.c.id > param("after")).order_by(history.c.id).limit(BATCH))
 _ALSO_AT = Statement(
     select(passages.c.cluster, pages.c.url)
     .join_from(passages, pages, pages.c.url_id == passages.c.url_id)
@@ -108,10 +122,21 @@ async def passages_at(
     return await without_deployment_dates(tx, cited)
 
 
+async def earlier_passages(tx: Transaction, scorer: str, after: int) -> list[tuple[int, EarlierPassage]]:
+    """Read the next replaced passages, each with its place in the history."""
+    names = _earlier.selected_columns.keys()
+    found = [dict(zip(names, row, strict=True)) for row in await tx.run(_EARLIER, after=after)]
+    return [(it.pop("place"), EarlierPassage(**_completed(it), scorer=scorer, also_at=())) for it in found]
+
+
 def _cite(row: Row, scorer: str, places: dict[int, dict[str, None]]) -> CitedPassage:
     fields = dict(zip(_CITED_FIELDS, row, strict=True))
     also_at = tuple(url for url in places.get(fields.pop("cluster"), ()) if url != fields["url"])
+    return CitedPassage(**_completed(fields), scorer=scorer, also_at=also_at[:MAX_ALSO_AT])
+
+
+def _completed(fields: dict[str, Any]) -> dict[str, Any]:
+    """Turn stored values into a passage's fields."""
+    details = Details.loads(fields.pop("details")).cited_fields(fields["heading"])
     link = passage_link(fields["url"], fields["text"], fields["pdf_page"])
-    fields |= Details.loads(fields.pop("details")).cited_fields(fields["heading"])
-    fields["gone"] = bool(fields["gone"])
-    return CitedPassage(**fields, scorer=scorer, link=link, also_at=also_at[:MAX_ALSO_AT])
+    return fields | details | {"link": link, "gone": bool(fields["gone"])}

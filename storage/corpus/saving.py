@@ -118,12 +118,18 @@ async def store(tx: Transaction, readings: Sequence[Reading]) -> list[Novelty]:
             for one in each.moved
         ),
     )
+    novelties = await add_passages(tx, readings)
+    await tx.each(_SAVE_PAGE, (each.page for each in readings))
+    return novelties
+
+
+async def add_passages(tx: Transaction, readings: Sequence[Reading]) -> list[Novelty]:
+    """Write the readings' new passages, each into its duplicate cluster, and return what each added."""
     deduplicator = _Deduplicator()
     await deduplicator.load(tx, readings)
     novelties = list(map(deduplicator.add, readings))
     await deduplicator.save(tx)
     await tx.each(_ADD_PASSAGE, deduplicator.passage_rows)
-    await tx.each(_SAVE_PAGE, (each.page for each in readings))
     return novelties
 
 

@@ -15,6 +15,7 @@ from crawler.exports.report.figures import link_tree, plot
 from crawler.exports.report.matches import highlighter
 from crawler.exports.text import one_line, plain
 from policies.answers.verdicts import Verdict, describe
+from policies.text.diffs import word_diffs
 from policies.text.markdown import blocks
 from policies.text.strings import counted
 from storage.records import CitedPassage
@@ -26,6 +27,7 @@ MAX_PASSAGES = 10_000  # of one question: this bounds our memory and the browser
 BRIEF_PASSAGES = 3  # of each of several questions, unless more are asked for
 _QUOTE_CHARS = 280
 _TRACED_SOURCES = 10
+_LISTED_CHANGES = 200
 _LISTED_REASONS = 15
 
 
@@ -56,6 +58,8 @@ def write_report(crawl: "StoredCrawl", out: TextIO, top: int | None, min_score: 
             sections=sections,
             numbers=numbers,
             answers=crawl.answers(),
+            changes=[change for change in crawl.changes() if change.kind != "failed"],
+            listed_changes=_LISTED_CHANGES,
             plot=plot(crawl.visits(), status.pages),
             tree=link_tree(crawl.explain(url).trail for url in dict.fromkeys(traced)),
             spending=crawl.spending(),
@@ -105,6 +109,7 @@ def _environment() -> Environment:
         quoted=lambda it: one_line(excerpt(plain(it.text), it.question, 1, _QUOTE_CHARS, it.focus)),
         number="{:,}".format,
     )
+    environment.globals["word_diffs"] = word_diffs
     return environment
 
 

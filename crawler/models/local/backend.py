@@ -11,7 +11,7 @@ from typing import TypeVar
 from safetensors import SafetensorError
 
 from crawler.events import Event, Listener
-from crawler.models.base import LateMatch, Role, Vector
+from crawler.models.base import EMBEDDING_MODEL, LateMatch, Role, Vector
 from crawler.models.local import encoder
 from crawler.models.local.cache import converted
 from policies.errors import ModelError
@@ -19,7 +19,6 @@ from policies.passages.chunking import Chunking
 from policies.passages.scores import probability
 
 RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"  # it sets the scale of every reranker
-EMBEDDING_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 
 # The reranker's logits run from about -10 to 10. A plain sigmoid would press them against 0 and 1.
 _TEMPERATURE = 3.0

@@ -31,6 +31,13 @@ def cache_folder() -> Path:
     return Path(users) / "forage"
 
 
+def is_at_hand(model: str) -> bool:
+    """Tell whether a model can be had without a download."""
+    return (
+        Path(model).expanduser().is_dir() or (cache_folder() / "models" / _folder_name(model, None)).exists()
+    )
+
+
 def converted(model: str, on_event: Listener) -> Path:
     """Return the folder of a hub model or a user's folder, converted. Only the first call downloads."""
     source = Path(model).expanduser()

@@ -20,6 +20,10 @@ _EVICT_FROZEN = f"""
     WHERE application_name IN (SELECT name FROM workers) AND usename = current_user
     AND state = 'active' AND wait_event = 'ClientRead' AND query_start < now() - interval '{_FROZEN}'
 """
+_STORED_COLUMNS = """
+    SELECT quote_ident(table_name), string_agg(quote_ident(column_name), ', ') FROM information_schema.columns
+    WHERE table_schema = current_schema() AND is_generated = 'NEVER' GROUP BY table_name
+"""
 _SETTINGS = {
     # Each statement is written for an index, and the statistics of a fast-growing table are always stale.
     "plan_cache_mode": "force_generic_plan",
@@ -104,11 +108,10 @@ class PostgreSQL(Backend):
         """Copy each table to a temporary one, which hides it from this connection alone."""
         async with connection.transaction(isolation="repeatable_read"):
             schema = await connection.fetchval("SELECT quote_ident(current_schema())")
-            for (name,) in await connection.fetch(self.list_tables):
-                table = '"' + name.replace('"', '""') + '"'
+            for table, columns in await connection.fetch(_STORED_COLUMNS):
                 await connection.execute(
                     f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING ALL);"
-                    f"INSERT INTO pg_temp.{table} SELECT * FROM {schema}.{table}"
+                    f"INSERT INTO pg_temp.{table} ({columns}) SELECT {columns} FROM {schema}.{table}"
                 )
         await connection.execute("SET search_path = pg_temp")
         return connection

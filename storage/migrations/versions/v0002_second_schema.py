@@ -43,6 +43,22 @@ RENAMED = {
     "passages": {"family": "cluster"},
     "fingerprints": {"family": "cluster"},
 }
+FULL_TEXT = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE cluster_words_fts"
+        " USING fts5(words, content=cluster_words, content_rowid=cluster, tokenize=ascii)",
+        "CREATE TRIGGER cluster_words_added AFTER INSERT ON cluster_words BEGIN"
+        " INSERT INTO cluster_words_fts (rowid, words) VALUES (new.cluster, new.words); END",
+        "CREATE TRIGGER cluster_words_removed AFTER DELETE ON cluster_words BEGIN"
+        " INSERT INTO cluster_words_fts (cluster_words_fts, rowid, words)"
+        " VALUES ('delete', old.cluster, old.words); END",
+    ],
+    "postgresql": [
+        "ALTER TABLE cluster_words"
+        " ADD words_fts tsvector GENERATED ALWAYS AS (to_tsvector('simple', words)) STORED",
+        "CREATE INDEX cluster_words_fts ON cluster_words USING gin (words_fts) WITH (fastupdate = off)",
+    ],
+}
 
 
 def upgrade(op: Operations) -> None:
@@ -52,6 +68,7 @@ def upgrade(op: Operations) -> None:
     op.add_column("urls", _required("action", sa.Text, "''"))
     _name_report_fields(op)
     _keep_history(op)
+    _add_search_index(op)
     _name_obstacles(op)
     _keep_plans_and_answers(op)
     _waive_directives(op)
@@ -193,3 +210,15 @@ def _track_answers(op: Operations) -> None:
         _required("best", sa.Text),
         _required("advanced_at", sa.BigInteger, "0"),
     )
+
+
+def _add_search_index(op: Operations) -> None:
+    op.add_column("crawl", _required("questions_looked_up", sa.Integer, "0"))
+    op.execute("UPDATE crawl SET questions_looked_up = (SELECT count(*) FROM questions)")
+    for table, columns in (
+        ("cluster_words", [_required("words", sa.Text)]),
+        ("cluster_vectors", [_required("model", sa.Text), _required("vectors", sa.LargeBinary)]),
+    ):
+        op.create_table(table, sa.Column("cluster", ID, primary_key=True, autoincrement=False), *columns)
+    for statement in FULL_TEXT[op.get_bind().dialect.name]:
+        op.execute(statement)

@@ -6,10 +6,10 @@ import pytest
 
 import crawler
 
-FUNCTIONS = """aanswer answer
+FUNCTIONS = """aanswer aask answer ask
     acrawl apick_from aresume copy crawl default_db export open_crawl pick pick_from read_html
     refresh resume stream work"""
-TYPES = """Answer ResearchPlan
+TYPES = """Answer EarlierPassage ResearchPlan SearchResult
     Change CitedPassage Dated Download Event Explanation Fault Fetcher Link Listener Notice
     Obstacle Options Page Passage Progress Request Response Result RunLimits Scorer State Status
     StopReason StoredCrawl Stream UrlRecord Verdict"""

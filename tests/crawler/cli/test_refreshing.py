@@ -59,3 +59,18 @@ def test_a_site_that_redirects_everything_to_a_notice_has_lost_nothing(forage, w
 def test_pages_that_were_merged_on_a_working_site_are_gone(forage, watched, site):
     site.pages |= {"/old": redirect("/"), "/fur": redirect("/")}
     assert forage("refresh", watched, "--json").out.count('"change": "gone"') == 2
+
+
+def test_earlier_versions_are_exported_with_their_dates_and_the_report_shows_the_edit(forage, watched, site):
+    for limit in (10, "<b>5 &lt;i&gt;</b>"):
+        site.pages = version(limit)
+        forage("refresh", watched)
+    first, second = map(json.loads, forage("export", watched, "--history").out.splitlines())
+    assert (first["text"], second["text"]) == (LIMIT.format(100), LIMIT.format(10))
+    assert first["saved_at"] <= first["replaced_at"] == second["saved_at"]
+    assert "replaced_at" in forage("export", watched, "--history", "--format", "csv").out
+    assert forage("export", watched, "--history", "--format", "md").status == 2
+    assert (
+        "eating <del>10</del><ins>5 &lt;i&gt;</ins> shellfish"
+        in forage("export", watched, "--format", "html").out
+    )

@@ -86,6 +86,7 @@ def test_a_question_without_its_quotes_is_told_what_to_try(file):
 def test_the_migrations_arrive_at_the_declared_schema(db):
     def differences(connection):
         options = {"version_table": migrations.VERSION_TABLE, "compare_type": True}
+        options["include_name"] = lambda name, *_: "_fts" not in (name or "")  # each database has its own
         return compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata)
 
     async def migrate():
