@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from policies.passages.scores import log_odds
 from policies.passages.selection import RIVALS_LAG
 from policies.text.query import query_for
 
-_INLINE_CHARS = 100_000  # matching more would hold up the event loop for several milliseconds
+INLINE_CHARS = 100_000  # cutting up or matching more would hold up the event loop for several milliseconds
 
 # How far a chunk's first estimate may fall short, in log-odds, for the embedder to read it all the same.
 # Words miss more than the token table does.
@@ -30,47 +31,51 @@ _SAMPLED_FIRST, _SAMPLED_AT_MOST = 16, 256  # of a page in another language, whe
 _SAMPLES_SLACK = 2.0
 
 
-class Cascade:
-    """One page on its way through the stages, for one query.
+class Effort(NamedTuple):
+    """How closely a page is read. That depends only on how near its chunks come to these two scores."""
 
-    How closely it is read depends only on how near it comes to `least`, the score that is worth having. The
-    embedder reads up to `most_read` chunks, or a very few if they come near only `long_shot`.
-    """
+    most_read: int  # chunks that the embedder may read,
+    least: float = 0.0  # if they come near this
+    long_shot: float = 0.0  # a very few are read if they come near only this
 
-    def __init__(self, query: str, outline: Outline, least: float, long_shot: float, most_read: int) -> None:
-        self._query, self._outline, self._most_read = query, outline, most_read
-        self._least, self._long_shot = (log_odds(it) if it else -math.inf for it in (least, long_shot))
 
-    async def scores(self, models: Models | None, chunking: Chunking = "auto") -> Array:
-        """Return a score from 0 to 1 for each chunk."""
-        await self._match(models)
-        if models is None:
-            odds = self._with_flaws(self._shortlist(self._least))
-        elif models.is_custom:
-            return await self._ask_scorer(models)
-        else:
-            odds = await self._read(models, models.chunking if chunking == "auto" else chunking)
-        scores: Array = 0.5 + 0.5 * np.tanh(odds / 2)
-        return scores
+async def score_chunks(
+    query: str, outline: Outline, models: Models | None, effort: Effort, chunking: Chunking = "auto"
+) -> Array:
+    """Return a score from 0 to 1 for each chunk of a page."""
+    arguments = query, outline, models, effort
+    is_short = len(outline.text) <= INLINE_CHARS
+    cascade = _Cascade(*arguments) if is_short else await asyncio.to_thread(_Cascade, *arguments)
+    if models is None:
+        odds = cascade.estimate()
+    elif models.is_custom:
+        return await cascade.ask_scorer(models)
+    else:
+        odds = await cascade.read(models, models.chunking if chunking == "auto" else chunking)
+    scores: Array = 0.5 + 0.5 * np.tanh(odds / 2)
+    return scores
 
-    async def _match(self, models: Models | None) -> None:
-        """Estimate every chunk by the token table, or by words if there is none."""
-        query, texts = self._query, texts_to_match(self._outline)
-        table = models.token_table if models else None
+
+class _Cascade:
+    """One page on its way through the stages. It starts with the token table, or words if there is none."""
+
+    def __init__(self, query: str, outline: Outline, models: Models | None, effort: Effort) -> None:
+        self._query, self._outline, self._most_read = query, outline, effort.most_read
+        self._least = log_odds(effort.least) if effort.least else -math.inf
+        self._long_shot = log_odds(effort.long_shot) if effort.long_shot else -math.inf
+        table, texts = models and models.token_table, texts_to_match(outline)
         self._evidence: weights.Evidence = "token_table" if table else "words"
-
-        def cover() -> tuple[Coverage, Features]:
-            matches = table.matches(query, texts) if table else word_matches(query_for(query), texts)
-            coverage = Coverage(query, self._outline, matches)
-            return coverage, coverage.features()
-
-        is_short = len(self._outline.text) <= _INLINE_CHARS
-        self._coverage, self._features = cover() if is_short else await asyncio.to_thread(cover)
-        if models:
-            self._features |= self._coverage.language_features()
+        matches = table.matches(query, texts) if table else word_matches(query_for(query), texts)
+        self._coverage = Coverage(query, outline, matches)
+        self._features = self._coverage.features() | (self._coverage.language_features() if models else {})
         self._estimates = weights.odds(self._evidence, self._features)
 
-    async def _read(self, models: Models, chunking: Chunking) -> Array:
+    def estimate(self) -> Array:
+        """Return each chunk's log-odds without a model."""
+        return self._with_flaws(self._shortlist(self._least))
+
+    async def read(self, models: Models, chunking: Chunking) -> Array:
+        """Return each chunk's log-odds, once the models have read the promising ones."""
         if self._evidence == "words" and self._features["foreign"]:
             read, odds = await self._survey(models, chunking)
         elif read := sorted(self._promising()):
@@ -152,7 +157,7 @@ class Cascade:
         features: Features = {"before": odds[best], "reranker": np.array(list(map(log_odds, scores)))}
         return _merged(odds, best, weights.odds("reranker", features))
 
-    async def _ask_scorer(self, models: Models) -> Array:
+    async def ask_scorer(self, models: Models) -> Array:
         """Return a user's scores as they are. They may value what words do not, so they see many chunks."""
         shown = sorted(_best(self._estimates, -math.inf, _SCORED_BY_USER))
         scores = np.zeros(len(self._estimates))

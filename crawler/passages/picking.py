@@ -8,7 +8,7 @@ import numpy as np
 from crawler.config.settings import Picking
 from crawler.models import Models
 from crawler.page import Page
-from crawler.passages.cascade import Cascade
+from crawler.passages.cascade import INLINE_CHARS, Effort, score_chunks
 from policies.answers.parts import parts_of
 from policies.passages.chunking import CHUNK_CHARS
 from policies.passages.outline import Outline
@@ -17,11 +17,11 @@ from policies.passages.selection import Passage, Scored, select
 from policies.text.languages import Question
 from policies.text.query import query_for
 
-_INLINE_CHARS = 100_000  # cutting up more would hold up the event loop for several milliseconds
 _LEAST_CHUNK_CHARS = 80
 # How many chunks of a page the embedder may read; more if `page_chars` could hold more.
 _READ_IN_A_CRAWL, _READ_ALONE = 12, 32
 _CHARS_PER_READ = 250
+_READ_OF_A_PASSAGE = 2
 
 
 async def outline_of(page: Page, picking: Picking) -> Outline:
@@ -32,13 +32,12 @@ async def outline_of(page: Page, picking: Picking) -> Outline:
             page.text,
             page.title,
             link_texts=(link.text for link in page.links),
-            declared_language=page.language,
             entries=[entry[:2] for entry in page.entries],
             doubtful=page.doubtful,
             chunk_chars=max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars)),
         )
 
-    return cut() if len(page.text) <= _INLINE_CHARS else await asyncio.to_thread(cut)
+    return cut() if len(page.text) <= INLINE_CHARS else await asyncio.to_thread(cut)
 
 
 async def pick_passages(
@@ -58,20 +57,18 @@ async def pick_passages(
     if not outline.chunks:
         return []
     is_custom = models is not None and models.is_custom
-    most_read = max(_READ_IN_A_CRAWL if best else _READ_ALONE, picking.page_chars // _CHARS_PER_READ)
+    room = picking.page_chars // _CHARS_PER_READ
     parts = {}
     for query, best_score in (best or {part.query: 0.0 for part in parts_of(question)}).items():
         least = picking.min_score
         if least is None:
             least = MIN_SCORE if is_custom else bar(best_score)
-        # A page on its own is read closely whatever it promises. Only a crawl has others to save time for.
-        near = least if best else 0.0
-        long_shot = min(near, within_reach(max(best_score, MIN_SCORE)))
+        effort = Effort(max(_READ_ALONE, room))  # only a crawl has other pages to save time for
+        if best:
+            long_shot = min(least, within_reach(max(best_score, MIN_SCORE)))
+            effort = Effort(max(_READ_IN_A_CRAWL, room), least, long_shot)
         wordings = [Question(query, query_for(question).language), *(rewrites if query == question else ())]
-        scores = [
-            await Cascade(it, outline, near, long_shot, most_read).scores(models, picking.chunking)
-            for it in wordings
-        ]
+        scores = [await score_chunks(it, outline, models, effort, picking.chunking) for it in wordings]
         parts[query] = Scored(np.max(scores, axis=0), least)
     if all(part.scores.max() < part.least for part in parts.values()):
         return []
@@ -82,9 +79,10 @@ async def score_passages(
     question: str, passages: Sequence[tuple[str, str, str]], models: Models | None
 ) -> list[dict[str, float]]:
     """Return, for each title, heading and text, its score for the query of each part of a question."""
-    found = []
-    for title, heading, text in passages:
+    queries, effort = [part.query for part in parts_of(question)], Effort(_READ_OF_A_PASSAGE)
+
+    async def score(title: str, heading: str, text: str) -> dict[str, float]:
         outline = Outline(f"# {heading}\n\n{text}" if heading and not text.startswith("#") else text, title)
-        cascades = {part.query: Cascade(part.query, outline, MIN_SCORE, 0, 2) for part in parts_of(question)}
-        found.append({query: float(np.max(await it.scores(models))) for query, it in cascades.items()})
-    return found
+        return {it: float(np.max(await score_chunks(it, outline, models, effort))) for it in queries}
+
+    return await asyncio.gather(*(score(*passage) for passage in passages))

@@ -8,7 +8,7 @@ from policies.answers.names import Name, names_in
 from policies.answers.parts import Part, parts_of
 from policies.answers.results import Finding
 from policies.passages.scores import ANSWER_SCORE
-from policies.text.languages import language_of
+from policies.text.languages import is_foreign
 from policies.text.query import query_for
 
 Outcome = Literal["answered", "partial", "not_found"]
@@ -65,8 +65,8 @@ def describe(verdict: Verdict) -> str:
 
 def _absent_names(question: str, part: Part, findings: Sequence[Finding]) -> list[Name]:
     text = " ".join(f"{finding.text} {finding.source}" for finding in findings)
+    language = query_for(question).language
     absent = [name for name in names_in(part.query) if not name.is_in(text)]
-    if not (findings and any(name.is_translatable for name in absent)):
-        return absent
-    is_foreign = language_of(" ".join(it.text for it in findings[:_LEADING])) != query_for(question).language
-    return [name for name in absent if not (is_foreign and name.is_translatable)]
+    if absent and findings and is_foreign(" ".join(it.text for it in findings[:_LEADING]), language):
+        return [name for name in absent if not name.is_translatable]
+    return absent

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from policies.answers.names import names_in
 from policies.passages.outline import Outline
+from policies.text.languages import is_foreign
 from policies.text.query import Query, query_for
 
 Array = NDArray[np.floating[Any]]
@@ -95,12 +97,12 @@ class Coverage:
     def cosine_features(self, cosines: Array) -> Features:
         """Return the features of the chunks that have these cosines with the question."""
         language = query_for(self._question).language
-        is_little_known = language not in _EMBEDDERS_LANGUAGES and language == self._outline.language
+        is_little_known = language not in _EMBEDDERS_LANGUAGES and not self._is_foreign
         return {"cosine": cosines, "little_known_language": float(is_little_known)}
 
     def language_features(self) -> Features:
         """Return whether the page is in another language than the question, which weakens every match."""
-        return {"foreign": float(self._outline.language != query_for(self._question).language)}
+        return {"foreign": float(self._is_foreign)}
 
     def flaws(self, indices: Sequence[int]) -> Features:
         """Return the features that can only count against these chunks, and that cost more to find."""
@@ -118,6 +120,10 @@ class Coverage:
             # A line such as "Last modified on 3 May" matches only through the title and headings above it.
             "brief": shortness * np.maximum(0, 1 - 2 * _weighed(self._own[list(indices)], self._by_language)),
         }
+
+    @cached_property
+    def _is_foreign(self) -> bool:
+        return is_foreign(self._outline.text, query_for(self._question).language)
 
     def _shifted(self, step: int) -> Array:
         """Return, for each chunk, the matches of the one `step` places earlier under the same headings."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from policies.passages.chunking import CHUNK_CHARS, chunks, sections
 from policies.passages.link_lists import LinkLists
-from policies.text.languages import language_of
 
 _MAX_TITLE_CHARS = 300
 _MAX_COLUMNS_CHARS = 1000
@@ -44,16 +43,11 @@ class Outline:
         self.text, self.title = text, title[:_MAX_TITLE_CHARS]
         self.entry_edges = sorted({edge for entry in entries for edge in entry})
         self._link_texts, self._doubtful = link_texts, doubtful
-        self._declared_language = declared_language
         cuts = sorted({*self.entry_edges, *(edge for start, end, _ in doubtful for edge in (start, end))})
         self.chunks = [chunk for it in sections(text, cuts) for chunk in chunks(text, it, chunk_chars)]
         self.bodies = [text[chunk.start : chunk.end] for chunk in self.chunks]
         self._tables = _tables(text)
         self._link_shares: dict[int, float] = {}
-
-    @cached_property
-    def language(self) -> str:
-        return language_of(self.text, self._declared_language)
 
     @cached_property
     def _link_lists(self) -> LinkLists:

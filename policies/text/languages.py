@@ -74,13 +74,9 @@ def language_of(text: str, declared: str = "") -> str:
     The script or the stop words settle most texts, and bare keywords in ASCII count as English.
     Only the rest load the statistical model, which takes half a second and 100 MB.
     """
-    sample = _sample(text)
-    # Technical writing in any script is full of Latin names.
-    if not sample.isascii() and 2 * len(_OTHER_LETTER.findall(sample)) > len(_LATIN_WORD.findall(sample)):
-        sample = _LATIN_WORD.sub("", sample)
-        letters, code = max((len(script.findall(sample)), code) for code, script in _OWN_SCRIPTS.items())
-        if 2 * letters > len(_OTHER_LETTER.findall(sample)):
-            return "ja" if code == "zh" and _KANA.search(sample) else code
+    by_script, sample = _by_script(_sample(text))
+    if by_script:
+        return by_script
     words = _WORD.findall(sample)
     votes, declared = _votes(words), code_of(declared)
     most = max(votes.values())
@@ -92,6 +88,26 @@ def language_of(text: str, declared: str = "") -> str:
     if is_keywords or votes["en"] > rival + (not is_ascii) or (is_ascii and votes["en"] == most > 0):
         return "en"
     return _likeliest(sample, votes, declared, is_ascii=is_ascii)
+
+
+def is_foreign(text: str, code: str) -> bool:
+    """Tell whether a text is plainly in another language than this one. It never loads the model."""
+    by_script, sample = _by_script(_sample(text))
+    if by_script or code in _OWN_SCRIPTS or code == "ja":
+        return by_script != code
+    votes = _votes(_WORD.findall(sample))
+    return max(votes.values()) > 2 * votes.get(code, 0) + 1
+
+
+def _by_script(sample: str) -> tuple[str, str]:
+    """Return the language that a sample's script settles, if any, and the sample less any Latin names."""
+    # Technical writing in any script is full of Latin names.
+    if not sample.isascii() and 2 * len(_OTHER_LETTER.findall(sample)) > len(_LATIN_WORD.findall(sample)):
+        sample = _LATIN_WORD.sub("", sample)
+        letters, code = max((len(script.findall(sample)), code) for code, script in _OWN_SCRIPTS.items())
+        if 2 * letters > len(_OTHER_LETTER.findall(sample)):
+            return "ja" if code == "zh" and _KANA.search(sample) else code, sample
+    return "", sample
 
 
 def _votes(words: list[str]) -> dict[str, int]:

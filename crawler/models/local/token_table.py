@@ -6,12 +6,12 @@ millisecond a page. That is enough to tell which chunks deserve the model itself
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from policies.passages.features import Matches
-from policies.text.query import Cache
 
 _UNRELATED = 0.15  # the cosine that any two tokens may have
 _STEPS = 255  # of a strength, which is kept in a byte
@@ -30,17 +30,15 @@ class TokenTable:
         surprisal: Callable[[int], float],
     ) -> None:
         self._vectors, self._question_tokens, self._surprisal = vectors, question_tokens, surprisal
-        # A token never spans a space, so each word is tokenised once.
-        self._tokens_of_word = Cache[str, bytes](lambda word: np.array(tokens(word), np.int32).tobytes())
+        self._tokens = tokens
         self._question = lru_cache(_QUESTIONS_KEPT)(self._prepare)
 
     def matches(self, question: str, texts: Sequence[str]) -> Matches:
         """Return how well each text's best token matches each token of the question."""
         asked = self._question(question)
-        tokens_of = self._tokens_of_word.__getitem__
-        rows = [b"".join(map(tokens_of, text.split())) or bytes(4) for text in texts]
-        starts = np.cumsum([0, *map(len, rows[:-1])]) // 4
-        strengths = asked.strengths(np.frombuffer(b"".join(rows), np.int32))
+        rows = [self._tokens(text) or [0] for text in texts]
+        starts = np.cumsum([0, *map(len, rows[:-1])])
+        strengths = asked.strengths(np.fromiter(chain.from_iterable(rows), np.int32))
         return Matches(np.maximum.reduceat(strengths, starts) / np.float32(_STEPS), asked.rarities)
 
     def _prepare(self, question: str) -> "_Question":
