@@ -8,7 +8,7 @@ from tests.needs import ROOT
 
 PAGES = [
     str(path.relative_to(ROOT))
-    for pattern in ("README.md", "CONTRIBUTING.md", "docs/**/*.md", "bench/**/README.md")
+    for pattern in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/**/*.md", "bench/**/README.md")
     for path in sorted(ROOT.glob(pattern))
 ]
 
