@@ -3,17 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 from crawler.events import Listener, ignore
 from crawler.models.base import Backend, LateMatch, Role, Scorer, TokenBackend, Vector, call_scorer
 from crawler.models.calibration import DEFAULT_SCALES, Scale, measure
 from crawler.models.memo import Memo
-from crawler.services.client import ServiceClient
-from crawler.services.jina import JinaClient
 from policies.errors import UsageError
 from policies.passages.chunking import Chunking, macro_chunks
 from policies.passages.scores import probability
+
+if TYPE_CHECKING:  # local models need no HTTP client
+    from crawler.services.client import ServiceClient
 
 _REMEMBERED_SCORES = 50_000
 _REMEMBERED_TEXTS = 8_000
@@ -142,7 +143,7 @@ class Models:
 async def open_models(
     choice: Literal["local", "jina", "openai", "none"],
     *,
-    client: ServiceClient | None = None,
+    client: "ServiceClient | None" = None,
     key: str = "",
     url: str | None = None,
     rerank_model: str | None = None,
@@ -171,6 +172,7 @@ async def open_models(
     if client is None or not (key or url):
         raise UsageError("Jina's models need a key: set JINA_API_KEY, or choose the local models")
     from crawler.models.jina import JinaBackend, chunks_late
+    from crawler.services.jina import JinaClient
 
     if chunking in ("late", "long-late") and not chunks_late(embedding_model):
         raise UsageError(f"Jina offers no late chunking for {embedding_model}; use --chunking naive")

@@ -120,7 +120,8 @@ class PassageSearch:
             after = search.FIRST
             while batch := await database.read(search.vectors, self._embedder, after):
                 keys, packed = zip(*batch, strict=True)
-                clusters, after = [*clusters, *keys], keys[-1]
+                clusters += keys
+                after = keys[-1]
                 cosines.append(await asyncio.to_thread(_nearest_windows, packed, asked))
         return clusters, np.concatenate(cosines).T
 

@@ -18,7 +18,7 @@ from storage.schema import cluster_vectors, cluster_words, pages, passages
 
 FIRST = -(2**63)  # no cluster comes before it
 
-_VECTORS_PER_READ = 8192
+_VECTORS_PER_READ = 1024
 
 
 class Unindexed(NamedTuple):
