@@ -1,6 +1,6 @@
 """How often the answer is among the passages that are saved from the right page, and at what cost.
 
-python -m bench.passages [docweb] [public] [unrelated] [chunking] [large] [--seen]
+python -m bench.passages [docweb] [public] [unrelated] [chunking] [large] [--seen] [--defaults]
 """
 
 import argparse
@@ -52,7 +52,7 @@ class Forage:
 
     use_models: bool = True
     min_score: float | None = None
-    best_so_far: float = 0.0  # the score of the best passage from other pages
+    best_so_far: float | None = None  # the best score from a crawl's other pages; None outside a crawl
     chunking: Chunking = "auto"
     chars: int | None = None  # in place of the case's own
 
@@ -60,6 +60,7 @@ class Forage:
         picking = Picking(self.chars or case.chars, self.min_score, self.chunking)
         page = Page("", case.title, case.text, [Link("", text) for text in case.link_texts])
         best = {part.query: self.best_so_far for part in parts_of(case.question)}
+        best = None if self.best_so_far is None else best
         chosen = models if self.use_models else None
         return await pick_passages(case.question, await outline_of(page, picking), picking, chosen, best=best)
 
@@ -68,10 +69,14 @@ async def cherry(case: Case, models: Models, chunking: Chunking) -> list[Passage
     return await cherry_pick(case.question, case.text, models, case.chars, chunking)
 
 
+DEFAULT_METHODS: dict[str, Method] = {
+    "Forage, on its own": Forage(),
+    "In a crawl that has found nothing yet": Forage(best_so_far=0),
+    "In a crawl whose best passage scores 0.75": Forage(best_so_far=ANSWER_SCORE),
+}
 METHODS: dict[str, Method] = {
-    "Forage": Forage(),
+    **DEFAULT_METHODS,
     "Forage, `min_score=0`": Forage(min_score=0),
-    "Forage, beside a probable answer from another page": Forage(best_so_far=ANSWER_SCORE),
     "Forage, `--models none`": Forage(use_models=False),
     "DeepResearch's cherry-pick, local embedder, naive chunks": partial(cherry, chunking="naive"),
     "The same with its own late chunking": partial(cherry, chunking="late"),
@@ -133,6 +138,8 @@ async def on_docweb(folder: Path) -> None:
     for name, method in (METHODS | AT_THE_DEFAULT_CAP).items():
         picked, cpu_ms = await timed(method, cases)
         report(name, [[passage.text for passage in passages] for passages in picked], f"{cpu_ms:.1f}")
+    if METHODS == DEFAULT_METHODS:
+        return
     picked, tokens = await through_standin(cases)
     kept = [[passage.text for passage in passages] for passages in picked]
     report(f"Forage, Jina stand-in ({tokens / len(cases):,.0f} tokens a page)", kept, "")
@@ -229,7 +236,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     parser.add_argument("--seen", action="store_true", help="use the data that Forage is tuned on")
+    parser.add_argument("--defaults", action="store_true", help="run only Forage with its default options")
     options = parser.parse_args()
+    if options.defaults:
+        for name in METHODS.keys() - DEFAULT_METHODS:
+            del METHODS[name]
     if unknown := set(options.tables) - TABLES.keys():
         parser.error(f"no table named {', '.join(sorted(unknown))}")
     for name, measure in TABLES.items():

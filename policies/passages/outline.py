@@ -37,7 +37,6 @@ class Outline:
         link_texts: Iterable[str] = (),
         entries: Sequence[tuple[int, int]] = (),
         doubtful: Sequence[tuple[int, int, float]] = (),
-        declared_language: str = "",
         chunk_chars: int = CHUNK_CHARS,
     ) -> None:
         self.text, self.title = text, title[:_MAX_TITLE_CHARS]
