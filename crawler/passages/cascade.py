@@ -21,6 +21,8 @@ INLINE_CHARS = 100_000  # cutting up or matching more would hold up the event lo
 # How far a chunk's first estimate may fall short, in log-odds, for the embedder to read it all the same.
 # Words miss more than the token table does.
 _SLACK: Mapping[weights.Evidence, float] = {"token_table": 0.5, "words": 1.0}
+_FOREIGN_SLACK = 1.2  # more, since matches across languages are faint
+_GLANCES_SLACK, _SURPRISE = 0.6, 0.7
 _RERANKERS_SLACK = 1.0
 
 _SHORTLISTED = 4  # times the number that the embedder may read
@@ -80,6 +82,9 @@ class _Cascade:
             read, odds = await self._survey(models, chunking)
         elif read := sorted(self._promising()):
             odds = await self._embed(models, read, chunking)
+            if len(read) <= _LONG_SHOTS and self._is_underrated(read, odds):
+                read = sorted(_best(self._estimates, -math.inf, self._most_read))
+                odds = await self._embed(models, read, chunking)
         else:
             return np.minimum(self._estimates, self._least - 1)  # no model has vouched for any
         if models.has_reranker:
@@ -88,23 +93,21 @@ class _Cascade:
 
     def _promising(self) -> list[int]:
         """Return the chunks that the embedder should read: more of them the nearer the page is to the bar."""
-        slack = _SLACK[self._evidence]
-        estimates = self._with_flaws(self._shortlist(self._long_shot - slack))
-        if self._evidence == "token_table":
-            least = max(self._least, estimates.max() - RIVALS_LAG) if self._least > -math.inf else -math.inf
-            near = _best(estimates, least - slack, self._most_read)
-            return near or _best(estimates, self._long_shot - slack, _LONG_SHOTS)
-        # Words say whether a page is near, but little about which of its chunks is.
-        if estimates.max() >= self._least - slack and (self._shares_a_word or self._least == -math.inf):
-            return _best(estimates, -math.inf, self._most_read)
-        is_small = len(estimates) <= _LONG_SHOTS
-        return (
-            _best(estimates, self._long_shot - slack, _LONG_SHOTS) if self._shares_a_word or is_small else []
-        )
+        slack, has_bar = _SLACK[self._evidence], self._least > -math.inf
+        is_blind = self._evidence == "words" and not np.any(self._features["chunk_and_headings"])
+        if has_bar and is_blind and len(self._estimates) > _LONG_SHOTS:
+            return []
+        worth_a_glance = self._long_shot - slack - _FOREIGN_SLACK * float(self._features["foreign"])
+        estimates = self._with_flaws(self._shortlist(worth_a_glance))
+        if estimates.max() < self._least - slack:
+            return _best(estimates, worth_a_glance, _LONG_SHOTS)
+        if has_bar and self._evidence == "token_table":  # it orders a page well enough to leave out the rest
+            return _best(estimates, max(self._least, estimates.max() - RIVALS_LAG) - slack, self._most_read)
+        return _best(estimates, -math.inf, self._most_read)
 
-    @property
-    def _shares_a_word(self) -> bool:
-        return bool(np.any(self._features["chunk_and_headings"]))
+    def _is_underrated(self, read: list[int], odds: Array) -> bool:
+        """Whether a glance found the page near the bar and far better than its estimate, which misleads."""
+        return bool(odds.max() >= max(self._least - _GLANCES_SLACK, self._estimates[read].max() + _SURPRISE))
 
     async def _embed(self, models: Models, indices: list[int], chunking: Chunking) -> Array:
         """Return the log-odds of these chunks, which are in page order, once the embedder has read them."""
@@ -122,9 +125,8 @@ class _Cascade:
         if not models.calibrated:  # the cosines then only order the page, whose best chunk keeps its estimate
             odds = weights.odds("cosine", features | {"cosine": cosines})
             return odds + float(weights.odds("words", features).max() - odds.max())
-        return weights.odds("cosine", features | self._coverage.cosine_features(cosines)) + self._priors(
-            indices
-        )
+        features |= self._coverage.cosine_features(cosines)
+        return weights.odds("cosine", features) + self._priors(indices)
 
     async def _chunked_late(self, models: Models, indices: list[int], chunking: Chunking) -> Array:
         """Return the cosines of chunks that are read together.

@@ -19,7 +19,7 @@ from policies.text.query import query_for
 
 _LEAST_CHUNK_CHARS = 80
 # How many chunks of a page the embedder may read; more if `page_chars` could hold more.
-_READ_IN_A_CRAWL, _READ_ALONE = 12, 32
+_READ_IN_A_CRAWL, _READ_ALONE = 14, 32
 _CHARS_PER_READ = 250
 _READ_OF_A_PASSAGE = 2
 

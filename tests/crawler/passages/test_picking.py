@@ -210,3 +210,8 @@ def test_sharing_a_language_does_not_make_a_page_a_likely_answer(language):
     one, other = (it for it in passage_sets.documents(shared("passages"), "xquad") if it["lang"] == language)
     saved = [pick(other["text"][:6000], "local", asked["question"]) for asked in one["questions"][::60]]
     assert all(passage.score < LIKELY_ANSWER for passages in saved for passage in passages)
+
+
+def test_an_answer_in_another_language_is_found_late_in_a_crawl_too():
+    question = "¿Cuánto tiempo tiene que fermentar el pan de masa madre?"
+    assert ANSWER in pick(page(), "local", question, best={question: LIKELY_ANSWER})[0].text
