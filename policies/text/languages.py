@@ -1,8 +1,9 @@
 """Which language a text is in, and what each language needs for its words to be matched."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from policies.text.scripts import HAN, HANGUL, KANA, THAI
@@ -53,7 +54,7 @@ _KANA = re.compile(f"[{KANA}]")
 _LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
 _LATIN_WORD = re.compile(f"[{_LATIN}]+")
 _OTHER_LETTER = re.compile(rf"[^\W\d_{_LATIN}]")
-_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963])+")
+_WORD = re.compile(r"[^\W\d_]+(?:[\u0900-\u0963]+[^\W\d_]*)*")
 _SAMPLE_CHARS = 400
 _MAX_KEYWORDS = 5  # more words than this, and none of them a stop word, are no English
 _ODDS_OF_A_STOP_WORD, _MAX_VOTES = 4, 6
@@ -79,11 +80,11 @@ def language_of(text: str, declared: str = "") -> str:
         return by_script
     words = _WORD.findall(sample)
     votes, declared = _votes(words), code_of(declared)
-    most = max(votes.values())
+    most = max(votes.values(), default=0)
     if declared and most and votes.get(declared) == most:
         return declared
     is_ascii = all(map(str.isascii, words))
-    rival = max(count for code, count in votes.items() if code != "en")
+    rival = max((count for code, count in votes.items() if code != "en"), default=0)
     is_keywords = is_ascii and not most and not declared and len(words) <= _MAX_KEYWORDS
     if is_keywords or votes["en"] > rival + (not is_ascii) or (is_ascii and votes["en"] == most > 0):
         return "en"
@@ -96,7 +97,7 @@ def is_foreign(text: str, code: str) -> bool:
     if by_script or code in _OWN_SCRIPTS or code == "ja":
         return by_script != code
     votes = _votes(_WORD.findall(sample))
-    return max(votes.values()) > 2 * votes.get(code, 0) + 1
+    return max(votes.values(), default=0) > 2 * votes[code] + 1
 
 
 def _by_script(sample: str) -> tuple[str, str]:
@@ -110,17 +111,22 @@ def _by_script(sample: str) -> tuple[str, str]:
     return "", sample
 
 
-def _votes(words: list[str]) -> dict[str, int]:
+def _votes(words: list[str]) -> Counter[str]:
     """How many of the words are stop words in each language. Names, such as "Las Vegas", are not."""
-    counts = Counter([word for word in words[1:] if word.islower() or not word.isascii()])
-    counts.update(word.lower() for word in words[:1] if not word.isupper())
-    return {
-        code: sum(counts[word] for word in counts.keys() & language.stop_words)
-        for code, language in LANGUAGES.items()
-    }
+    opening = [word.lower() for word in words[:1] if not word.isupper()]
+    return Counter(chain.from_iterable(filter(None, map(_languages_by_stop_word().get, opening + words[1:]))))
 
 
-def _likeliest(sample: str, votes: dict[str, int], declared: str, *, is_ascii: bool) -> str:
+@cache
+def _languages_by_stop_word() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for code, language in LANGUAGES.items():
+        for word in language.stop_words:
+            found[word].append(code)
+    return dict(found)
+
+
+def _likeliest(sample: str, votes: Counter[str], declared: str, *, is_ascii: bool) -> str:
     """The language that the model, the stop words and the declaration together support best."""
     chances: Counter[str] = Counter()
     for tag, chance in _model().rank(sample.encode(errors="replace")):
