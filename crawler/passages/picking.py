@@ -1,7 +1,7 @@
 """Picks the passages of a page for a question, and scores passages that were picked for another."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -58,8 +58,8 @@ async def pick_passages(
         return []
     is_custom = models is not None and models.is_custom
     room = picking.page_chars // _CHARS_PER_READ
-    parts = {}
-    for query, best_score in (best or {part.query: 0.0 for part in parts_of(question)}).items():
+    parts, best_scores = {}, best or {part.query: 0.0 for part in parts_of(question)}
+    for query, best_score in best_scores.items():
         least = picking.min_score
         if least is None:
             least = MIN_SCORE if is_custom else bar(best_score)
@@ -67,12 +67,18 @@ async def pick_passages(
         if best:
             long_shot = min(least, within_reach(max(best_score, MIN_SCORE)))
             effort = Effort(max(_READ_IN_A_CRAWL, room), least, long_shot)
-        wordings = [Question(query, query_for(question).language), *(rewrites if query == question else ())]
+        own_rewrites = (it for it in rewrites if _nearest(it, best_scores) == query)
+        wordings = [Question(query, query_for(question).language), *own_rewrites]
         scores = [await score_chunks(it, outline, models, effort, picking.chunking) for it in wordings]
         parts[query] = Scored(np.max(scores, axis=0), least)
     if all(part.scores.max() < part.least for part in parts.values()):
         return []
     return select(outline, parts, picking.page_chars, fill=is_custom or picking.min_score == 0)
+
+
+def _nearest(rewrite: str, queries: Iterable[str]) -> str:
+    """Return the query of the part that a rewrite shares most terms with."""
+    return max(queries, key=lambda query: query_for(query).mask(rewrite).bit_count())
 
 
 async def score_passages(
