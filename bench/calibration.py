@@ -38,7 +38,7 @@ async def main() -> None:
         print(f"The default {role}: miss={scale.miss:.3f}, hit={scale.hit:.3f}")
     await models.close()
 
-    pairs = unrelated(SHARED / "passages")[:SAMPLE:2]
+    pairs = unrelated(SHARED / "passages")[:SAMPLE:4]
     print("\n| Model | Scores | Likely answer on its own page | A passage on an unrelated page |")
     print("|---|---|--:|--:|")
     for embedder, reranker in OTHERS:

@@ -220,6 +220,7 @@ def test_an_answer_in_another_language_is_found_late_in_a_crawl_too():
 def test_a_rewrite_counts_for_the_part_of_the_question_that_it_rewords():
     question = "When was the harbour dredged, and how much time must a loaf be left to prove?"
     rewrite = "How long must a loaf of sourdough bread rise before it is baked?"
-    assert all(ANSWER not in passage.text for passage in pick(page(3), question=question))
-    [found] = [it for it in pick(page(3), question=question, rewrites=[rewrite]) if ANSWER in it.text]
-    assert "loaf" in max(found.part_scores, key=found.part_scores.get)
+    assert pick(ANSWER, question=question) == []
+    [found] = pick(ANSWER, question=question, rewrites=[rewrite])
+    harbour, loaf = found.part_scores.values()
+    assert loaf > LIKELY_ANSWER > harbour
