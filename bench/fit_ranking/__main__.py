@@ -70,7 +70,7 @@ def main() -> None:
     if given.validate:
         crawl_all("Each site held out", asked, held_out.__getitem__)
     if given.write:
-        write(weights | model.revelations(replays))
+        write(model.revelations(replays) | weights)  # "housekeeping" is both a link type and a part
 
 
 def crawl_all(

@@ -179,13 +179,14 @@ def from_redirect(target: str, claim: Claim, address_space: AddressSpace) -> Can
         address_space=address_space.value,
         hops=claim.link.hops + 1,
         attempts=0,
-        marks=claim.link.marks & ~Mark.COPY,
+        marks=claim.link.marks & ~(Mark.COPY | Mark.PREDICTED),
     )
 
 
 def from_alias(target: str, claim: Claim) -> Candidate:
     """Return the URL that stands in for a claimed one, with all of its evidence."""
-    return claim.link._replace(url=target, parent_id=claim.url_id, hops=1).marked(Mark.PREDICTED)
+    link = claim.link._replace(url=target, parent_id=claim.url_id, hops=1)
+    return link if target == claim.link.url else link.marked(Mark.PREDICTED)
 
 
 def from_user(url: str, tier: Tier, *, allow_private: bool) -> Candidate:

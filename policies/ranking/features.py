@@ -86,15 +86,16 @@ class Ranker:
     ) -> dict[str, float]:
         """Return the parts that belong to a link. `languages` are those that its host publishes in."""
         kind, marks = link_type(link, path), link.marks
-        has_hub_value = kind is not LinkType.NEXT_PAGE and not marks & Mark.EXTERNAL
-        expected = EXPECTED_REVELATION.get(link.kind) or EXPECTED_REVELATION.get(kind, 0.0)
+        language = self._language(link, path, languages)
+        has_hub_value = kind is not LinkType.NEXT_PAGE and not marks & Mark.EXTERNAL and language >= 0
+        expected = EXPECTED_REVELATION.get(link.kind, EXPECTED_REVELATION.get(kind, 0.0))
         parts = {
             "requested": link.tier,
             "hub": group.expected_revelation(expected) if has_hub_value else 0.0,
             "failures": -group.loss_rate,
             "depth": 1 / (1 + link.depth / _HALF_DEPTH) - 1,
             "freshness": self._freshness(link, path) if link.date or self.recent else 0.0,
-            "language": self._language(link, path, languages),
+            "language": language,
             "retries": -float(link.attempts > 1),
         }
         if link.kind:  # its reader has rated it, in `referred`

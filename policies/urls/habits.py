@@ -47,18 +47,7 @@ class Habits:
 
         That is where it would redirect, or the URL itself if its session id was not yet known as one.
         """
-        if self.without_session(path) != path:
-            return url
-        rule = self.redirects.get(_ending(path))
-        location, mark, query = url[url.index("/", len("https://")) :].partition("?")
-        if (
-            not rule
-            or not location.endswith(rule.old_ending)
-            or "#" in url
-            or template(path) in self.unpredictable
-        ):
-            return None
-        return rule.origin + location.removesuffix(rule.old_ending) + rule.new_ending + mark + query
+        return url if self.without_session(path) != path else self._expected_redirect(url, path)
 
     def note_redirect(self, origin: str, path: str, target: str) -> None:
         """Learn from a redirect, if it is of a kind that a server applies to every path."""
@@ -78,11 +67,15 @@ class Habits:
                 self.redirects.setdefault(_ending(path), RedirectRule(new_origin, old_ending, new_ending))
                 return
 
-    def forget_redirect(self, path: str) -> None:
-        """Predict no more redirects for this path's template, and after a few such failures none at all."""
-        self.unpredictable.append(template(path))
-        if len(self.unpredictable) > _MAX_WRONG_GUESSES:
-            self.redirects.clear()
+    def note_page(self, origin: str, path: str) -> None:
+        """Learn from a path that gave a page. If it was expected to redirect, its template no longer is.
+
+        After a few such mistakes, no redirect is expected on this host.
+        """
+        if self._expected_redirect(origin + path, path):
+            self.unpredictable.append(template(path))
+            if len(self.unpredictable) > _MAX_WRONG_GUESSES:
+                self.redirects.clear()
 
     def note_links(self, path: str, linked: Sequence[str], *, is_copy: bool) -> None:
         """Learn session parameters from the page at `path`, which links to these URLs of its host.
@@ -117,6 +110,18 @@ class Habits:
             return cls()
         sessions, redirects, *rest = json.loads(text)
         return cls(sessions, {ending: RedirectRule(*rule) for ending, rule in redirects.items()}, *rest)
+
+    def _expected_redirect(self, url: str, path: str) -> str | None:
+        rule = self.redirects.get(_ending(path))
+        location, mark, query = url[url.index("/", len("https://")) :].partition("?")
+        if (
+            not rule
+            or not location.endswith(rule.old_ending)
+            or "#" in url
+            or template(path) in self.unpredictable
+        ):
+            return None
+        return rule.origin + location.removesuffix(rule.old_ending) + rule.new_ending + mark + query
 
 
 def _ending(path: str) -> str:

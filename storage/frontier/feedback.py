@@ -77,6 +77,8 @@ def learn_habits(host: Host, report: Report) -> None:
         own = [link for link in report.links if link.url.startswith(f"{host.origin}/") and not link.kind]
         habits.note_links(report.path, [link.url for link in own], is_copy=report.duplicate)
         habits.note_language(report.language)
+        if not report.failed:
+            habits.note_page(host.origin, report.path)
         for link in own:
             if link.language and link.language == translations.code_in(url_policy.key(link.url).path):
                 habits.note_language(link.language)
@@ -150,8 +152,7 @@ async def _withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:
     """Queue again a URL whose expected redirect led nowhere, so that it is asked for as it was written."""
     for original in await rows.load_links(batch.tx, [url_id]):
         if original.stage == Stage.MOVED:
-            await batch.amend([(original, original.link)], reopen=True)
-            batch.hosts[original.host_id].habits.forget_redirect(original.path)
+            await batch.amend([(original, original.link._replace(hops=1))], reopen=True)  # hops bar a guess
 
 
 async def _review_group(batch: FrontierBatch, key: str) -> None:

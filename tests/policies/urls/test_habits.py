@@ -24,11 +24,12 @@ def test_only_a_redirect_that_keeps_the_path_is_expected_again(path, target, oth
     assert Habits.loads(habits.dumps()).alias(SITE + other, other) == expected
 
 
-def test_a_rule_that_failed_is_not_learnt_again():
+def test_a_template_that_gave_a_page_is_no_longer_expected_to_redirect():
     habits = Habits()
-    habits.forget_redirect("/a")
-    habits.note_redirect(SITE, "/b", f"{SITE}/b/")
-    assert habits.alias(f"{SITE}/c", "/c") is None
+    habits.note_redirect(SITE, "/a", f"{SITE}/a/")
+    habits.note_page(SITE, "/files/a")
+    assert habits.alias(f"{SITE}/files/b", "/files/b") is None
+    assert habits.alias(f"{SITE}/b", "/b") == f"{SITE}/b/"
 
 
 @pytest.mark.parametrize(
