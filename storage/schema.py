@@ -241,7 +241,7 @@ rewrites = Table(
     Column("url_id", Id, primary_key=True, autoincrement=False),
     _required("first_seen_at", Double),
     _required("rewrite", Text),  # JSON: a `policies.politeness.outages.Rewrite`
-    _required("reading", Text),  # JSON: what to store if it proves real
+    _required("reading", Text),  # JSON: what to store if it proves real; empty once it has not
 )
 
 # The gists of pages, and the fingerprints of passages with the cluster that first had each.

@@ -14,6 +14,7 @@ from crawler.cli.terminal import command_line, console, print_fields
 from crawler.exports.rows import write_jsonl
 
 _BEST_LINES, _GLIMPSE_LINES = 14, 3
+_NEAREST = 3  # passages that are shown when none answers
 
 
 @click.command(
@@ -49,6 +50,7 @@ def ask(
     if as_json:
         write_jsonl(answer.passages, sys.stdout)
         return
-    print_passages(out, answer.passages, _GLIMPSE_LINES if is_missing else _BEST_LINES)
+    shown, lines = (_NEAREST, _GLIMPSE_LINES) if is_missing else (top, _BEST_LINES)
+    print_passages(out, answer.passages[:shown], lines)
     if verdict.verdict != "answered":
         print_fields(out, [("Crawl for it", command_line("resume", db, "--also", verdict.question))])

@@ -6,7 +6,6 @@ that was edited is followed to its new wording. A new one is added only where th
 
 import re
 import struct
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -17,7 +16,6 @@ from policies.text.scripts import UNSPACED
 
 _MAX_HASHED_LINES = 4096
 _MIN_SURVIVING = 0.5  # of a passage's pairs of words, or a page's lines, for it to be the same one edited
-_LINE = re.compile(r"[^\n]+")
 # The group is a word or a sign. What else matches, or is passed over, is Markdown's own.
 _TOKEN = re.compile(
     rf"^(?:[ |:-]+$|[ >]*[-+] |>+|```\w*)|([{UNSPACED}]|[^\W_{UNSPACED}]+|[^\w\s*`#|\\])", re.MULTILINE
@@ -43,8 +41,8 @@ class Found(NamedTuple):
 
 
 def line_hashes(text: str) -> bytes | None:
-    """Four bytes for each distinct line, or None if there are too many to store."""
-    hashes = set(map(crc32, filter(None, text.encode().split(b"\n"))))
+    """Return four bytes for each distinct line, or None if there are too many to store."""
+    hashes = _hashes(text)
     return struct.pack(f"<{len(hashes)}I", *hashes) if len(hashes) <= _MAX_HASHED_LINES else None
 
 
@@ -57,12 +55,12 @@ class NewText:
         self._found: dict[str, Found | None] = {}
 
     def keeps_most_lines(self) -> bool:
-        """Whether most lines of the old text are known to be still there."""
+        """Tell whether most lines of the old text are known to be still there."""
         old = self._old or set()
-        return len(old.intersection(map(crc32, self._text.encode().split(b"\n")))) > _MIN_SURVIVING * len(old)
+        return len(old & _hashes(self._text)) > _MIN_SURVIVING * len(old)
 
     def find(self, passage: str) -> Found | None:
-        """Where a passage stands now, as it was or edited. None if it was removed."""
+        """Return where a passage stands now, as it was or edited. None if it was removed."""
         if passage not in self._found:
             words = [token[1] for token in _tokens(passage)]
             self._found[passage] = self._find_intact(passage, words) or self._find_edited(words)
@@ -71,8 +69,12 @@ class NewText:
     def additions(
         self, standing: Sequence[Stretch], edited: Iterable[Stretch], picks: Iterable[Stretch]
     ) -> list[Stretch]:
-        """The passages to add beside those still `standing`. One that overlaps them takes their place."""
-        wanted = [*edited, *(pick for pick in picks if self._says_more(pick, standing))]
+        """Return the passages to add beside those still `standing`.
+
+        One overlaps a standing passage, and so takes its place, only if it adds to that passage's own line.
+        """
+        wanted = [part for pick in picks for part in self._new_parts(pick, standing)]
+        wanted += [each for each in edited if self._uncovered(each, wanted)]
         joined: list[Stretch] = []
         for each in sorted([*standing, *wanted]):
             if joined and each.start < (last := joined[-1]).end:
@@ -86,18 +88,29 @@ class NewText:
             if each[:2] not in had and any(each.start <= one.start < each.end for one in wanted)
         ]
 
-    def _says_more(self, pick: Stretch, standing: Sequence[Stretch]) -> bool:
-        """Whether a pick has new text, and is not just cut differently from the passages that stand."""
-        tokens = self._tokens[self._token_at(pick.start) : self._token_at(pick.end)]
-        beyond = [it.start() for it in tokens if not any(s.start <= it.start() < s.end for s in standing)]
+    def _new_parts(self, pick: Stretch, standing: Sequence[Stretch]) -> list[Stretch]:
+        """Return what a pick has beyond the standing passages, unless it is only cut differently."""
+        parts = self._uncovered(pick, standing)
         if self._old is None:
-            return 2 * len(beyond) > len(tokens)
-        lines = _LINE.finditer(self._text, self._text.rfind("\n", 0, pick.start) + 1)
-        return any(
-            crc32(line[0].encode()) not in self._old
-            for line in lines
-            if bisect_left(beyond, line.start()) < bisect_left(beyond, line.end())
-        )
+            return parts if 2 * sum(it.end - it.start for it in parts) > pick.end - pick.start else []
+        found = []
+        for part in parts:
+            start = self._text.rfind("\n", 0, part.start) + 1
+            end = (self._text + "\n").index("\n", part.end)
+            if not self._old.issuperset(_hashes(self._text[start:end])):
+                found.append(part._replace(start=max(start, pick.start), end=min(end, pick.end)))
+        return found
+
+    def _uncovered(self, whole: Stretch, others: Sequence[Stretch]) -> list[Stretch]:
+        """Return the parts of a stretch that have words, and that none of the others covers."""
+        parts, start = [], whole.start
+        for cut, resume in [*sorted(each[:2] for each in others), (whole.end, whole.end)]:
+            text = self._text[start : min(cut, whole.end)]
+            if _tokens(text):
+                first = start + len(text) - len(text.lstrip("\n" if start == whole.start else None))
+                parts.append(whole._replace(start=first, end=start + len(text.rstrip())))
+            start = max(start, resume)
+        return parts
 
     def _find_intact(self, passage: str, words: list[str]) -> Found | None:
         at = self._joined.find(f" {' '.join(words)} ") if words else -1
@@ -109,7 +122,7 @@ class NewText:
         return Found(start, end, True) if exactly < 0 else Found(exactly, exactly + len(passage), True)
 
     def _find_edited(self, words: list[str]) -> Found | None:
-        """The shortest run that holds the most of the passage's pairs of words, if that is enough of them."""
+        """Find the shortest run that holds the most of the passage's pairs of words, if enough."""
         places = {pair: place for place, pair in enumerate(pairwise(words))}
         pairs = pairwise(token[1] for token in self._tokens)
         hits = [(at, places[pair]) for at, pair in enumerate(pairs) if pair in places]
@@ -129,9 +142,6 @@ class NewText:
     def _line_start(self, token: int) -> int:
         return self._text.rfind("\n", 0, self._tokens[token].start()) + 1
 
-    def _token_at(self, offset: int) -> int:
-        return bisect_left(self._tokens, offset, key=re.Match.start)
-
     @cached_property
     def _tokens(self) -> list[re.Match[str]]:
         return _tokens(self._text)
@@ -141,12 +151,16 @@ class NewText:
         return f" {' '.join(token[1] for token in self._tokens)} "
 
 
+def _hashes(text: str) -> set[int]:
+    return set(map(crc32, filter(None, text.encode().split(b"\n"))))
+
+
 def _tokens(text: str) -> list[re.Match[str]]:
     return [token for token in _TOKEN.finditer(text) if token[1]]
 
 
 def _densest(hits: list[tuple[int, int]], reach: int) -> list[tuple[int, int]]:
-    """The shortest run of (position, value) pairs within `reach` that has the most distinct values."""
+    """Find the shortest run of (position, value) pairs within `reach` that has the most distinct values."""
     counts: dict[int, int] = {}
     best, first = (0, 0, 0, 0), 0
     for last, (at, value) in enumerate(hits):

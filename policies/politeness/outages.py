@@ -30,10 +30,11 @@ class Rewrite(NamedTuple):
     old_hash: str
     convincing: bool  # it has a good passage, or the page's title and most of its lines
     looks_usual: bool  # it has the page's old title, or is too long for a notice
+    redirects: bool = False
 
 
 def sample_words(text: str, url: str) -> list[int]:
-    """The lowest hashes of a text's words, less what a notice varies: addresses, times and other numbers."""
+    """Sample a text's words by their lowest hashes, less what a notice varies: addresses and numbers."""
     words = set(_WORD.findall(_ADDRESS.sub(" ", text.lower()))) - set(_WORD.findall(unquote(url).lower()))
     hashes = (crc32(word.encode()) for word in words if not any(map(str.isdigit, word)))
     return heapq.nsmallest(_SAMPLED_WORDS, hashes)
@@ -41,17 +42,17 @@ def sample_words(text: str, url: str) -> list[int]:
 
 def redirection(target: str, old_hash: str) -> Rewrite:
     """Describe a redirect as a rewrite that is like any other to the same place, whatever its query."""
-    return Rewrite([crc32(target.partition("?")[0].encode())], old_hash, convincing=False, looks_usual=False)
+    return Rewrite([crc32(target.partition("?")[0].encode())], old_hash, False, False, redirects=True)
 
 
 def same_text(first: Sequence[int], second: Sequence[int]) -> bool:
-    """Whether two samples of words are of nearly the same text."""
+    """Tell whether two samples of words are of nearly the same text."""
     either, both = sorted({*first, *second})[:_SAMPLED_WORDS], set(first) & set(second)
     return len(both.intersection(either)) >= _MIN_SHARED_WORDS * len(either)
 
 
 def notices(rewrites: Mapping[int, Rewrite]) -> set[int]:
-    """The keys of the rewrites that turned different pages into one text."""
+    """Return the keys of the rewrites that turned different pages into one text."""
     groups: list[list[int]] = []
     recent: list[list[int]] = []
     for key, rewrite in rewrites.items():
@@ -63,6 +64,9 @@ def notices(rewrites: Mapping[int, Rewrite]) -> set[int]:
     return {key for group in groups if len({rewrites[key].old_hash for key in group}) > 1 for key in group}
 
 
-def is_real(rewrite: Rewrite, *, host_works: bool, seconds_seen: float) -> bool:
-    """Whether to believe a rewrite that no other page shares. `host_works` if others read as usual."""
-    return rewrite.convincing or (host_works and rewrite.looks_usual) or seconds_seen >= LASTING_SECONDS
+def is_real(rewrite: Rewrite, *, is_shared: bool, host_works: bool, seconds_seen: float) -> bool:
+    """Decide whether to believe a rewrite. `host_works` if the host's other pages read as usual."""
+    if rewrite.redirects:  # where pages were merged or moved away, others still work
+        return host_works or not is_shared
+    is_plausible = rewrite.convincing or (host_works and rewrite.looks_usual)
+    return not is_shared and (is_plausible or seconds_seen >= LASTING_SECONDS)

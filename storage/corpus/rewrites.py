@@ -16,6 +16,7 @@ from storage.frontier import losses
 from storage.frontier.outcomes import Outcome
 from storage.schema import Stage, crawl, pages, rewrites, urls
 
+_NO_READING = "null"  # of a redirect
 _NOTICE = Reason(Code.NOTICE, "a notice seems to stand in for the page")
 
 _of_pages = one_of(rewrites.c.url_id, param("ids"))
@@ -24,8 +25,11 @@ _RELEASE = Statement(
 )
 _HOLD = inserting(rewrites, rewrites.c.keys())
 _NOW = Statement(select(now()))
+# A read that was not believed leaves its row, so that the next run knows the notice again.
+_DISCARD = Statement(rewrites.update().where(_of_pages).values(reading=""))
+_is_waiting = rewrites.c.reading != ""
 _HELD = Statement(
-    select(urls.c.id, rewrites.c.rewrite, now() - rewrites.c.first_seen_at, urls.c.host_id, urls.c.stage)
+    select(urls.c.id, rewrites.c.rewrite, now() - rewrites.c.first_seen_at, urls.c.host_id, _is_waiting)
     .join_from(rewrites, urls, urls.c.id == rewrites.c.url_id)
     .order_by(rewrites.c.url_id)
 )
@@ -49,7 +53,9 @@ async def hold(tx: Transaction, outcomes: Sequence[Outcome], *, refreshing: bool
     before = {url_id: (seen_at, _rewrite(text)) for url_id, seen_at, text in released}
     for each in reread:
         reading = (
-            Reading.of(each, each.page, refreshing=refreshing).dumps() if each.rewrite and each.page else ""
+            Reading.of(each, each.page, refreshing=refreshing).dumps()
+            if each.rewrite and each.page
+            else _NO_READING
         )
         if rewrite := each.rewrite or _as_rewrite(each):
             seen_at, earlier = before.get(each.claim.url_id, (None, None))
@@ -67,32 +73,29 @@ async def settle(tx: Transaction) -> int:
     """Store the rewrites that are real, and fail the pages of the rest. Return how many failed."""
     await tx.lock_frontier()
     rows = await tx.run(_HELD)
-    waiting = [
-        row for row in rows if row[-1] in (Stage.READ, Stage.MOVED)
-    ]  # the rest failed in an earlier run
-    if not waiting:
-        return 0
     held = {url_id: _rewrite(text) for url_id, text, *_ in rows}
+    if not held:
+        return 0
     notices = outages.notices(held)
     (refreshing,) = await tx.one(_REFRESHING)  # otherwise a rewrite replaces nothing
     working = {host_id for (host_id,) in await tx.run(_WORKING_HOSTS)}
-    real: list[int] = []
-    failed: list[int] = []
-    for url_id, _, seconds, host_id, stage in waiting:
-        if stage == Stage.MOVED:
-            is_real = (
-                url_id not in notices or host_id in working
-            )  # where pages were merged, others still work
-        else:
-            host_works = host_id in working or not refreshing
-            is_real = url_id not in notices and outages.is_real(
-                held[url_id], host_works=host_works, seconds_seen=seconds
-            )
-        (real if is_real else failed).append(url_id)
+    decisions = {
+        url_id: outages.is_real(
+            held[url_id],
+            is_shared=url_id in notices,
+            host_works=host_id in working or not refreshing,
+            seconds_seen=seconds,
+        )
+        for url_id, _, seconds, host_id, is_waiting in rows
+        if is_waiting
+    }
+    real = [url_id for url_id, is_real in decisions.items() if is_real]
+    failed = [url_id for url_id, is_real in decisions.items() if not is_real]
     for first in range(0, len(real), _BATCH):
         found = await tx.run(_READINGS, ids=real[first : first + _BATCH])
-        await saving.store(tx, [Reading.loads(text) for (text,) in found if text])
+        await saving.store(tx, [Reading.loads(text) for (text,) in found if text != _NO_READING])
     await tx.run(_RELEASE, ids=real)
+    await tx.run(_DISCARD, ids=failed)
     await losses.fail_after_all(tx, dict.fromkeys(failed, _NOTICE), forget=False)
     return len(failed)
 

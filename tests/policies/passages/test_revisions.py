@@ -38,6 +38,13 @@ def test_only_a_pick_with_new_text_is_added():
     assert text.additions([], [], [old, new]) == [new]
 
 
+def test_a_standing_passage_is_replaced_only_when_its_own_line_grows():
+    standing = [Stretch(0, 9, 0.9, "")]
+    for text, expected in (("Old line.\nNew line.", (10, 19)), ("Old line. New line.", (0, 19))):
+        added = NewText(text, line_hashes("Old line.")).additions(standing, [], [Stretch(0, 19, 0.9, "")])
+        assert [each[:2] for each in added] == [expected]
+
+
 @given(texts, texts)
 def test_whatever_is_found_is_a_stretch_of_the_text(text, passage):
     found = NewText(text, None).find(passage)
