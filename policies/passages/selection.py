@@ -24,6 +24,7 @@ _CLEAR_ODDS = 2.2  # a chunk that answers so clearly needs no neighbour
 _READABLE_CHARS = 1000  # a passage is given context up to this length
 _NEIGHBOURS_SHARE = 0.35  # of their scores, which is added to a chunk's when all the room is to be filled
 _USEFUL_CHARS = 40
+_HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -126,6 +127,8 @@ class _Selection:
     def take(self, index: int, max_chars: int | None = None) -> None:
         """Take a chunk if it fits whole, in a passage of up to `max_chars`. The first is cut to fit."""
         chunk, longest = self._outline.chunks[index], max_chars or self._room_chars
+        if self._repeats(chunk.start, chunk.end):
+            return
         if self._add(self._boundaries.standing_alone(chunk), longest):
             self._taken.add(index)
         elif not self._taken:
@@ -153,6 +156,14 @@ class _Selection:
                 focus=max(0, chunks[best].start - start),
                 part_scores=scores,
             )
+
+    def _repeats(self, start: int, end: int) -> bool:
+        """Tell whether a chunk says, headings aside, just what some prose that was taken does."""
+        body = _HEADING.sub("", self._text[start:end]).strip()
+        if len(body) < _USEFUL_CHARS or body.startswith(("|", "```")):
+            return False
+        others = (span for span in self._spans if not span.start <= start < span.end)
+        return any(self._text.find(body, *span) >= 0 for span in others)
 
     def _add(self, span: Span, max_chars: int) -> bool:
         spans, (start, end) = self._spans, span
