@@ -31,7 +31,7 @@ class Progress:
     """Where the crawl stands, after a URL's outcome was committed."""
 
     url: str
-    outcome: str  # such as "2 passages", "nothing relevant" or "HTTP 404"
+    outcome: str  # such as "2 passages", "nothing kept" or "HTTP 404"
     pages: int  # of the budget, spent on fetches that have ended; on PostgreSQL, also on those under way
     max_pages: int
     passages: int

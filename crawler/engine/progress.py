@@ -63,5 +63,5 @@ def _summary(committed: Committed) -> str:
     unchanged = known and (
         page is None or (page.text_hash, page.questions) == (known.text_hash, known.questions)
     )
-    found = "site index" if outcome.claim.link.kind else "nothing relevant"
+    found = "site index" if outcome.claim.link.kind else "nothing kept"
     return outcome.reason.text if outcome.reason else "unchanged" if unchanged else found
