@@ -32,7 +32,7 @@ _FORMS = 'Write 2024, 2024-03, 2024-03-04, "4 March 2024" or "30 days ago".'
 
 
 def wants_recent(question: str, today: date) -> bool:
-    """Whether the question asks about now. One that names only earlier years asks about then."""
+    """Return whether the question asks about now. One that names only earlier years asks about then."""
     years = [year for year in map(int, _YEAR.findall(question)) if year <= today.year + 1]
     if years and max(years) >= today.year:
         return True
@@ -46,7 +46,7 @@ def wants_recent(question: str, today: date) -> bool:
 
 
 def freshness(dated: Dated | None, today: date) -> float:
-    """From 1 for today through 0 at two years toward -1, shrunk toward 0 by doubt. Unknown is 0."""
+    """Return 1 for today, 0 at two years and toward -1 after, shrunk by doubt. An unknown date gives 0."""
     if dated is None:
         return 0.0
     first, last = _span(dated.value)
@@ -57,14 +57,14 @@ def freshness(dated: Dated | None, today: date) -> float:
 
 
 def last_updated(published: Dated | None, modified: Dated | None) -> Dated | None:
-    """The later of the two dates. A doubtful update, such as a server's file time, yields to a sure date."""
+    """Return the later date. A doubtful update, such as a server's file time, yields to a sure date."""
     if published and modified and (published.confidence, modified.confidence) == ("high", "low"):
         return published
     return max(filter(None, (modified, published)), key=lambda dated: dated.value, default=None)
 
 
 def within(dated: Dated | None, since: date | None, until: date | None) -> bool | None:
-    """Whether any day that `dated` may mean is in the range, ends included. None if undated."""
+    """Return whether any day that `dated` may mean is in the range, ends included. None if undated."""
     if dated is None:
         return None
     first, last = _span(dated.value)
@@ -72,7 +72,7 @@ def within(dated: Dated | None, since: date | None, until: date | None) -> bool 
 
 
 def typed_date(text: str | date, *, end: bool, today: date) -> date:
-    """The first day, or with `end` the last, of a date as a person types it.
+    """Return the first day, or with `end` the last, of a date as a person types it.
 
     "30 days ago" counts back from `today`.
     """
@@ -94,7 +94,7 @@ def typed_date(text: str | date, *, end: bool, today: date) -> date:
 
 
 def _span(value: str) -> tuple[date, date]:
-    """The first and the last day of a year, a month or a day."""
+    """Return the first and the last day of a year, a month or a day."""
     first = date.fromisoformat(f"{value}-01-01"[:10])
     if len(value) == 10:
         return first, first

@@ -12,10 +12,11 @@ from policies.urls import identity, scope
 from policies.urls.templates import template
 
 _MAX_WRONG_GUESSES = 2
+_MAX_NAMES = 64
 _MAX_EXTENSION_CHARS = 6
 _ENDINGS = ("", "/", ".html", "/index.html")
 _TOKEN = re.compile(r"[?&]([\w.-]{1,30})=((?=[\w-]*\d)[\w-]{12,128})(?=&|$)")
-_SESSION_NAME = re.compile(r"s|\w*sid|\w*sess\w*|zenid|cftoken", re.I)
+_SESSION_NAME = re.compile(r"s|(?:\w*_|osc|php)?sid|\w*sess\w*|zenid|cftoken", re.I)
 _MOST = 0.6
 
 
@@ -53,13 +54,9 @@ class Habits:
         """Learn from a redirect, if it is of a kind that a server applies to every path."""
         new_origin, new_path = identity.key(target)
         (old, _, old_query), (new, _, new_query) = path.partition("?"), new_path.partition("?")
-        if (
-            old_query != new_query
-            or (origin, old) == (new_origin, new)
-            or not scope.same_site(origin, new_origin)
-        ):
-            return
-        if len(self.unpredictable) > _MAX_WRONG_GUESSES or (old == "/" and new != old):
+        is_routine = old_query == new_query and scope.site(origin) == scope.site(new_origin)
+        is_about_home = old == "/" and new != old
+        if not is_routine or is_about_home or (origin, old) == (new_origin, new) or self._is_unpredictable:
             return
         for old_ending in filter(old.endswith, _ENDINGS):
             stem = old.removesuffix(old_ending)
@@ -74,7 +71,7 @@ class Habits:
         """
         if self._expected_redirect(origin + path, path):
             self.unpredictable.append(template(path))
-            if len(self.unpredictable) > _MAX_WRONG_GUESSES:
+            if self._is_unpredictable:
                 self.redirects.clear()
 
     def note_links(self, path: str, linked: Sequence[str], *, is_copy: bool) -> None:
@@ -92,13 +89,11 @@ class Habits:
             pages = {_without(target, [name]) for target in tokens}
             is_redundant = len(pages) >= max(2, _MOST * len(linked))
             is_renewed = is_copy and name in own and own[name] not in tokens.values()
-            is_session = is_redundant and (is_renewed or _SESSION_NAME.fullmatch(name))
-            if is_session and name not in self.session_parameters:
-                self.session_parameters.append(name)
+            if is_redundant and (is_renewed or _SESSION_NAME.fullmatch(name)):
+                _remember(self.session_parameters, name)
 
     def note_language(self, language: str) -> None:
-        if language and language not in self.languages:
-            self.languages.append(language)
+        _remember(self.languages, language)
 
     def dumps(self) -> str | None:
         known = [self.session_parameters, self.redirects, self.unpredictable, self.languages]
@@ -111,17 +106,23 @@ class Habits:
         sessions, redirects, *rest = json.loads(text)
         return cls(sessions, {ending: RedirectRule(*rule) for ending, rule in redirects.items()}, *rest)
 
+    @property
+    def _is_unpredictable(self) -> bool:
+        return len(self.unpredictable) > _MAX_WRONG_GUESSES
+
     def _expected_redirect(self, url: str, path: str) -> str | None:
         rule = self.redirects.get(_ending(path))
         location, mark, query = url[url.index("/", len("https://")) :].partition("?")
-        if (
-            not rule
-            or not location.endswith(rule.old_ending)
-            or "#" in url
-            or template(path) in self.unpredictable
-        ):
+        if not rule or not location.endswith(rule.old_ending):
+            return None
+        if "#" in url or template(path) in self.unpredictable:
             return None
         return rule.origin + location.removesuffix(rule.old_ending) + rule.new_ending + mark + query
+
+
+def _remember(known: list[str], name: str) -> None:
+    if name and name not in known and len(known) < _MAX_NAMES:
+        known.append(name)
 
 
 def _ending(path: str) -> str:

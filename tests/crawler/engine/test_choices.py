@@ -71,7 +71,7 @@ def test_a_url_named_in_the_question_goes_before_the_seeds(site, db):
 
 
 @pytest.mark.parametrize("trap", TRAPS)
-def test_an_endless_pattern_starves_and_every_article_is_read(site, tmp_path, trap):
+def test_an_endless_pattern_is_given_up_and_every_article_is_read(site, tmp_path, trap):
     entrance, links_of = TRAPS[trap]
     articles = {f"/article/{n}": page((entrance, "Events"), text=prose(n)) for n in range(200)}
     home = page((entrance, "Events"), *((path, "Read") for path in articles), ("/img/img/", "Pictures"))
@@ -97,7 +97,7 @@ def test_pagination_is_followed_while_it_lists_new_articles(site, tmp_path):
     assert set(site.pages) <= set(site.fetched)
 
 
-def test_a_folder_that_pays_rises_and_one_that_fails_falls(site, db):
+def test_a_template_that_pays_rises_and_one_that_fails_falls(site, db):
     links = [(f"/{folder}/{word}", "Read") for word in WORDS for folder in ("gone", "dull", "rich")]
     site.pages = {"/": page(*links)}
     site.pages |= {f"/rich/{word}": page(text=f"{prose(word)} {ANSWER}") for word in WORDS}

@@ -15,7 +15,7 @@ TOKENS = [f"{n}a" * 16 for n in range(1, 6)]
         ("/a", f"{SITE}/a/", "/docs/b.pdf", None),
         ("/a", f"{SITE}/login?next=/a", "/b", None),
         ("/old", f"{SITE}/new", "/other", None),
-        ("/a", "https://elsewhere.example/a", "/b", None),
+        ("/shop", "http://shop.example.org/shop", "/b", None),
     ],
 )
 def test_only_a_redirect_that_keeps_the_path_is_expected_again(path, target, other, expected):
