@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ _MAX_TITLE_CHARS = 300
 _MAX_COLUMNS_CHARS = 1000
 _MAX_CONTEXT_CHARS = 80  # of each of the title, the heading and the column names, for a model
 _LINK_LIST_SHARE, _LINK_LIST_PRIOR = 0.7, 0.6
+_REPEATS, _MIN_REPEAT_CHARS = 3, 60
 _TABLE_RULE = re.compile(r"\n\|(?: ?:?-{3,}:? ?\|)+(?=\n)")
 
 
@@ -42,7 +44,8 @@ class Outline:
         self.text, self.title = text, title[:_MAX_TITLE_CHARS]
         self.entry_edges = sorted({edge for entry in entries for edge in entry})
         self._link_texts, self._doubtful = link_texts, doubtful
-        cuts = sorted({*self.entry_edges, *(edge for start, end, _ in doubtful for edge in (start, end))})
+        doubts = (edge for start, end, _ in doubtful for edge in (start, end))
+        cuts = sorted({*self.entry_edges, *doubts, *_edges_of_repeats(text)})
         self.chunks = [chunk for it in sections(text, cuts) for chunk in chunks(text, it, chunk_chars)]
         self.bodies = [text[chunk.start : chunk.end] for chunk in self.chunks]
         self._tables = _tables(text)
@@ -83,6 +86,17 @@ class Outline:
         chunk = self.chunks[index]
         heading = chunk.section.headings[-1] if chunk.section.headings else ""
         return in_context(self.title, heading, self.bodies[index], self.columns(chunk.start))
+
+
+def _edges_of_repeats(text: str) -> Iterator[int]:
+    """Yield where to cut so that a paragraph that keeps coming back is a chunk, which can be saved once."""
+    blocks = text.split("\n\n")
+    counts = Counter(block for block in blocks if len(block) >= _MIN_REPEAT_CHARS and block[0].isalnum())
+    start, after_heading = 0, False
+    for block in blocks if max(counts.values(), default=0) >= _REPEATS else ():
+        if counts[block] >= _REPEATS:
+            yield from [start, start + len(block)][after_heading:]
+        start, after_heading = start + len(block) + 2, block.startswith("#")
 
 
 def in_context(title: str, heading: str, body: str, columns: str = "") -> tuple[str, str]:
