@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, takewhile
 from typing import Any
 
+from policies.passages.overlap import SeenSentences
 from policies.passages.scores import ANSWER_SCORE
 from policies.passages.topics import is_topic
 from storage.corpus import citing, results
@@ -37,20 +38,23 @@ class Ordering:
     def results(self, question_ids: range) -> Iterator[CitedPassage]:
         """Yield the passages that are worth reading, best first, with those of a plan's gap questions last.
 
-        The topic of a harvest keeps all of its passages. So does a question that Forage 0.1.0 stored, which
-        has no record of progress.
+        The topic of a harvest leaves out only copies. A question that Forage 0.1.0 stored has no record of
+        progress, and keeps all of its passages.
         """
-        is_harvest, questions = (
-            self.crawl_state.settings["options"].get("harvest"),
-            self.crawl_state.questions,
-        )
-        tracked = {at for at in self.read(progress.load) if not (is_harvest and is_topic(at, questions[at]))}
+        questions, tracked = self.crawl_state.questions, self.read(progress.load)
+        is_harvest = self.crawl_state.settings["options"].get("harvest")
         if not any(at in tracked for at in question_ids):
             return self.by_score(question_ids)
 
+        def of_question(at: int) -> Iterator[CitedPassage]:
+            everything = self.by_score(range(at, at + 1))
+            if is_harvest and is_topic(at, questions[at]):
+                seen = SeenSentences()
+                return (passage for passage in everything if seen.admits(passage.text))
+            return self._results(at) if at in tracked else everything
+
         def merged(ids: Iterable[int]) -> Iterator[CitedPassage]:
-            each = (self._results(at) if at in tracked else self.by_score(range(at, at + 1)) for at in ids)
-            return heapq.merge(*each, key=lambda passage: -passage.score)
+            return heapq.merge(*map(of_question, ids), key=lambda passage: -passage.score)
 
         own = self.crawl_state.own_questions
         gaps = [at for at in question_ids if questions[at] not in own]

@@ -12,7 +12,7 @@ from crawler.engine.rereading import reread
 from crawler.fetch.base import Response
 from crawler.models import Models
 from crawler.page import Page
-from crawler.passages.harvest import harvest_passages
+from crawler.passages.harvest import harvest_passages, has_edition_for
 from crawler.passages.picking import outline_of, pick_passages
 from policies.dates.evidence import Evidence, Role, weigh
 from policies.passages import revisions
@@ -99,12 +99,13 @@ class PassageCollector:
         return passages
 
     async def _harvest(self, claim: Claim, page: Page, topics: list[tuple[int, str]]) -> list[NewPassage]:
-        """Return all the text on each topic, unless the page is an old revision or another view of one."""
+        """Return all the text on each topic, unless the page is an old revision, a view or a translation."""
         if not claim.link.is_typed and link_types.is_view(claim.path):
             return []
         return [
             _new_passage(asked, passage, page)
             for asked, topic in topics
+            if claim.link.is_typed or not has_edition_for(topic, page, self._settings.scope)
             for passage in await harvest_passages(topic, page, self._settings.picking, self._models)
         ]
 

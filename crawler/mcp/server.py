@@ -55,6 +55,7 @@ def serve(
     offered: list[tuple[_Tool[...], ToolAnnotations]] = [
         (tools.research, crawls),
         (tools.follow_up, crawls),
+        (tools.ask, looks),
         (tools.next_urls, looks),
         (tools.read_urls, crawls),
         (tools.passages, looks),

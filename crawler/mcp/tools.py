@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from crawler import Options, RunLimits, aanswer, acrawl, apick_from, aresume, default_db
+from crawler import Options, RunLimits, aanswer, aask, acrawl, apick_from, aresume, default_db
 from crawler.config.checks import checked_question
 from crawler.config.options import DEFAULTS
 from crawler.mcp import replies, schemas
@@ -77,6 +77,15 @@ class Tools:
         run = self._runs.start(Request(self._folder.crawl(crawl), max_pages, also=(question,)), self._work)
         waited = await self._wait(ctx, run, crawl, self._deadline(), question)
         return await asyncio.to_thread(replies.findings, waited, question, max_chars)
+
+    async def ask(
+        self, ctx: Context, crawl: Crawl, question: Question, max_chars: ReplyChars = _REPLY_CHARS
+    ) -> Findings:
+        """Search the passages that a crawl has saved for a new question. Nothing is fetched or added."""
+        named, by_words = self._named(crawl), self._options.get("models") == "none"
+        async with self._in_time(self._deadline()), reporting(ctx.report_progress) as listen:
+            found = await aask(named.db, question, models="none" if by_words else "auto", on_event=listen)
+        return await asyncio.to_thread(replies.answer, named, found.verdict, found.passages, max_chars)
 
     async def next_urls(
         self, crawl: Crawl, limit: Annotated[int, Field(ge=1, le=100)] = 20

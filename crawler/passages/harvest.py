@@ -9,13 +9,17 @@ from typing import NamedTuple
 from crawler.config.settings import Picking
 from crawler.models import Models
 from crawler.page import Page
+from policies import urls
 from policies.passages import topics
 from policies.passages.chunking import Section, sections
 from policies.passages.even import even_spans
 from policies.passages.selection import Passage
+from policies.ranking.candidate import Candidate
 from policies.text.credentials import redact
-from policies.text.languages import language_of
+from policies.text.languages import code_of, language_of
 from policies.text.query import query_for
+from policies.urls import translations
+from policies.urls.scope import Scope, site
 
 ON_TOPIC = 0.3  # the least score that is kept; a missed page costs a corpus more than a stray one
 
@@ -62,6 +66,18 @@ async def harvest_passages(topic: str, page: Page, picking: Picking, models: Mod
         scores = dict(zip(asked, found, strict=True))
     kept = {section: score for section, score in scores.items() if score >= min_score}
     return await asyncio.to_thread(list, _passages(text, every_section, kept, picking.passage_chars))
+
+
+def has_edition_for(topic: str, page: Page, scope: Scope) -> bool:
+    """Tell whether a page in another language offers an edition in the topic's, which the crawl may read."""
+    wanted = query_for(topic).language
+    offered = (
+        it.url for it in page.links if wanted == (code_of(it.hreflang) or translations.named_by(it.text))
+    )
+    home = {site(urls.key(page.url).origin)}
+    return language_of(page.text, page.language) != wanted and any(
+        not scope.refusal(Candidate(url), home) for url in offered
+    )
 
 
 def subject_of(page: Page) -> Subject:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable, Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 MAX_PASSAGES = 10_000  # of one question: this bounds our memory and the browser's
 BRIEF_PASSAGES = 3  # of each of several questions, unless more are asked for
 _QUOTE_CHARS = 280
+_HEADING = re.compile(r"^#{1,6} .*|^```.*", re.M)
 _TRACED_SOURCES = 10
 _LISTED_CHANGES = 200
 _LISTED_REASONS = 15
@@ -106,11 +108,18 @@ def _environment() -> Environment:
         digest=_digest,
         duration=lambda minutes: f"{minutes * 60:.1f} s" if minutes < 1 else f"{minutes:,.1f} min",
         line=one_line,
-        quoted=lambda it: one_line(excerpt(plain(it.text), it.question, 1, _QUOTE_CHARS, it.focus)),
+        quoted=_quoted,
         number="{:,}".format,
     )
     environment.globals["word_diffs"] = word_diffs
     return environment
+
+
+def _quoted(passage: CitedPassage) -> str:
+    """The sentences of a passage that best answer its question, on one line and without their headings."""
+    text = _HEADING.sub(lambda found: " " * len(found[0]), passage.text)  # `focus` stays true
+    joined = text.replace("\n", " ") if text.strip() else passage.heading
+    return one_line(excerpt(joined, passage.question, 1, _QUOTE_CHARS, passage.focus))
 
 
 def _asset(name: str) -> Markup:

@@ -22,6 +22,10 @@ def article(title, *sections, language="en"):
 DIET = paragraphs("diet", "Sea otters eat", 6)
 ASIDE = paragraphs("aside", "Urchins graze", 4)  # on the topic's page, though it never names it
 SECTION = paragraphs("kelp", "Sea otters guard the kelp", 3)
+GERMAN = (
+    "Die Sea otters sind auf Deutsch die Seeotter, und sie leben an der Küste, wo sie nach Muscheln tauchen."
+)
+ENGLISH_EDITION = '<nav><a href="/sea-otters" hreflang="en">English</a></nav>'
 OTHER = paragraphs("gull", "Gulls nest", 30)
 
 
@@ -34,6 +38,8 @@ def coast(site):
     site.pages = {
         "/sea-otters": otters,
         "/copy/sea-otters": otters,
+        "/sea-otters-again": article("Sea otters", ("Again", [" ".join(DIET[1:] + ASIDE + DIET[:1])])),
+        "/de/sea-otters": article("Seeotter", ("Sea otters", [GERMAN]), language="de") + ENGLISH_EDITION,
         "/sea-otters?oldid=7": article("Sea otters", ("Diet", paragraphs("wrong", "Sea otters eat", 6))),
         "/tag/sea-otters": f"<title>Sea otters</title><main>{teasers}</main>",
         "/coast": article("The coast", ("Gulls", OTHER), ("Sea otters", SECTION), ("Terns", OTHER[:3])),
@@ -55,7 +61,7 @@ def test_all_the_text_on_the_topic_is_kept_once_and_no_other(file, coast, models
     result = harvest(file, coast, passage_chars=500, models=models, patience=0)
     text = "\n".join(passage.text for passage in result.passages)
     assert [text.count(paragraph) for paragraph in (*DIET, *ASIDE, *SECTION)] == [1] * 13
-    assert not any(word in text for word in ("Gulls", "Birds", "wrong"))
+    assert not any(word in text for word in ("Gulls", "Birds", "wrong", "Küste"))
     assert all(200 <= len(passage.text) <= 500 for passage in result.passages)
     guard = next(passage for passage in result.passages if SECTION[0] in passage.text)
     assert (guard.heading_path, guard.language) == (("The coast", "Sea otters"), "en")

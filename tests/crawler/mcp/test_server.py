@@ -105,7 +105,7 @@ def nursery(site):
 def test_the_command_offers_the_tools(agent):
     tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
     assert set(tools) == {
-        *("research", "follow_up", "next_urls", "read_urls", "passages", "pick"),
+        *("research", "follow_up", "ask", "next_urls", "read_urls", "passages", "pick"),
         *("status", "list_crawls", "stop"),
     }
     assert all(tool.output_schema for tool in tools.values())
@@ -302,6 +302,13 @@ def test_not_found_costs_a_few_lines(agent, nursery):
     assert len(result.content[0].text) < 600
     assert result.structured_content["passages"] == []
     assert WALNUT in agent.ask("passages", crawl=result.structured_content["crawl"])
+
+
+def test_ask_searches_what_is_saved_and_changes_nothing(agent, nursery):
+    name, _ = agent.start(nursery, max_pages=2)
+    assert WALNUT in agent.ask("ask", crawl=name, question="When do walnut seedlings sprout?")
+    assert len(nursery.fetched) == 2
+    assert [each["question"] for each in agent.data("status", crawl=name)["verdicts"]] == [QUESTION]
 
 
 def test_parallel_calls_with_other_seeds_are_other_crawls(agent, nursery):
