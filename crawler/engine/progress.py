@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from crawler.events import Listener, Notice, Progress
+from policies.text.strings import counted
 from storage import state
 from storage.corpus import citing
 from storage.db.database import Database
@@ -56,7 +57,7 @@ class Reporter:
 def _summary(committed: Committed) -> str:
     outcome, new = committed.outcome, len(committed.novelty.passages)
     if new:
-        return f"{new} passage{'s' * (new != 1)}"
+        return counted(new, "passage")
     if outcome.passages:
         return "nothing new"
     known, page = outcome.claim.known, outcome.page

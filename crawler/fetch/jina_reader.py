@@ -21,6 +21,7 @@ from policies import urls
 from policies.dates.evidence import Evidence
 from policies.errors import BudgetError, Fault, OutageError, PageError, ServiceError
 from policies.text import credentials
+from policies.text.strings import storable
 
 HOSTED_URL = "https://r.jina.ai/"
 MAX_PAGE_TOKENS = 50_000
@@ -214,5 +215,5 @@ def _mapping(value: object) -> Mapping[str, Any]:
 
 
 def _text(value: object) -> str:
-    """JSON can carry half a character, as when Reader trims a page, and nothing else can."""
-    return value.encode(errors="ignore").decode() if isinstance(value, str) else ""
+    """Return a JSON value as text. It may hold half a character, as when Reader trims a page."""
+    return storable(value) if isinstance(value, str) else ""

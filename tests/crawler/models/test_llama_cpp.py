@@ -65,6 +65,7 @@ def test_the_wrong_model_is_refused_with_the_reason(url, models, complaint):
 
 def test_its_chat_model_plans_and_answers(url, nursery, tmp_path, monkeypatch):
     """The model is far too small to help, so this checks only that it is understood."""
+    monkeypatch.setattr("crawler.services.openai.CHAT_TIMEOUT_SECONDS", 900)
     monkeypatch.setattr(plans, "INSTRUCTIONS", "Plan a search, in JSON.")  # each token takes a while
     monkeypatch.setitem(plans.SCHEMA["properties"]["missing"], "maxLength", 12)
     monkeypatch.setattr("policies.research.answers.MAX_REPLY_TOKENS", 20)
