@@ -55,6 +55,11 @@ class Plan:
             raise UsageError(f"one crawl takes at most {MAX_QUESTIONS} questions")
         before = stored.settings["options"] if stored else {}
         options = {**before, **{name: value for name, value in job.given.items() if name != "also"}}
+        if stored and stored.has_read and bool(options.get("harvest")) != bool(before.get("harvest")):
+            raise UsageError(
+                f"{db_name} began {'with' if before.get('harvest') else 'without'} --harvest, and the pages "
+                "that it has read would not be read again. Start another crawl with a new --db"
+            )
         if options.get("weights"):
             options["weights"] = (before.get("weights") or {}) | options["weights"]
         settings = Settings.of(options, job.secrets.hostnames)

@@ -25,7 +25,8 @@ ON_TOPIC = 0.3  # the least score that is kept; a missed page costs a corpus mor
 
 _SECTION_HANDICAP = 1.5  # in log-odds: a section of a page that is on something else is seldom on the topic
 _FOREIGN_HANDICAP = 1.0  # cosines alone are easily misled
-_SURE = 0.6
+_SURE = 0.6  # from here a page is kept whole, even if only some of its headings name the topic
+_LEAST_PRIOR = 0.5
 _MAX_SECTIONS_ASKED = 40
 _LEAST_CHARS = 60
 _OPENING_CHARS = 300
@@ -43,12 +44,10 @@ class Subject(NamedTuple):
 async def harvest_passages(topic: str, page: Page, picking: Picking, models: Models | None) -> list[Passage]:
     """Return the page's passages in order: all of it if it is on the topic, else any sections that are."""
     min_score = ON_TOPIC if picking.min_score is None else picking.min_score
-    boilerplate = [doubt for doubt in page.doubtful if doubt.prior < 0.5]
     text = page.text
-    every_section = list(sections(text, [at for doubt in boilerplate for at in doubt[:2]]))
-    main = [
-        it for it in every_section if not any(doubt.start <= it.start < doubt.end for doubt in boilerplate)
-    ]
+    edges = [at for doubt in page.doubtful if doubt.prior < _LEAST_PRIOR for at in (doubt.start, doubt.end)]
+    every_section = list(sections(text, edges))
+    main = [it for it in every_section if bisect_right(edges, it.start) % 2 == 0]  # outside boilerplate
     link_texts = {link.text for link in page.links if link.in_main_text}
     own = await asyncio.to_thread(topics.own_sections, text, main, link_texts)
     if not own:

@@ -78,3 +78,9 @@ def test_it_stops_when_the_topic_is_exhausted_and_can_go_on(db, coast):
 def test_it_keeps_to_its_budget(file, coast):
     assert harvest(file, coast, max_pages=3).stop_reason == "max_pages"
     assert len(coast.fetched) == 3
+
+
+def test_a_crawl_does_not_become_a_harvest_halfway(file, coast):
+    harvest(file, coast, harvest=False, max_pages=2)
+    with pytest.raises(crawler.UsageError, match="began without --harvest"):
+        harvest(file, coast)
