@@ -24,6 +24,7 @@ GRACE_SECONDS = 3.0
 _POLL_SECONDS = 1.0
 _SHARED_POLL_SECONDS = 0.1  # other workers free hosts and add links without telling us
 _MAX_GROUP = 16
+_QUICK_SECONDS, _GATHERING_SECONDS = 0.05, 0.01
 _STALLED_SECONDS = 1.0  # a fetch that takes longer no longer holds back the next choice
 
 
@@ -73,6 +74,7 @@ class Worker:
                 if self._is_finished() or self._is_overdue():
                     return "max_tokens" if self._out_of_tokens else self._batch.stop
                 await self._wait()
+                await self._gather()
         finally:
             await self._abandon()
 
@@ -91,7 +93,7 @@ class Worker:
         return self._out_of_tokens or self._batch.revision != self._revision
 
     async def _commit(self) -> int:
-        """Commit the visits that have finished, without waiting for others to join them."""
+        """Commit the visits that have finished."""
         done = [task for task in self._visits if task.done()]
         if len(done) > _MAX_GROUP:
             self._changed.set()
@@ -139,6 +141,17 @@ class Worker:
         with suppress(TimeoutError):
             async with asyncio.timeout(min(self._batch.wait_seconds or poll_seconds, poll_seconds)):
                 await self._changed.wait()
+
+    async def _gather(self) -> None:
+        """After a very quick visit, give the others a moment to join its commit.
+
+        Then the CPU sets the pace, not the network, and a commit costs as much as reading a page.
+        """
+        quick_since = time.monotonic() - _QUICK_SECONDS
+        under_way = [task for task in self._visits if not task.done()]
+        was_quick = any(task.done() and visit.began > quick_since for task, visit in self._visits.items())
+        if was_quick and under_way and not self._sent:
+            await asyncio.wait(under_way, timeout=_GATHERING_SECONDS)
 
     async def _abandon(self) -> None:
         """End what is under way. Its leases go back when the worker leaves."""
