@@ -2,13 +2,15 @@
 
 python -m bench.fit_passages
 
-For each kind of evidence there are three steps, on the seen sites and on XQuAD:
+For each kind of evidence there are four steps, on the seen sites and on XQuAD:
 
 1. A softmax regression learns which of a crawl's chunks holds the answer.
 2. With the answer's pages taken out, the best chunk that is left shows what a question scores by chance.
    The features that hold for a whole question are fitted to cancel that.
 3. The result is scaled by two rates of false alarms, so that a score means the same for every scorer:
    a tenth of another site's pages reach `MIN_SCORE`, and a third of step 2's crawls `ANSWER_SCORE`.
+4. Matches across languages are fainter. On XQuAD, a page in another language is given what it lacks to reach
+   the same score by chance as one in the question's own.
 
 It prints how well step 1 does on sites that it was not fitted on.
 """
@@ -106,10 +108,15 @@ def cases() -> list[Case]:
         others = [it for it in answerable if it.asked.site != asked.site and it.asked.web != "liveweb"]
         unrelated = [chance.choice(it.pages) for it in chance.sample(others, 3)]
         found.append(Case(asked.question, asked.site, list(map(outline, unrelated))))
-    xquad = passage_sets.documents(webs.SHARED / "passages", "xquad")
+    return found + xquad_cases()
+
+
+def xquad_cases() -> list[Case]:
+    xquad, found = passage_sets.documents(webs.SHARED / "passages", "xquad"), []
+    outline = cache(Outline)
     for it in [*passage_sets.sample(xquad)[::2], *passage_sets.crossed(xquad)[::2]]:
         start, end = it.spans[0]
-        found.append(Case(it.question, "xquad", [Outline(it.text)], it.text[max(0, start - 12) : end + 12]))
+        found.append(Case(it.question, "xquad", [outline(it.text)], it.text[max(0, start - 12) : end + 12]))
     return found
 
 
@@ -195,8 +202,10 @@ def softmax_regression(tables: Sequence[Table], names: Sequence[str]) -> dict[st
     return found if len(kept) == len(names) else softmax_regression(tables, kept)
 
 
-def calibrated(weights: dict[str, float], every: Sequence[Case], evidence: str) -> dict[str, float]:
-    """Return the weights on the scale of scores (steps 2 and 3)."""
+def best_by_chance(
+    weights: dict[str, float], every: Sequence[Case], evidence: str
+) -> list[tuple[bool, Table]]:
+    """Return whether each case is XQuAD's, and its best chunk once the answer is taken out."""
     left = []
     for case in filter(lambda it: it.answer, every):
         table, whole = case.tables[evidence], case.tables["words"]
@@ -206,6 +215,21 @@ def calibrated(weights: dict[str, float], every: Sequence[Case], evidence: str) 
             gone = np.isin(table.places[:, 0], whole.places[whole.answers, 0])
         if not gone.all():
             left.append((case.site == "xquad", table.rows(~gone).best(weights, 1)))
+    return left
+
+
+def across_languages(weights: dict[str, float], every: Sequence[Case], evidence: str) -> dict[str, float]:
+    """Return the weights with that of a foreign page corrected (step 4)."""
+    left = [it for is_xquad, it in best_by_chance(weights, every, evidence) if is_xquad]
+    own, foreign = (
+        np.mean([it.odds(weights) for it in left if it.columns["foreign"] == is_it]) for is_it in (0, 1)
+    )
+    return weights | {"foreign": weights["foreign"] + own - foreign}
+
+
+def calibrated(weights: dict[str, float], every: Sequence[Case], evidence: str) -> dict[str, float]:
+    """Return the weights on the scale of scores (steps 2 and 3)."""
+    left = best_by_chance(weights, every, evidence)
     names = [name for name in OF_THE_QUESTION if name in left[0][1].columns]
     x = np.array([[*(it.columns[name][0] for name in names), is_xquad, 1] for is_xquad, it in left])
     by_chance = np.linalg.lstsq(x, np.concatenate([it.odds(weights) for _, it in left]))[0]
@@ -258,6 +282,8 @@ async def main() -> None:
             )
             case.tables[evidence] = table
         fitted[evidence] = fit(every, evidence)
+    for evidence, weights in fitted.items():
+        fitted[evidence] = across_languages(weights, every, evidence) if "foreign" in weights else weights
     await models.close()
     lines = ["# The log-odds that each feature adds, by the kind of evidence. Written by bench.fit_passages."]
     for evidence, weights in fitted.items():

@@ -20,6 +20,7 @@ from crawler.config.settings import Picking
 from crawler.models import Models, open_models
 from crawler.page import Page
 from crawler.passages.picking import outline_of, pick_passages
+from policies.answers.names import names_around
 from policies.answers.progress import assess
 from policies.answers.results import Finding, shortlist
 from policies.answers.verdicts import judge
@@ -42,7 +43,10 @@ async def replay(asked: Question, pages: Sequence[Page], models: Models | None) 
         if passages := await pick_passages(
             question, await outline_of(page, picking), picking, models, best=best
         ):
-            sources = (" ".join([page.title, page.url, *it.heading_path]) for it in passages)
+            sources = (
+                " ".join([page.title, page.url, *names_around(question, it.text, page.text)])
+                for it in passages
+            )
             new = [
                 Finding(0, it.text, source, it.part_scores)
                 for it, source in zip(passages, sources, strict=True)

@@ -14,6 +14,7 @@ from crawler.models import Models
 from crawler.page import Page
 from crawler.passages.harvest import harvest_passages, has_edition_for
 from crawler.passages.picking import outline_of, pick_passages
+from policies.answers.names import names_around
 from policies.dates.evidence import Evidence, Role, weigh
 from policies.passages import revisions
 from policies.passages.scores import LIKELY_ANSWER
@@ -95,7 +96,9 @@ class PassageCollector:
             ):
                 part_scores = {query: score * weight for query, score in it.part_scores.items()}
                 scores = None if best.keys() == {question} else part_scores
-                passages.append(_new_passage(asked, replace(it, score=it.score * weight), page, scores))
+                names = names_around(question, it.text, page.text)
+                details = details_of(it, page)._replace(part_scores=scores, names=names or None)
+                passages.append(_new_passage(asked, replace(it, score=it.score * weight), page, details))
         return passages
 
     async def _harvest(self, claim: Claim, page: Page, topics: list[tuple[int, str]]) -> list[NewPassage]:
@@ -103,7 +106,7 @@ class PassageCollector:
         if not claim.link.is_typed and link_types.is_view(claim.path):
             return []
         return [
-            _new_passage(asked, passage, page)
+            _new_passage(asked, passage, page, details_of(passage, page))
             for asked, topic in topics
             if claim.link.is_typed or not has_edition_for(topic, page, self._settings.scope)
             for passage in await harvest_passages(topic, page, self._settings.picking, self._models)
@@ -139,14 +142,12 @@ def page_facts(page: Page, headers: Mapping[str, str], questions: int) -> PageFa
     )
 
 
-def _new_passage(
-    question_id: int, it: Passage, page: Page, part_scores: Mapping[str, float] | None = None
-) -> NewPassage:
+def _new_passage(question_id: int, it: Passage, page: Page, details: Details) -> NewPassage:
     place = it.start, it.end, it.text, it.heading, page.pdf_page(it.start)
-    return NewPassage(question_id, *place, it.score, details_of(it, page, part_scores).dumps())
+    return NewPassage(question_id, *place, it.score, details.dumps())
 
 
-def details_of(passage: Passage, page: Page, part_scores: Mapping[str, float] | None = None) -> Details:
+def details_of(passage: Passage, page: Page) -> Details:
     """Return what is to be kept of a passage besides its text, place and score."""
     published, modified = dates = page.dates_at(passage.start)
     flat_dates = [*(published or [None] * 3), *(modified or [None] * 3)]
@@ -154,7 +155,6 @@ def details_of(passage: Passage, page: Page, part_scores: Mapping[str, float] | 
         heading_path=passage.heading_path if len(passage.heading_path) > 1 else None,
         columns=passage.columns or None,
         focus=passage.focus or None,
-        part_scores=part_scores,
         language=_language(page.text, page.language),
         dates=None if dates == (page.published, page.modified) else flat_dates,
     )

@@ -64,6 +64,11 @@ def names_in(question: str) -> tuple[Name, ...]:
     return tuple({name.text: name for name in names}.values())
 
 
+def names_around(question: str, passage: str, page: str) -> list[str]:
+    """Return the question's names that a passage leaves unsaid, but that the rest of its page supplies."""
+    return [name.text for name in names_in(question) if not name.is_in(passage) and name.is_in(page)]
+
+
 def _is_identifier(word: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(word))
 

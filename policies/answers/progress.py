@@ -13,7 +13,7 @@ class Progress(NamedTuple):
     """What a question's best passages say of it."""
 
     best: dict[str, float]  # the best score for each query: those of its parts, then those of next hops
-    open_queries: list[str]  # the ones to steer by, besides the question itself
+    open_queries: list[str]  # the ones to steer by; none if the question itself will do
     is_answered: bool
 
 
@@ -22,5 +22,9 @@ def assess(question: str, findings: Sequence[Finding]) -> Progress:
     parts, hops = parts_of(question), next_hops(question, findings)
     queries = [*(part.query for part in parts), *hops]
     best = {query: max((it.scores.get(query, 0.0) for it in findings), default=0.0) for query in queries}
-    unanswered = [part.query for part in parts if judge_part(question, part, findings)[0] != "answered"]
-    return Progress(best, [query for query in [*unanswered, *hops] if query != question], not unanswered)
+    outcomes = {part.query: judge_part(question, part, findings)[0] for part in parts}
+    unanswered = [query for query, outcome in outcomes.items() if outcome != "answered"]
+    # A part with a fair answer has many links that look promising, and would starve one that has none.
+    neediest = [query for query in unanswered if outcomes[query] == "not_found"] or unanswered
+    open_queries = [*(neediest or [question]), *hops]
+    return Progress(best, [] if open_queries == [question] else open_queries, not unanswered)

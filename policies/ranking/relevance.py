@@ -13,6 +13,7 @@ from policies.text.query import MAX_TERMS, Query, query_for, term_numbers
 from policies.urls import paths
 
 MAX_QUERIES = 8  # that one source may add to a question
+OPEN_PARTS = "parts"  # the source whose queries are what is left of the question
 
 _CONTEXT_SHARE = 0.5
 _HALF_RELEVANT = 9.0  # the summed inverse document frequencies that make a relevance of one half
@@ -39,8 +40,10 @@ class QuestionStats:
     queries: dict[str, list[str]] = field(default_factory=dict)  # further ones, by who gave them
 
     @property
-    def further_queries(self) -> list[str]:
-        return list(dict.fromkeys(text for texts in self.queries.values() for text in texts))
+    def steering_queries(self) -> list[str]:
+        """What links are matched with. A question's open parts take its place, so the others fall silent."""
+        further = (text for texts in self.queries.values() for text in texts)
+        return list(dict.fromkeys([*(self.queries.get(OPEN_PARTS) or [self.text]), *further]))
 
     def note_link(self, terms: int) -> None:
         """Count a new URL, whose description has the terms in this mask."""
@@ -91,7 +94,7 @@ class Matcher:
         }
         self._weighted = [
             (each, [known.get(term) or _idf(stats.links // 100, stats.links) for term in each.terms])
-            for each in (query, *map(query_for, stats.further_queries))
+            for each in (query if text == stats.text else query_for(text) for text in stats.steering_queries)
         ]
         count, total, squares = stats.cosines
         self._mean = total / count if count else 0.0
@@ -117,11 +120,11 @@ def matchers(queries: Sequence[Query], questions: Sequence[QuestionStats]) -> li
     ]
 
 
-def best_cosines(by_query: Sequence[Sequence[float]]) -> list[float]:
-    """Return each text's best cosine over several queries, on the scale of the first query."""
-    means = [sum(cosines) / max(len(cosines), 1) for cosines in by_query]
+def best_cosines(by_query: Sequence[Sequence[float]], of_question: Sequence[float]) -> list[float]:
+    """Return each text's best cosine over several queries, on the scale of its cosines with the question."""
+    scale, *means = (sum(cosines) / max(len(cosines), 1) for cosines in (of_question, *by_query))
     return [
-        means[0] + max(cosine - mean for cosine, mean in zip(cosines, means, strict=True))
+        scale + max(cosine - mean for cosine, mean in zip(cosines, means, strict=True))
         for cosines in zip(*by_query, strict=True)
     ]
 

@@ -13,6 +13,7 @@ class Details(NamedTuple):
     heading_path: Sequence[str] | None = None
     columns: str | None = None
     focus: int | None = None
+    names: Sequence[str] | None = None  # of the question, that its page has and its own text does not
     part_scores: Mapping[str, float] | None = None
     dates: Sequence[str | None] | None = None  # of its post or comment, in the order of `DATE_COLUMNS`
     language: str | None = None

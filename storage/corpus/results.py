@@ -57,6 +57,6 @@ async def _findings(tx: Transaction, question_id: int, question: str, limit: int
         _BEST, question=question_id, limit=limit
     ):
         details = Details.loads(stored)
-        source = " ".join([title, redact(url), *(details.heading_path or [heading]), details.columns or ""])
+        source = " ".join([title, redact(url), heading, *(details.names or ())])
         findings.append(Finding(passage_id, text, source, details.part_scores or {question: score}))
     return findings

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from policies.answers.progress import assess
 from policies.passages.scores import LIKELY_ANSWER
-from policies.ranking.relevance import QuestionStats
+from policies.ranking.relevance import OPEN_PARTS, QuestionStats
 from policies.text.credentials import redact
 from storage.corpus import results
 from storage.db.database import Transaction
@@ -16,8 +16,6 @@ from storage.frontier import feedback
 from storage.frontier.batch import FrontierBatch
 from storage.frontier.outcomes import Report
 from storage.schema import crawl, progress
-
-_SOURCE = "parts"  # of the queries that steer links
 
 _LOAD = Statement(select(progress.c.question_id, progress.c.best))
 _BEGIN = inserting(progress, ["question_id", "best"])
@@ -38,7 +36,7 @@ async def begin(tx: Transaction, question_id: int, question: str) -> QuestionSta
     found = assess(question, [])
     await tx.run(_BEGIN, question_id=question_id, best=json.dumps(found.best))
     await tx.run(_ADVANCE, question=question_id)
-    return QuestionStats(question, queries={_SOURCE: found.open_queries} if found.open_queries else {})
+    return QuestionStats(question, queries={OPEN_PARTS: found.open_queries} if found.open_queries else {})
 
 
 async def learn(batch: FrontierBatch, reports: Sequence[Report]) -> None:
@@ -54,7 +52,7 @@ async def learn(batch: FrontierBatch, reports: Sequence[Report]) -> None:
         if score >= LIKELY_ANSWER:
             await batch.tx.run(_ADVANCE, question=question_id)
         stats.pages_since_answer = (stats.pages_since_answer or 0) if found.is_answered else None
-        await feedback.set_queries(batch, question_id, found.open_queries, _SOURCE)
+        await feedback.set_queries(batch, question_id, found.open_queries, OPEN_PARTS)
 
 
 async def renew(tx: Transaction) -> None:

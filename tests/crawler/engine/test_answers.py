@@ -61,6 +61,12 @@ def test_a_crawl_is_not_answered_while_a_name_is_missing(site, file):
     assert result.status.verdicts == (crawler.Verdict(question, "not_found", ("Kamchatka",), None),)
 
 
+def test_a_name_elsewhere_on_the_page_is_not_missing(site, file):
+    site.pages = {"/": f"<main><p>Notes from Kamchatka.</p><h2>Fur</h2><p>{ANSWER}</p></main>"}
+    result = ask("How do sea otters keep warm with their dense fur in Kamchatka?", file, site)
+    assert (result.passages[0].heading, result.status.verdicts[0].missing) == ("Fur", ())
+
+
 def test_a_crawl_with_nothing_promising_left_stops_and_says_so(site, db):
     site.pages = chain(*dull(30))
     result = crawl(db, site, patience=4)
