@@ -21,7 +21,6 @@ INLINE_CHARS = 100_000  # cutting up or matching more would hold up the event lo
 # How far a chunk's first estimate may fall short, in log-odds, for the embedder to read it all the same.
 # Words miss more than the token table does.
 _SLACK: Mapping[weights.Evidence, float] = {"token_table": 0.5, "words": 1.0}
-_FOREIGN_SLACK = 1.2  # more, since matches across languages are faint
 _GLANCES_SLACK, _SURPRISE = 0.6, 0.7
 _RERANKERS_SLACK = 1.0
 
@@ -97,7 +96,7 @@ class _Cascade:
         is_blind = self._evidence == "words" and not np.any(self._features["chunk_and_headings"])
         if has_bar and is_blind and len(self._estimates) > _LONG_SHOTS:
             return []
-        worth_a_glance = self._long_shot - slack - _FOREIGN_SLACK * float(self._features["foreign"])
+        worth_a_glance = self._long_shot - slack
         estimates = self._with_flaws(self._shortlist(worth_a_glance))
         if estimates.max() < self._least - slack:
             return _best(estimates, worth_a_glance, _LONG_SHOTS)
