@@ -234,6 +234,8 @@ def _why_stopped(crawl: Crawl, now: Status) -> str:
         return stop
     if now.obstacle.decisive or now.stop_reason == "exhausted":
         stop = "More pages or time would not help for now."
+    if now.obstacle.kind == "javascript":  # only the user can install a browser
+        stop += f" Tell the user: {escape(now.obstacle.advice, 600)}"
     return f"{escape(now.obstacle.description)} {stop}"
 
 

@@ -34,10 +34,8 @@ class BrowserFetcher:
 
     def __init__(self, http: HttpFetcher, parser: ParserPool, options: Options, on_event: Listener) -> None:
         self._http, self._parser, self._on_event = http, parser, on_event
-        self._mode, self._executable = (
-            options["render"],
-            options["browser"] and install.program(options["browser"]),
-        )
+        self._mode = options["render"]
+        self._executable = options["browser"] and install.program(options["browser"])
         self._subresources = Subresources(http, options["host_concurrency"])
         self._templates: LRUCache[tuple[str, str], rendering.TemplateStats] = LRUCache(4096)
         self._shells: TTLCache[str, Response] = TTLCache(16, CACHE_SECONDS)  # an app's hash routes share one
@@ -61,7 +59,7 @@ class BrowserFetcher:
             except NoBrowserError as error:
                 if self._mode == "always" or self._executable:
                     raise
-                if not self._is_missing:
+                if not self._is_missing:  # several pages may have waited for the one launch
                     self._on_event(Notice(f"Pages that need JavaScript cannot be read: {error}"))
                 self._is_missing = True
         return not self._is_missing
@@ -114,16 +112,10 @@ def _is_hash_route(url: str) -> bool:
 
 
 def _check_complete(page: Page, plain: Page, failure: PageError | None) -> None:
-    """Raise `PageError` if the scripts brought no text, and name the request that they failed on."""
-    if (
-        failure
-        and failure.fault in (Fault.BUSY, Fault.UNREACHABLE)
-        and len(page.text) - len(plain.text) < _BRIEF_CHARS
-    ):
-        raise PageError(
-            Fault.BUSY, f"a request of its scripts failed: {failure}", failure.retry_after_seconds
-        )
-    if failure and plain.needs_javascript and (page.needs_javascript or page.text == plain.text):
-        raise PageError(Fault.UNFIT, f"a request of its scripts failed: {failure}", code=failure.code)
+    """Raise `PageError` if the scripts brought no text, with the `failure` of a request if any."""
+    is_brief = len(page.text) - len(plain.text) < _BRIEF_CHARS
+    is_unfilled = plain.needs_javascript and (page.needs_javascript or page.text == plain.text)
+    if failure and (is_brief if failure.fault is Fault.BUSY else is_unfilled):
+        raise failure
     if not (page.text or page.links):
         raise PageError(Fault.UNFIT, "empty even with JavaScript")

@@ -58,7 +58,7 @@ class Relay:
         self._asked: list[str] = []
         self._bytes_left = MAX_BYTES
         self.delay_seconds = request.delay_seconds
-        self.failure: PageError | None = None  # of a request to the page's own host
+        self.failure: PageError | None = None  # the likeliest cause, should the page stay empty
 
     async def fetch(
         self, url: str, method: str, headers: Mapping[str, str], body: bytes | None, *, is_script: bool
@@ -71,8 +71,7 @@ class Relay:
             response = await self._fetch(url, method, headers, body, is_script)
             raise_for_status(response)
         except PageError as error:
-            if error.fault is not Fault.GONE and url.startswith(urls.key(self._page.url).origin + "/"):
-                self.failure = error
+            self._note_failure(url, error)
         return response
 
     async def connect(self, route: "WebSocketRoute") -> None:
@@ -122,6 +121,15 @@ class Relay:
         request = Request(target, passed_on, self._linked_from, first_bytes=MAX_PAGE_BYTES + 1)
         await self._page.admit(request)
         return request
+
+    def _note_failure(self, url: str, error: PageError) -> None:
+        """Keep the first failure, unless the page's own host is failing, which is worth another try."""
+        is_own = url.startswith(urls.key(self._page.url).origin + "/")
+        reason = f"a request of its scripts failed: {error}"
+        if is_own and error.fault in (Fault.BUSY, Fault.UNREACHABLE):
+            self.failure = PageError(Fault.BUSY, reason, error.retry_after_seconds)
+        elif error.fault is not Fault.GONE:
+            self.failure = self.failure or PageError(Fault.UNFIT, reason, code=error.code)
 
     def _spend(self, size: int) -> None:
         self._bytes_left -= size

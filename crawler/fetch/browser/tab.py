@@ -11,6 +11,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple, Self
 
 from playwright.async_api import Browser, CDPSession, Error, Page, WebSocketRoute
+from w3lib.encoding import html_to_unicode
 
 from crawler.fetch.base import Response
 from crawler.fetch.browser.relay import CACHE_SECONDS, Relay
@@ -123,7 +124,7 @@ class Tab:
         try:
             await self._call("route", visit.document.url)
             length = await self._settle(visit, expects_text=expects_text)
-            is_sound = not (visit.moved_to or visit.relay.failure) and await self._call("isReplaced")
+            is_sound = not visit.moved_to and await self._call("isReplaced")
         except (Error, TimeoutError):
             raise StaleTabError from None
         self._failed_routings = 0 if is_sound else self._failed_routings + 1
@@ -228,6 +229,8 @@ def _navigation(request: Mapping[str, Any], visit: _Visit) -> Response | None:
     if not visit.is_served:
         visit.is_served = True
         content_type = visit.document.headers.get("content-type", "text/html")
+        if html_to_unicode(content_type, visit.document.body)[0] == "utf-8":  # Chromium never guesses it
+            content_type = content_type.partition(";")[0] + "; charset=utf-8"
         return replace(
             visit.document, headers={"content-type": content_type, "content-security-policy": _POLICY}
         )

@@ -70,3 +70,14 @@ def test_a_browser_that_was_asked_for_and_cannot_be_had_is_an_error(file, site, 
     with pytest.raises(crawler.RunError, match="pip install playwright"):
         crawl(file, site, render="always")
     assert site.log == [] and not file.exists()
+
+
+@pytest.mark.parametrize(("user", "is_sandboxed"), [(1000, True), (0, False)], ids=["a user", "root"])
+def test_the_sandbox_is_on_unless_forage_runs_as_root(file, site, tmp_path, monkeypatch, user, is_sandboxed):
+    program = tmp_path / "browser"
+    program.write_text('#!/bin/sh\necho "$@" > "$0.arguments"\n')
+    program.chmod(0o755)
+    monkeypatch.setattr(os, "geteuid", lambda: user)
+    with pytest.raises(crawler.RunError, match="did not start"):
+        crawl(file, site, browser=str(program), render="always")
+    assert ("--no-sandbox" not in program.with_suffix(".arguments").read_text()) == is_sandboxed

@@ -7,6 +7,7 @@ import crawler
 from crawler.fetch.browser import chromium, tab
 from tests.crawler.engine.sites import QUESTION, crawl, fact, hub, in_turn, page, records, reply, sources
 from tests.crawler.fetch.browser.apps import app, data, script, showing, texts
+from tests.crawler.mcp.test_server import serving
 
 ROUTER = """
 const name = (location.hash.slice(1) || location.pathname).slice(1);
@@ -196,3 +197,18 @@ def test_a_running_app_is_reused_only_if_it_leaves_nothing_of_the_last_page(file
         (it, fact(it), ()) for it in "abc"
     }
     assert site.fetched.count("/started") == (1 if on_change == ROUTERS["replaces the page"] else 3)
+
+
+def test_an_agents_research_renders_too(site, tmp_path):
+    site.pages = {"/": app(showing("agent"))}
+    with serving(tmp_path, "--allow-private") as agent:
+        assert fact("agent") in agent.ask("research", question=QUESTION, seeds=[site.url])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared"), [("utf-8", ""), ("cp1252", '<meta charset="windows-1252">')]
+)
+def test_text_keeps_its_characters(file, site, encoding, declared):
+    text = fact("café")
+    site.pages = {"/": (declared + app(f"show('{text}')")).encode(encoding)}
+    assert texts(crawl(file, site)) == text

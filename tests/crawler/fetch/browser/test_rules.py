@@ -171,3 +171,11 @@ def test_a_page_may_load_only_so_much(file, site, monkeypatch):
     assert sum(path.startswith("/api") for path in site.fetched) == 5
     assert "more than 5 requests" in records(file, site)["/many"].reason
     assert "limit on size" in records(file, site)["/large"].reason
+
+
+def test_a_page_that_waits_for_a_post_elsewhere_fails_and_says_why(file, site, other):
+    code = f"show('Loading…'); await fetch('{other.url}/search', {{method: 'POST'}})"
+    site.pages = {"/": '<p>Welcome.</p><a href="/app">Otters</a>', "/app": app(code)}
+    crawl(file, site)
+    assert "a POST request may change the site" in records(file, site)["/app"].reason
+    assert other.log == []
