@@ -48,13 +48,14 @@ def _full_text_query(dialect: Dialect) -> ClauseElement:
         )
     return text(
         r"""SELECT cluster FROM (
-            SELECT cluster, ts_rank(words_fts, query, 1) AS rank, count(*) OVER (PARTITION BY term) AS holders
+            SELECT cluster, ts_rank(words_fts, query, 1) AS rank,
+                ln(1 + CAST(count(*) OVER () AS float) / count(*) OVER (PARTITION BY term)) AS rarity
             FROM json_array_elements_text(CAST(:terms AS json)) AS term,
                 CAST(quote_literal(term) || '\:*' AS tsquery) AS query, cluster_words
             WHERE words_fts @@ query
         ) AS hits
         GROUP BY cluster
-        ORDER BY sum(rank * ln(1 + (SELECT count(*) FROM cluster_words) / CAST(holders AS float))) DESC
+        ORDER BY sum(rank * rarity) DESC
         LIMIT :limit"""
     )
 
