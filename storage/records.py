@@ -3,7 +3,7 @@
 No record holds a credential: those in its URLs are masked when it is made.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from policies.answers.verdicts import Verdict
@@ -45,8 +45,9 @@ class CitedPassage:
     columns: str = ""  # the header row, if it starts among the rows of a table
     focus: int = 0  # where in `text` the stretch that scored best begins
     language: str = ""  # of its page
-    verdict: str | None = None  # on its question, when it is read from a stored crawl
-    missing: tuple[str, ...] = ()
+    # Of its question, once it is read from a stored crawl. It is the same passage whatever they are.
+    verdict: str | None = field(default=None, compare=False)
+    missing: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         for name in ("text", "title", "heading"):
