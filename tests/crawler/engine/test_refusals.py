@@ -12,7 +12,6 @@ import trustme
 from aiohttp import web
 
 import crawler
-from crawler.mcp import replies
 from policies.politeness import delays
 from tests.crawler.engine.sites import (
     FLAGS,
@@ -29,6 +28,7 @@ from tests.crawler.engine.sites import (
     reply,
     sources,
 )
+from tests.crawler.mcp.test_server import serving
 from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("hurried")
@@ -88,10 +88,12 @@ def test_refusals_in_a_row_slow_the_crawl_down(file, site, monkeypatch):
     assert site.log[-1].time - site.log[-2].time >= 0.16
 
 
-def test_the_terminal_and_an_agent_are_told_and_not_sent_for_more_pages(file, site):
+def test_the_terminal_and_an_agent_are_told_and_not_sent_for_more_pages(file, site, tmp_path):
     site.pages = home() | {"*": reply(403)}
     said = command("crawl", QUESTION, site.url, "--db", file, "--max-pages", 4, *FLAGS).stdout
-    for told in (said, command("status", file).stdout, replies.findings(str(file), "c", None, 2000)):
+    with serving(tmp_path / "agent", "--allow-private") as agent:
+        answered = agent.ask("research", question=QUESTION, seeds=[site.url], max_pages=4)
+    for told in (said, command("status", file).stdout, answered):
         assert "Refusals kept the crawl" in told
         assert "--max-pages" not in told and "follow_up" not in told
 
@@ -100,7 +102,7 @@ def test_a_closed_folder_does_not_cost_the_open_pages_beside_it(file, site):
     closed = [f"/members/sea-otters-keep-warm-{number}" for number in range(30)]
     anchors = "".join(f'<a href="{path}">How sea otters keep warm</a>' for path in closed)
     site.pages = hub(3) | {"*": reply(403)}
-    site.pages["/"] += anchors
+    site.pages["/"] += f"<nav>{anchors}</nav>"
     assert sources(crawl(file, site, site_index=False)) == ["/p0", "/p1", "/p2"]
     assert len(site.fetched) <= 4 + delays.FOLDER_REFUSALS + 1
 
