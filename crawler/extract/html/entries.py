@@ -86,9 +86,8 @@ def _repeated_regions(structure: Structure, kept: Mask, is_title: Mask, may_be_d
     is_titled = _any(is_title, starts, np.minimum(starts + _TITLE_BLOCKS, ends))
     is_dated = _any(is_stamp, starts, np.minimum(starts + _EDGE_BLOCKS, ends))
     is_dated |= _any(is_stamp, np.maximum(ends - _TITLE_BLOCKS, starts), ends)
-    is_dated &= _any(
-        (structure.link_chars > 0) | structure.has_time, starts, ends
-    )  # unlike a timeline's item
+    is_signed = (structure.link_chars > 0) | structure.has_time  # unlike the items of a timeline
+    is_dated &= _any(is_signed, starts, ends)
     chosen = _any(kept & ~is_stamp, starts, ends) & (is_post | (is_titled | is_dated) & (ends - starts > 1))
     # Dated lines are an archive's entries if they are most of its text. Elsewhere they may list events.
     lines = kept & may_be_dated & structure.of_kind("item") & (structure.link_chars > 0)
@@ -122,16 +121,12 @@ def _whole(spans: list[Span], is_mark: Mask) -> list[Span]:
 
 def _titled_runs(structure: Structure, titles: list[int]) -> Iterator[Span]:
     """The entries of a listing without a region for each: from one linked heading to the next of its rank."""
+    blocks = structure.blocks
     for title in titles if len(titles) > 1 else ():
-        rank, limit = (
-            len(structure.blocks[title].prefix),
-            int(structure.ends[structure.parents[structure.owners[title]]]),
-        )
-        following = ((place, structure.blocks[place]) for place in range(title + 1, limit))
-        yield (
-            title,
-            next((at for at, it in following if it.kind == "heading" and len(it.prefix) <= rank), limit),
-        )
+        limit = int(structure.ends[structure.parents[structure.owners[title]]])
+        headings = (place for place in range(title + 1, limit) if blocks[place].kind == "heading")
+        rank = len(blocks[title].prefix)
+        yield title, next((place for place in headings if len(blocks[place].prefix) <= rank), limit)
 
 
 def _any(chosen: Mask, starts: Indices, ends: Indices) -> Mask:
@@ -151,6 +146,7 @@ def _date(structure: Structure, stamps: list[int], titles: list[Block], language
 def _evidence(
     structure: Structure, stamps: list[int], titles: list[Block], language: str
 ) -> Iterator[Evidence]:
+    """The dates that an entry offers, the surest first."""
     blocks = structure.blocks
     for place in stamps:
         if blocks[place].datetime and (value := parse_date(blocks[place].datetime, language=language)):

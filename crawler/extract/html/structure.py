@@ -37,6 +37,7 @@ class Structure:
         self.has_time = np.array([block.datetime != "" for block in blocks], bool)
         self.ends_sentence = np.fromiter(map(str.endswith, self.texts, repeat(_SENTENCE_MARKS)), bool)
         unlinked = self.chars - self.link_chars
+        self.is_unlinked: Mask = unlinked > self.link_chars
         least = np.where(self.ends_sentence, _LEAST_SENTENCE_CHARS, _LEAST_RUN_ON_CHARS)
         self.is_prose: Mask = unlinked >= np.maximum(least, self.link_chars)
         self.prose_chars: Floats = unlinked * self.is_prose

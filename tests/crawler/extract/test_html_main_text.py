@@ -29,7 +29,17 @@ def article(request):
 
 
 @pytest.mark.parametrize(
-    "name", ["menu-item", "share-price", "social-security", "cookie-recipe", "widget", "kQ7ad", "content-nav"]
+    "name",
+    [
+        "menu-item",
+        "share-price",
+        "social-security",
+        "cookie-recipe",
+        "widget",
+        "kQ7ad",
+        "author-note",
+        "content-nav",
+    ],
 )
 @pytest.mark.parametrize("words", [ANSWER, "Fish soup €9"])
 def test_a_name_alone_removes_nothing_from_amid_the_text(article, name, words):
