@@ -181,11 +181,12 @@ def test_the_file_alone_keeps_up_with_an_idle_crawl_and_a_slow_reader(file, site
 def test_a_kill_while_the_models_score_links_leaves_none_unscored(db, site, served, monkeypatch):
     monkeypatch.setenv("JINA_API_KEY", models.KEY)
     site.pages = hub(12)
+    site.pages["/"] = site.pages["/"].replace(">more<", ">xylophones<")  # the models are not shown "more"
     scoring, stalls = threading.Event(), [True]
 
     @web.middleware
     async def stall_on_links(request, handler):
-        if stalls and "more" in await request.text():
+        if stalls and "xylophones" in await request.text():
             scoring.set()
             await asyncio.sleep(60)
         return await handler(request)
