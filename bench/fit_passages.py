@@ -28,6 +28,7 @@ from bench.contenders import model_cache
 from crawler.models import Models, open_models
 from crawler.models.local.backend import RERANK_MODEL
 from crawler.page import Page
+from crawler.passages.picking import link_labels
 from policies.passages.features import Coverage, texts_to_match, word_matches
 from policies.passages.outline import Outline
 from policies.passages.scores import ANSWER_SCORE, MIN_SCORE, log_odds
@@ -97,7 +98,7 @@ def cases() -> list[Case]:
 
     def outline(page: Page) -> Outline:
         if id(page) not in outlines:
-            links, entries = [link.text for link in page.links], [entry[:2] for entry in page.entries]
+            links, entries = link_labels(page), [entry[:2] for entry in page.entries]
             outlines[id(page)] = Outline(page.text, page.title, link_texts=links, entries=entries)
         return outlines[id(page)]
 

@@ -26,6 +26,7 @@ _RERANKERS_SLACK = 1.0
 
 _SHORTLISTED = 4  # times the number that the embedder may read
 _LONG_SHOTS = 3
+_LINK_LIST_SCORE = 0.4  # at most: on the subject, but never a likely answer
 _RERANKED = 8
 _SCORED_BY_USER = 512
 _SAMPLED_FIRST, _SAMPLED_AT_MOST = 16, 256  # of a page in another language, when there is no token table
@@ -54,6 +55,9 @@ async def score_chunks(
     else:
         odds = await cascade.read(models, models.chunking if chunking == "auto" else chunking)
     scores: Array = 0.5 + 0.5 * np.tanh(odds / 2)
+    for index in np.flatnonzero(scores > _LINK_LIST_SCORE).tolist():
+        if outline.is_link_list(index):  # it may repeat the whole question, yet only points at the answer
+            scores[index] = _LINK_LIST_SCORE
     return scores
 
 

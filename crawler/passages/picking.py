@@ -1,7 +1,7 @@
 """Picks the passages of a page for a question, and scores passages that were picked for another."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from policies.text.languages import Question
 from policies.text.query import query_for
 
 _LEAST_CHUNK_CHARS = 80
+_LABEL_CHARS = 30
 # How many chunks of a page the embedder may read; more if `page_chars` could hold more.
 _READ_IN_A_CRAWL, _READ_ALONE = 14, 32
 _CHARS_PER_READ = 250
@@ -31,13 +32,19 @@ async def outline_of(page: Page, picking: Picking) -> Outline:
         return Outline(
             page.text,
             page.title,
-            link_texts=(link.text for link in page.links),
+            link_texts=link_labels(page),
             entries=[entry[:2] for entry in page.entries],
             doubtful=page.doubtful,
             chunk_chars=max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars)),
         )
 
     return cut() if len(page.text) <= INLINE_CHARS else await asyncio.to_thread(cut)
+
+
+def link_labels(page: Page) -> Iterator[str]:
+    """Yield the link texts that only point elsewhere. A long one that leaves the site is news in itself."""
+    origin = "/".join(page.url.split("/")[:3])
+    return (it.text for it in page.links if len(it.text) <= _LABEL_CHARS or it.url.startswith(origin))
 
 
 async def pick_passages(

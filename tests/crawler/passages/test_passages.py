@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from crawler.page import Link
 from policies.passages.boundaries import Boundaries
 from policies.passages.chunking import CHUNK_CHARS, chunks, sections
+from policies.passages.scores import LIKELY_ANSWER
 from tests.crawler.passages.samples import ANSWER, OTHER, filler, pick
 
 EVERY_SCORER = pytest.mark.parametrize("choice", ["none", "local"])
@@ -82,6 +83,16 @@ def test_a_page_of_nothing_but_links_saves_one_chunk():
         "\n".join(f"- {entry}" for entry in entries), page={"links": [Link("", it) for it in entries]}
     )
     assert len(saved) <= CHUNK_CHARS
+
+
+@EVERY_SCORER
+def test_a_list_of_links_is_no_answer_however_well_it_matches(choice):
+    entries = [
+        f"How long sourdough bread needs to rise in {season}" for season in ("winter", "spring", "May")
+    ]
+    text = "Welcome.\n\n" + "\n".join(f"- {entry}" for entry in entries)
+    [passage] = pick(text, choice, page={"links": [Link("", entry) for entry in entries]})
+    assert passage.score < LIKELY_ANSWER
 
 
 SENTENCES = st.integers(1, 45).map(lambda words: "Bread" + " rise," * words + " done.")
