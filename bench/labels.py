@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from bench.webs import ROOT, SHARED, WEBS, Place, web_of
 
@@ -42,7 +43,7 @@ def records(file: Path) -> list[dict[str, Any]]:
 
     def convert(fields: dict[str, Any]) -> Any:
         if fields.keys() == {"site", "path"}:
-            return Place(**fields)
+            return Place(fields["site"], unquote(fields["path"]))
         return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
 
     return [json.loads(line, object_hook=convert) for line in file.read_text("utf-8").splitlines()]

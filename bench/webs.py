@@ -83,7 +83,9 @@ class Place(NamedTuple):
         """Return one name for all the URLs that serve this page. Only liveweb's servers read the query."""
         if self.site[0].isdigit() or web_of(self.site) == "liveweb":
             return self
-        return Place(self.site, re.sub(r"/index\.html$|\.html$|/$", "", self.path.partition("?")[0]))
+        # A copy made with wget has files named like "index.html?p=7.html", and each is a page of its own.
+        file = self.path if self.path.endswith(".html") else self.path.partition("?")[0]
+        return Place(self.site, re.sub(r"/index\.html$|\.html$|/$", "", file))
 
     def reply(self) -> docweb.Reply:
         """Return what docweb's server sends for this page, without asking one."""

@@ -7,7 +7,7 @@ import pytest
 from bench.answers import Crawl, Setup, tables
 from bench.answers.running import PRODUCT
 from bench.answers.scoring import is_action_or_old_version
-from bench.labels import Question
+from bench.labels import Question, records
 from bench.webs import Place, Request
 
 GOLD = Place("git", "/howto/index.html")
@@ -28,6 +28,16 @@ def passage(text, path="/howto/", **more):
 def test_every_request_counts_and_a_folder_is_its_index_page():
     done = crawl(["/", "/gone", "/howto/", "/last"], [passage("You can use `--depth=1`.")])
     assert (done.fetched_at, done.saved_at, done.rank) == (3, 3, 1)
+
+
+def test_a_file_with_a_question_mark_in_its_name_is_not_the_home_page():
+    done = crawl(["/", "/?q=a", "/index.html?p=7.html"], [passage(ANSWER, "/index.html?p=7.html")])
+    assert done.saved_at == 3
+
+
+def test_a_labelled_path_matches_the_url_that_is_requested(tmp_path):
+    (tmp_path / "labels").write_text('{"gold": [{"site": "git", "path": "/caf%C3%A9/"}]}')
+    assert records(tmp_path / "labels") == [{"gold": (Place.at("http://127.0.5.1:1/caf%C3%A9/"),)}]
 
 
 def test_fetching_the_page_is_not_saving_the_answer():
