@@ -105,7 +105,7 @@ def test_a_model_that_cannot_serve_is_refused_with_the_reason(tmp_path, monkeypa
 
 def test_the_default_is_the_embedder_alone():
     async def work(models):
-        return models.has_reranker, await models.token_similarity("bread", ["", "Harbour", "Brot", "Bread"])
+        return models.has_reranker, await models.token_similarity("water", ["", "Music", "Wasser", "water"])
 
     has_reranker, (empty, unrelated, translated, same) = with_models(work)
     assert not has_reranker
