@@ -78,6 +78,15 @@ def test_exports(home):
         assert "calcium" in Path(name).read_text(encoding="utf-8")
 
 
+def test_many_questions(home):
+    (questions,) = blocks("docs/how-to/many-questions.md", "text")
+    Path("questions.txt").write_text(questions, encoding="utf-8")
+    for line in commands("docs/how-to/many-questions.md", "sh"):
+        run(_SITE.sub(home, line))
+    report = Path("brief.html").read_text(encoding="utf-8")
+    assert all(question in report for question in questions.splitlines())
+
+
 def test_long_crawls(home):
     crawler.crawl(demo.QUESTION, [home], db="crawl.db", max_pages=1)
     for line in commands("docs/how-to/long-crawls.md", "sh"):
