@@ -1,5 +1,6 @@
 """What an HTML page declares about itself."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -36,25 +37,28 @@ class Head:
 
 def read_head(tree: LexborHTMLParser, url: str) -> Head:
     """The page's declarations. They count wherever they stand, since stray markup often ends `<head>`."""
-    base = next((href for node in tree.tags("base") if (href := node.attrs.get("href"))), None)
+    by_tag: dict[str | None, list[LexborNode]] = defaultdict(list)
+    for node in tree.css("base, meta, title, link, script"):
+        by_tag[node.tag].append(node)
+    base = next((href for node in by_tag["base"] if (href := node.attrs.get("href"))), None)
     head = Head((base and resolve(base, url)) or url)
     meta: dict[str, str] = {}
-    for node in tree.tags("meta"):
+    for node in by_tag["meta"]:
         attributes = node.attributes
         name, content = meta_name(attributes), attributes.get("content") or ""
         meta.setdefault(name, content)
         if name in _ROBOTS_NAMES:
             head.robots |= directives.parse(content)
-    title = next((node for node in tree.tags("title") if node.parent and node.parent.tag != "svg"), None)
+    title = next((node for node in by_tag["title"] if node.parent and node.parent.tag != "svg"), None)
     head.title = as_title(title.text() if title else "") or as_title(meta.get("og:title", ""))
     head.generator = as_title(meta.get("generator", ""))
     root = tree.root.attributes if tree.root else {}
     head.language = as_language(root.get("lang") or root.get("xml:lang") or meta.get("content-language", ""))
     target = refresh_target(meta.get("refresh", ""), head.base)
     head.refresh = target if target and without_fragment(target) != without_fragment(url) else None
-    _read_links(tree.tags("link")[:_MAX_HEAD_LINKS], head)
+    _read_links(by_tag["link"][:_MAX_HEAD_LINKS], head)
     head.canonical = next((link.url for link in head.links if link.rel == "canonical"), None)
-    _read_scripts(tree.tags("script")[:_MAX_HEAD_LINKS], head)
+    _read_scripts(by_tag["script"][:_MAX_HEAD_LINKS], head)
     return head
 
 
