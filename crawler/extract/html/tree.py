@@ -5,7 +5,7 @@ those before it, and reopen every unclosed `<b>` in each later paragraph. All th
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
@@ -28,7 +28,8 @@ _TOKEN = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""[^\s/=]+(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|\S*))?""")
 _REOPENED = frozenset(_FORMATTING.split("|"))
-_NEVER_NESTED = re.compile("a|area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
+_NEVER_NESTED_TAGS = "a area base br col embed frame hr img input link meta param source track wbr"
+_NEVER_NESTED = frozenset(_NEVER_NESTED_TAGS.split())
 _END_IMPLIED = frozenset(("p", "li", "dt", "dd", "td", "th", "tr", "option"))
 _CONTAINERS = _END_IMPLIED | {"div", "ul", "ol", "dl", "table", "select", "section", "article", "pre", "svg"}
 _SIBLINGS = {"dt": "dd", "th": "td"}
@@ -61,7 +62,7 @@ class _Nesting:
     def __init__(self) -> None:
         self._open: list[tuple[str, str]] = []  # name and attributes
         self._containers = [""]
-        self._counts: Counter[str] = Counter()  # of open containers
+        self._counts: defaultdict[str, int] = defaultdict(int)  # of open containers
         self._unclosed: set[tuple[str, str]] = set()
 
     def check(self, html: str) -> None:
@@ -92,7 +93,7 @@ class _Nesting:
                 self._end(name)
             self._containers.append(name)
             self._counts[name] += 1
-        elif _NEVER_NESTED.fullmatch(name) or (self._counts["svg"] and attributes.endswith("/")):
+        elif name in _NEVER_NESTED or (self._counts["svg"] and attributes.endswith("/")):
             return
         self._open.append((name, attributes))
         if len(self._open) > MAX_DEPTH:
