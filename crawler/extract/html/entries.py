@@ -14,7 +14,7 @@ from crawler.extract.dates import parse_date, url_evidence
 from crawler.extract.dates.wording import LINE_CHARS, cue
 from crawler.extract.html.blocks import Block
 from crawler.extract.html.roles import Role
-from crawler.extract.html.structure import Indices, Mask, Structure, passing
+from crawler.extract.html.structure import Indices, Mask, Structure, passing, running_total
 from policies.dates import parsing
 from policies.dates.evidence import Dated, Evidence, weigh
 
@@ -75,7 +75,8 @@ def _leads_away(block: Block) -> bool:
 def _around(kept: Mask) -> Mask:
     """The blocks that are kept, or near enough to one to be the dateline of its entry."""
     places = np.arange(len(kept))
-    return _any(kept, (places - 2 * _EDGE_BLOCKS).clip(0), (places + _EDGE_BLOCKS).clip(0, len(kept)))
+    starts, ends = np.maximum(places - 2 * _EDGE_BLOCKS, 0), np.minimum(places + _EDGE_BLOCKS, len(kept))
+    return _any(kept, starts, ends)
 
 
 def _repeated_regions(structure: Structure, kept: Mask, is_title: Mask, may_be_dated: Mask) -> list[Span]:
@@ -131,7 +132,7 @@ def _titled_runs(structure: Structure, titles: list[int]) -> Iterator[Span]:
 
 def _any(chosen: Mask, starts: Indices, ends: Indices) -> Mask:
     """For each span of blocks, whether it holds a chosen one."""
-    running = np.append(0, chosen.cumsum())
+    running = running_total(chosen)
     found: Mask = running[ends] > running[starts]
     return found
 

@@ -43,9 +43,9 @@ class Structure:
         self.prose_chars: Floats = unlinked * self.is_prose
 
         self.regions = [*regions, (0, len(blocks), "body", {})]
-        starts, ends, tags, attributes = zip(*self.regions, strict=True)
-        self.starts, self.ends = np.array(starts, np.intp), np.array(ends, np.intp)
-        self.traits = list(map(traits_of, tags, attributes))
+        self.starts = np.array([start for start, _, _, _ in self.regions], np.intp)
+        self.ends = np.array([end for _, end, _, _ in self.regions], np.intp)
+        self.traits = [traits_of(tag, attributes) for _, _, tag, attributes in self.regions]
         self.roles = np.array([roles for roles, _ in self.traits], np.intp)
         self.owners, self.parents = self._nesting()
         held = self.totals(unlinked) + 1
@@ -73,7 +73,7 @@ class Structure:
     def totals(self, values: Floats) -> Floats:
         """For each region, the sum of its blocks' values. The blocks run along the last axis."""
         running = running_total(values)
-        return running[..., self.ends] - running[..., self.starts]
+        return running.take(self.ends, -1) - running.take(self.starts, -1)
 
     def inherited(self, values: Floats) -> Floats:
         """For each block, the sum of the values of the regions that hold it."""
@@ -83,7 +83,7 @@ class Structure:
 
     def inside(self, chosen: Mask) -> Mask:
         """For each block, whether any of the chosen regions holds it."""
-        if not chosen.any():
+        if not np.count_nonzero(chosen):  # quicker than `any` on so short an array
             return np.zeros(len(self.blocks), bool)
         return self.inherited(chosen.astype(float)) > 0.5
 
@@ -101,7 +101,7 @@ class Structure:
         return np.asarray(steps[self.owners + offsets] - offsets)
 
 
-def running_total(values: Floats) -> Floats:
+def running_total(values: Floats | Mask) -> Floats:
     """The sums of the first 0, 1, 2... values along the last axis."""
     running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     values.cumsum(-1, out=running[..., 1:])
