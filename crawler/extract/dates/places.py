@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ class Places:
 
     def _is_elsewhere(self, node: LexborNode) -> bool:
         tag, names = node.tag, names_of(node)
-        if tag in _ELSEWHERE_TAGS or _ELSEWHERE.search(names):
+        if tag in _ELSEWHERE_TAGS or _is_named_elsewhere(names):
             return True
         if _OFTEN_ELSEWHERE.search(names) or (tag == "aside" and not _ABOUT_ARTICLE.search(names)):
             return node.mem_id not in self._under_headline
@@ -105,6 +105,11 @@ class Places:
         """The nodes that follow the headline before any sentence, list or other heading does."""
         below = _walk(self._headline, "next", "first_child", 80) if self._headline else ()
         return {node.mem_id for node in takewhile(lambda node: not _ends_header(node), below)}
+
+
+@lru_cache(maxsize=4096)
+def _is_named_elsewhere(names: str) -> bool:
+    return bool(_ELSEWHERE.search(names))
 
 
 def _ends_header(node: LexborNode) -> bool:
