@@ -26,6 +26,7 @@ from policies.errors import Fault, OutageError, PageError
 from policies.politeness import delays, directives, robots
 from policies.ranking import versions
 from policies.reasons import Code, Reason
+from policies.urls import scope
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim, HostUpdate, Outcome
 from storage.schema import Stage
@@ -80,8 +81,8 @@ class PagePipeline:
         try:
             if claim.for_robots:
                 return await self._visit_robots(claim, request)
-            self._gate.check(claim.link, await self._rules(claim))
-            if claim.alias_of:
+            self._gate.check(claim.link, rules := await self._rules(claim))
+            if claim.alias_of and self._may_stand_in(claim, claim.alias_of, rules):
                 return _aliased(claim, claim.alias_of)
             if not self._indexes.has_room_for(claim):
                 return Outcome(claim, Stage.OUT_OF_SCOPE, _ENOUGH_SITEMAPS, charged=False, host=None)
@@ -92,6 +93,11 @@ class PagePipeline:
             return await self._retry_policy.outcome(claim, error)
         self._retry_policy.note_success(claim)
         return outcome
+
+    def _may_stand_in(self, claim: Claim, alias: str, rules: robots.Rules) -> bool:
+        """Tell whether an alias would be fetched. If not, only the URL as written can show the page."""
+        own_site = [scope.site(urls.key(alias).origin)]
+        return rules.allows(alias) and not self._gate.scope.refusal(claim.link._replace(url=alias), own_site)
 
     def _request(self, claim: Claim) -> Request:
         space = claim.link.address_space if self._options["allow_private"] else AddressSpace.PUBLIC

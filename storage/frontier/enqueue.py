@@ -47,7 +47,12 @@ async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
     findings = [Findings() for _ in reports]
     for of_report, found in zip(links, findings, strict=True):
         for key, link in of_report:
-            _pool(batch, hosts[key.origin], key, link, stored, found)
+            host = hosts[key.origin]
+            _pool(batch, host, key, link, stored, found)
+            if link.marks & Mark.PREDICTED and link.parent_id:
+                guessed = stored.get(f"{host.id}{_path(host, key)}")
+                if guessed and guessed.stage == Stage.FAILED:
+                    await feedback.withdraw_prediction(batch, link.parent_id)
 
     await batch.load_group_stats(stored[f"{host}{path}"] for host, path in visits)
     for report, found in zip(reports, findings, strict=True):

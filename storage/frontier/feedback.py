@@ -112,7 +112,7 @@ async def learn(
     if twin and twin.stage == Stage.QUEUED and not report.failed:
         await _mark_copy(batch, twin)
     if link.marks & Mark.PREDICTED and report.loss and link.parent_id:
-        await _withdraw_prediction(batch, link.parent_id)
+        await withdraw_prediction(batch, link.parent_id)
     await _watch_for_trap(batch, visited, report.duplicate, found.new)
     await _review_group(batch, key)
     if host.stats.visits <= _FORMATIVE_VISITS or host.stats.visits % _REVIEW_EVERY_VISITS == 0:
@@ -148,7 +148,7 @@ async def _mark_copy(batch: FrontierBatch, twin: StoredLink) -> None:
         entry.link = entry.link.marked(Mark.COPY)
 
 
-async def _withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:
+async def withdraw_prediction(batch: FrontierBatch, url_id: int) -> None:
     """Queue again a URL whose expected redirect led nowhere, so that it is asked for as it was written."""
     for original in await rows.load_links(batch.tx, [url_id]):
         if original.stage == Stage.MOVED:

@@ -51,6 +51,20 @@ def test_one_redirect_teaches_the_others_and_a_wrong_guess_loses_no_page(site, d
     assert result.passages[0].url == f"{site.url}/plain"
 
 
+@pytest.mark.parametrize("bar", ["robots.txt", "exclude", "failed"])
+def test_a_page_is_read_though_its_guessed_redirect_is_barred(site, file, bar):
+    failed = [("/plain/", QUESTION)] * (bar == "failed")
+    site.pages = {"/": page(*((f"/{word}", word) for word in WORDS), *failed, ("/plain", "plain"))}
+    site.pages |= {f"/{word}": redirect(f"/{word}/") for word in WORDS}
+    site.pages |= {f"/{word}/": page(text=prose(word)) for word in WORDS}
+    site.pages["/plain"] = page(text=ANSWER)
+    if bar == "robots.txt":
+        site.pages["/robots.txt"] = "User-agent: *\nDisallow: /plain/"
+    result = crawl(file, site.url, concurrency=1, exclude=["*/plain/"] * (bar == "exclude"))
+    assert site.fetched.count("/plain/") == len(failed)
+    assert result.passages[0].url == f"{site.url}/plain"
+
+
 def test_copies_sink_after_a_try_or_two(site, file):
     copies = [(f"/?comment={n}", "Descaling") for n in range(30)]
     home = with_head(page(*copies, ("/care", "Care"), text=prose(0)), '<link rel="canonical" href="/">')
