@@ -1,6 +1,7 @@
 """`forage ask`: how often the answer is among its first three passages, and how long it takes.
 
 python -m bench.ask accuracy [--unseen]     against comparing the question with every passage's embedding
+python -m bench.ask fit                     the weight of the cosine, on the seen sets
 python -m bench.ask speed [--passages N] [--db URL]
 """
 
@@ -25,6 +26,7 @@ from bench.passages import SEEN, UNSEEN, gold_page, local_models, row, table
 from crawler.events import ignore
 from crawler.models.base import EMBEDDING_MODEL
 from crawler.passages.search import PassageSearch
+from policies.passages import search_index
 from storage import state
 from storage.corpus import saving, search
 from storage.db.database import connect
@@ -35,6 +37,7 @@ CACHE = Path.home() / ".cache" / "forage-bench"
 QUESTIONS_A_SET = 60
 PASSAGE_CHARS = 800
 PASSAGES_A_PAGE = 16  # of a docweb page: those around its answer
+COSINE_WEIGHTS = (10.0, 20.0, 40.0, 80.0)
 TIMED = [
     "How long is a digest nonce valid by default?",
     "Wie lange ist eine Transaktion offen?",
@@ -132,13 +135,27 @@ def accuracy(unseen: bool, db: Path) -> None:
     for name, cases in sets.items():
         nearest = np.argsort(-asyncio.run(embedded([case.question for case in cases])) @ vectors.T)[:, :3]
         found = [[{passages[at][0] for at in three} for three in nearest]]
-        for models in ("local", "none"):
-            results = (crawler.ask(db, case.question, top=3, models=models) for case in cases)
-            found.append([{passage.text for passage in result.passages} for result in results])
-        shares = (
-            fmean(bool(case.right & it) for case, it in zip(cases, each, strict=True)) for each in found
-        )
-        row(name, len(cases), *(f"{share:.0%}" for share in shares))
+        found += [top_three(db, cases, models) for models in ("local", "none")]
+        row(name, len(cases), *(share_right(cases, each) for each in found))
+
+
+def fit(db: Path) -> None:
+    documents, sets = labelled(unseen=False)
+    if not db.exists():
+        asyncio.run(store(db, documents))
+    table("In the top three, by `COSINE_WEIGHT`", *sets)
+    for weight in COSINE_WEIGHTS:
+        search_index.COSINE_WEIGHT = weight
+        row(f"{weight:g}", *(share_right(cases, top_three(db, cases, "local")) for cases in sets.values()))
+
+
+def top_three(db: Path, cases: Sequence[Case], models: str) -> list[set[str]]:
+    results = (crawler.ask(db, case.question, top=3, models=models) for case in cases)
+    return [{passage.text for passage in result.passages} for result in results]
+
+
+def share_right(cases: Sequence[Case], found: Sequence[set[str]]) -> str:
+    return f"{fmean(bool(case.right & it) for case, it in zip(cases, found, strict=True)):.0%}"
 
 
 async def fill(db: str, count: int) -> None:
@@ -188,7 +205,7 @@ def speed(db: str, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.ask", description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "speed"])
+    parser.add_argument("what", choices=["accuracy", "fit", "speed"])
     parser.add_argument("--unseen", action="store_true")
     parser.add_argument("--passages", type=int, default=100_000)
     parser.add_argument("--db", help="an empty PostgreSQL database, or a file in which to keep the corpus")
@@ -198,6 +215,8 @@ def main() -> None:
         db = arguments.db or f"{folder}/ask.db"
         if arguments.what == "accuracy":
             accuracy(arguments.unseen, Path(db))
+        elif arguments.what == "fit":
+            fit(Path(db))
         else:
             speed(db, arguments.passages)
 

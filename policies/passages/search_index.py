@@ -15,7 +15,7 @@ CANDIDATES = 24  # that are scored for each part of a question
 MIN_SHOWN = 0.1  # the score below which a passage is not even the nearest thing to an answer
 
 _FUSION_OFFSET = 10
-COSINE_WEIGHT = 10.0  # in log-odds; chosen on the seen sets of `bench.ask`
+COSINE_WEIGHT = 10.0  # in log-odds; chosen with `python -m bench.ask fit`
 _CONTEXT_CHARS = 80
 _WINDOW_CHARS = 600  # one vector says little of the details of a longer text
 _MAX_WORD_CHARS = 40
