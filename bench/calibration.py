@@ -4,6 +4,7 @@ SQuAD questions are put to their own document and to an unrelated one. Whatever 
 have a likely answer and the second no passage at all.
 """
 
+import argparse
 import asyncio
 from statistics import fmean
 
@@ -56,4 +57,5 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     asyncio.run(main())

@@ -15,6 +15,7 @@ For each kind of evidence there are four steps, on the seen sites and on XQuAD:
 It prints how well step 1 does on sites that it was not fitted on.
 """
 
+import argparse
 import asyncio
 import random
 from collections.abc import Sequence
@@ -293,4 +294,5 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     asyncio.run(main())

@@ -3,6 +3,7 @@
 The examples are the pages that a crawl by words alone meets for each topic on the seen sites.
 """
 
+import argparse
 import asyncio
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -85,4 +86,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

@@ -3,6 +3,7 @@
 The pages are invented and handed over in memory, and are scored by words, so only Forage's own work is timed.
 """
 
+import argparse
 import io
 import random
 import tempfile
@@ -59,4 +60,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()
