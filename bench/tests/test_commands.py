@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 
@@ -15,7 +16,12 @@ COMMANDS = re.findall(r"python -m (bench[.\w]+)([^`#\n]*)", DOCS)
 
 @pytest.mark.parametrize("module", sorted({module for module, _ in COMMANDS}))
 def test_a_documented_benchmark_starts_and_has_the_options_that_the_docs_use(module):
-    usage = subprocess.check_output([sys.executable, "-m", module, "--help"], cwd=ROOT, text=True)
-    words = [word for named, arguments in COMMANDS if named == module for word in shlex.split(arguments)]
-    assert usage.startswith("usage:")
-    assert [word for word in words if word.startswith("--") and word not in usage] == []
+    options = defaultdict(set)  # by subcommand
+    for words in (shlex.split(arguments) for named, arguments in COMMANDS if named == module):
+        subcommand = tuple(word for word in words[:1] if word.isalpha())
+        options[subcommand].update(word for word in words if word.startswith("--"))
+    for subcommand, used in options.items():
+        command = [sys.executable, "-m", module, *subcommand, "--help"]
+        usage = subprocess.check_output(command, cwd=ROOT, text=True)
+        assert usage.startswith("usage:")
+        assert [option for option in used if option not in usage] == []
