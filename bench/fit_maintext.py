@@ -26,7 +26,7 @@ from crawler.extract.html.classifier import WEIGHTS_FILE, summed
 from crawler.extract.html.features import features, opening_words
 from crawler.extract.html.head import read_head
 from crawler.extract.html.landmarks import Landmarks
-from crawler.extract.html.layout import Layout
+from crawler.extract.html.layout import lay_out
 from crawler.extract.html.page import decode
 from crawler.extract.html.structure import Floats, Structure
 from crawler.extract.html.tree import parse
@@ -192,7 +192,7 @@ def examples() -> Iterator[Example]:
         if fold == page_types.UNSEEN_FOLD:
             continue
         tree = parse(sample["html"] if "type" in sample else decode(base64.b64decode(sample["html"]), {}))
-        layout = Layout(tree)
+        layout = lay_out(tree)
         if not layout.blocks:
             continue
         structure = Structure(layout.blocks, layout.regions)

@@ -9,7 +9,7 @@ from crawler.extract.dates import metadata_evidence, text_evidence
 from crawler.extract.dates.dating import dated
 from crawler.extract.html.blocks import Anchor, Block, as_markdown, first_heading
 from crawler.extract.html.head import as_language, as_title
-from crawler.extract.html.layout import Layout
+from crawler.extract.html.layout import lay_out
 from crawler.extract.html.links import links_in
 from crawler.extract.html.page import NO_HEADERS
 from crawler.extract.html.tree import check_length, parse
@@ -47,7 +47,7 @@ def read_markdown(
     if front := _FRONT_MATTER.match(text):
         fields, text = dict(_FIELD.findall(front[1])), text[front.end() :]
     html = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
-    blocks = Layout(parse(_NOT_MARKUP.sub("&lt;", html))).blocks
+    blocks = lay_out(parse(_NOT_MARKUP.sub("&lt;", html))).blocks
     listed = [Anchor(href, as_title(storable(label))) for label, href in links]
     page = Page(
         url=url,

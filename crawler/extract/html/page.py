@@ -13,7 +13,7 @@ from crawler.extract.html import shipped
 from crawler.extract.html.blocks import first_heading
 from crawler.extract.html.forms import search_forms
 from crawler.extract.html.head import as_language, as_title, read_head
-from crawler.extract.html.layout import Layout
+from crawler.extract.html.layout import lay_out
 from crawler.extract.html.links import acting_urls, links_in, with_declared
 from crawler.extract.html.main_text import main_text
 from crawler.extract.html.tree import parse
@@ -48,13 +48,13 @@ def read_html(body: bytes | str, url: str, headers: Mapping[str, str] = NO_HEADE
     forms = search_forms(tree, url, head.base)
     if head.has_faq_data:
         shipped.place_answers(tree)
-    layout = Layout(tree)
+    layout = lay_out(tree)
     is_manual = bool(_MANUAL_GENERATOR.search(head.generator))
     main = main_text(layout, head.title, language, is_manual=is_manual)
     blocks = layout.blocks
     is_shell = head.has_scripts and not head.refresh and _is_shell(tree, main.text)
     if is_shell and (data := shipped.shipped_html(tree)):
-        filled = Layout(parse(data))
+        filled = lay_out(parse(data))
         main = main_text(filled, head.title, language, is_manual=True)
         blocks, is_shell = blocks + filled.blocks, False
     page = Page(

@@ -23,6 +23,7 @@ _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_TAG = re.compile(rf"<(?=[^/adhlp])(?i:{_FORMATTING})[\s/][^>]{{0,999}}")
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)[\s>](?:[^<]++|<(?!/\1))*+"
+    r"""|(a|span|code)(?: [\w-]{1,40}="[^"<>]{0,200}"){0,9}>[^<]*+</\2>"""  # the commonest, opened and closed
     r"""|(/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"?|=\s*+'[^']*+'?|=)*+))""",
     re.I | re.S,
 )
@@ -68,16 +69,18 @@ class _Nesting:
     def check(self, html: str) -> None:
         steps = reopened = 0
         for token in _TOKEN.finditer(html):
-            _, slash, name, attributes = token.groups()
-            if name is None:
-                continue
-            name = name.lower()
-            steps += len(self._open)
-            if slash:
-                self._end(_SIBLINGS.get(name, name))
-            else:
-                self._start(_SIBLINGS.get(name, name), attributes)
+            _, leaf, slash, name, attributes = token.groups()
+            if leaf:
+                steps += 2 * len(self._open)
                 reopened += len(self._unclosed)
+            elif name:
+                name = name.lower()
+                steps += len(self._open)
+                if slash:
+                    self._end(_SIBLINGS.get(name, name))
+                else:
+                    self._start(_SIBLINGS.get(name, name), attributes)
+                    reopened += len(self._unclosed)
             if steps > _MAX_SEARCH_STEPS or reopened > _MAX_REOPENED:
                 raise _refusal("leaves too many elements unclosed")
 
