@@ -2,22 +2,23 @@
 
 python -m bench.fit_passages
 
-For each kind of evidence there are four steps, on the seen sites and on XQuAD:
+For each kind of evidence there are five steps, on the seen sites and on XQuAD:
 
 1. A softmax regression learns which of a crawl's chunks holds the answer.
 2. With the answer's pages taken out, the best chunk that is left shows what a question scores by chance.
    The features that hold for a whole question are fitted to cancel that.
 3. The result is scaled by two rates of false alarms, so that a score means the same for every scorer:
-   a tenth of another site's pages reach `MIN_SCORE`, and a third of step 2's crawls `ANSWER_SCORE`.
+   15% of long unrelated documents from SQuAD and XQuAD reach `MIN_SCORE`, and a third of step 2's crawls
+   reach `ANSWER_SCORE`.
 4. Matches across languages are fainter. On XQuAD, a page in another language is given what it lacks to reach
    the same score by chance as one in the question's own.
+5. In some languages any two texts look alike. They lose the extra that their unrelated documents score.
 
 It prints how well step 1 does on sites that it was not fitted on.
 """
 
 import argparse
 import asyncio
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,10 +27,11 @@ import numpy as np
 
 from bench import crawl_samples, labels, webs
 from bench.contenders import model_cache
+from crawler.config.settings import Picking
 from crawler.models import Models, open_models
 from crawler.models.local.backend import RERANK_MODEL
 from crawler.page import Page
-from crawler.passages.picking import link_labels
+from crawler.passages.picking import outline_of
 from policies.passages.features import Coverage, texts_to_match, word_matches
 from policies.passages.outline import Outline
 from policies.passages.scores import ANSWER_SCORE, MIN_SCORE, log_odds
@@ -54,12 +56,12 @@ SIGNED = {"foreign", "tokens_in_context", "page_length"}  # a flaw only counts a
 READ = {"late_interaction": 48, "cosine": 24, "reranker": 6}  # chunks of a crawl that each model reads
 MOST_OF_A_PAGE = 12
 PENALTY, FOLDS = 3.0, 3
-UNRELATED_PASSING, UNANSWERED_PASSING = 0.1, 1 / 3
+UNRELATED_PASSING, UNANSWERED_PASSING = 0.15, 1 / 3
 
 
 @dataclass
 class Case:
-    """A question and its pages. With no `answer`, the pages are another site's."""
+    """A question and its pages. With no `answer`, its one page is on other subjects."""
 
     question: str
     site: str
@@ -94,28 +96,25 @@ class Table:
         return self.rows(order[ranks < MOST_OF_A_PAGE][:count])
 
 
-def cases() -> list[Case]:
+async def crawl_cases() -> list[Case]:
     outlines: dict[int, Outline] = {}
 
-    def outline(page: Page) -> Outline:
+    async def outline(page: Page) -> Outline:
         if id(page) not in outlines:
-            links, entries = link_labels(page), [entry[:2] for entry in page.entries]
-            outlines[id(page)] = Outline(page.text, page.title, link_texts=links, entries=entries)
+            outlines[id(page)] = await outline_of(page, Picking())
         return outlines[id(page)]
 
-    answerable = [it for it in crawl_samples.samples(unseen=False) if it.asked.answers]
-    found, chance = [], random.Random(1)
-    for asked, pages in answerable:
-        found.append(Case(asked.question, asked.site, list(map(outline, pages)), asked.answers[0]))
-        others = [it for it in answerable if it.asked.site != asked.site and it.asked.web != "liveweb"]
-        unrelated = [chance.choice(it.pages) for it in chance.sample(others, 3)]
-        found.append(Case(asked.question, asked.site, list(map(outline, unrelated))))
-    return found + xquad_cases()
+    return [
+        Case(asked.question, asked.site, [await outline(page) for page in pages], asked.answers[0])
+        for asked, pages in await asyncio.to_thread(crawl_samples.samples, unseen=False)
+        if asked.answers
+    ]
 
 
-def xquad_cases() -> list[Case]:
-    xquad, found = passage_sets.documents(webs.SHARED / "passages", "xquad"), []
-    outline = cache(Outline)
+def public_cases() -> list[Case]:
+    folder, outline = webs.SHARED / "passages", cache(Outline)
+    found = [Case(it.question, "xquad", [outline(it.text)]) for _, it in passage_sets.unrelated(folder)]
+    xquad = passage_sets.documents(folder, "xquad")
     for it in [*passage_sets.sample(xquad)[::2], *passage_sets.crossed(xquad)[::2]]:
         start, end = it.spans[0]
         found.append(Case(it.question, "xquad", [outline(it.text)], it.text[max(0, start - 12) : end + 12]))
@@ -159,7 +158,7 @@ def match(case: Case, evidence: str, models: Models) -> Table:
 async def read(case: Case, evidence: str, fitted: dict[str, dict[str, float]], models: Models) -> Table:
     """Return the features of the chunks that a model reads, which the stage before it chooses."""
     before = {"late_interaction": "token_table", "cosine": "words", "reranker": "cosine"}[evidence]
-    count = READ[evidence] if case.answer else READ[evidence] // 6
+    count = READ[evidence] if case.answer else READ[evidence] // 4
     if evidence == "cosine" and case.tables["words"].columns["foreign"].any():
         table = case.tables["words"].rows(
             np.argsort(-case.tables["token_table"].odds(fitted["token_table"]))[:count]
@@ -229,6 +228,16 @@ def across_languages(weights: dict[str, float], every: Sequence[Case], evidence:
     return weights | {"foreign": weights["foreign"] + own - foreign}
 
 
+def within_languages(weights: dict[str, float], every: Sequence[Case], evidence: str) -> dict[str, float]:
+    """Return the weights with that of a little-known language corrected (step 5)."""
+    name = "little_known_language"
+    unrelated = [case.tables[evidence].best(weights, 1) for case in every if not case.answer]
+    known, little_known = (
+        np.mean([it.odds(weights) for it in unrelated if it.columns[name] == is_it]) for is_it in (0, 1)
+    )
+    return weights | {name: weights[name] + known - little_known}
+
+
 def calibrated(weights: dict[str, float], every: Sequence[Case], evidence: str) -> dict[str, float]:
     """Return the weights on the scale of scores (steps 2 and 3)."""
     left = best_by_chance(weights, every, evidence)
@@ -238,11 +247,7 @@ def calibrated(weights: dict[str, float], every: Sequence[Case], evidence: str) 
     weights = weights | dict(zip(names, -by_chance, strict=False))
 
     unanswered = [it.odds(weights)[0] for is_xquad, it in left if not is_xquad]
-    unrelated = [
-        max(table.odds(weights)[table.places[:, 0] == page], default=-np.inf)
-        for table in (case.tables[evidence] for case in every if not case.answer)
-        for page in range(3)
-    ]
+    unrelated = [case.tables[evidence].odds(weights).max() for case in every if not case.answer]
     low = np.quantile(unrelated, 1 - UNRELATED_PASSING, method="lower")
     high = np.quantile(unanswered, 1 - UNANSWERED_PASSING)
     slope = (log_odds(ANSWER_SCORE) - log_odds(MIN_SCORE)) / (high - low)
@@ -272,7 +277,8 @@ def fit(every: Sequence[Case], evidence: str) -> dict[str, float]:
 
 async def main() -> None:
     model_cache.install(webs.CACHE)
-    every, models = cases(), await open_models("local", rerank_model=RERANK_MODEL)
+    every = await crawl_cases() + public_cases()
+    models = await open_models("local", rerank_model=RERANK_MODEL)
     print("| The answer's chunk, on sites held out | First | In 3 | In 10 |\n|---|--:|--:|--:|")
     fitted: dict[str, dict[str, float]] = {}
     for evidence in FEATURES:
@@ -286,6 +292,8 @@ async def main() -> None:
         fitted[evidence] = fit(every, evidence)
     for evidence, weights in fitted.items():
         fitted[evidence] = across_languages(weights, every, evidence) if "foreign" in weights else weights
+        if "little_known_language" in weights:
+            fitted[evidence] = within_languages(fitted[evidence], every, evidence)
     await models.close()
     lines = ["# The log-odds that each feature adds, by the kind of evidence. Written by bench.fit_passages."]
     for evidence, weights in fitted.items():

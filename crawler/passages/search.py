@@ -13,6 +13,7 @@ from crawler.events import Listener, Notice
 from crawler.models import Models
 from crawler.models.base import EMBEDDING_MODEL, Vector
 from crawler.passages.picking import score_passages
+from policies import urls
 from policies.answers.parts import parts_of
 from policies.answers.results import Finding
 from policies.passages import search_index
@@ -91,7 +92,7 @@ class PassageSearch:
         matches = [
             Match(
                 replace(it, question=question, score=max(by_part.values()), focus=0),
-                Finding(it.id, it.text, " ".join([it.title, it.url, *it.heading_path, it.columns]), by_part),
+                Finding(it.id, it.text, _source(it), by_part, urls.key(it.url).origin),
             )
             for it, by_part in zip(found, scores, strict=True)
         ]
@@ -130,6 +131,10 @@ def local_embedder(crawl_state: CrawlState) -> str:
     """Name the model that embeds a crawl's passages on this machine."""
     is_local = crawl_state.settings["routes"]["models"] == "local"
     return (is_local and crawl_state.settings["options"].get("embedding_model")) or EMBEDDING_MODEL
+
+
+def _source(passage: CitedPassage) -> str:
+    return " ".join([passage.title, passage.url, *passage.heading_path, passage.columns])
 
 
 def _progress(total: int, on_event: Listener) -> Callable[[int], None]:

@@ -17,10 +17,9 @@ class Finding(NamedTuple):
 
     id: int
     text: str
-    source: (
-        str  # its page's title and URL, its heading, and the question's names that are elsewhere on the page
-    )
+    source: str  # its page's title and URL, its heading, and the question's names elsewhere on the page
     scores: Mapping[str, float]  # by the query of each part of the question, and of any next hop
+    site: str = ""
 
 
 def shortlist(question: str, findings: Sequence[Finding]) -> list[Finding]:

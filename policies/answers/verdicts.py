@@ -1,19 +1,23 @@
 """Whether the passages answer a question, and what is missing if they do not."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import Literal
 
 from policies.answers.names import Name, names_in
 from policies.answers.parts import Part, parts_of
 from policies.answers.results import Finding
-from policies.passages.scores import ANSWER_SCORE
+from policies.passages.scores import bar, log_odds
 from policies.text.languages import is_foreign
 from policies.text.query import query_for
 
 Outcome = Literal["answered", "partial", "not_found"]
 
-PARTIAL_SCORE = 0.6  # few answers score less, while the best that a site without one has to offer often does
+_WEIGHTS = tomllib.loads((files(__package__) / "weights.toml").read_text("utf-8"))
+_RIVAL = 5  # the place of the passage with which the best one is compared
+_MAX_LEAD = 1.0  # in log-odds; on a very small site, any passage is far ahead of the rest
 _LEADING = 3  # passages by which the language of the results is told
 
 
@@ -45,9 +49,25 @@ def judge_part(question: str, part: Part, findings: Sequence[Finding]) -> tuple[
     """Return the verdict on one part of a question, and those of its names that no passage mentions."""
     if absent := _absent_names(question, part, findings):
         return "not_found", [name.text for name in absent]
+    odds, lead = evidence(question, part, findings)
+    confidence = odds + _WEIGHTS["lead"] * lead
+    if confidence >= _WEIGHTS["answered"]:
+        return "answered", []
+    return "partial" if confidence >= _WEIGHTS["partial"] else "not_found", []
+
+
+def evidence(question: str, part: Part, findings: Sequence[Finding]) -> tuple[float, float]:
+    """Return the log-odds of a part's best passage, and its lead over the others of its site.
+
+    A site that lacks the answer tends to have many passages that come equally near. On other sites, such
+    passages are more likely to say the same, so they do not count against it.
+    """
     # Passages that Forage 0.1.0 saved have one score, for the whole question.
-    best = max((it.scores.get(part.query, it.scores.get(question, 0.0)) for it in findings), default=0.0)
-    return "answered" if best >= ANSWER_SCORE else "partial" if best >= PARTIAL_SCORE else "not_found", []
+    scored = [(it.scores.get(part.query, it.scores.get(question, 0.0)), it.site) for it in findings]
+    best, site = max(scored, default=(0.0, ""))
+    rivals = sorted((score for score, other in scored if other == site), reverse=True)[_RIVAL - 1 :]
+    lead = log_odds(best) - log_odds(max([bar(best), *rivals]))
+    return log_odds(best), min(max(lead, 0.0), _MAX_LEAD)
 
 
 def describe(verdict: Verdict) -> str:

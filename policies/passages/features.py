@@ -23,8 +23,8 @@ _FULL_MATCH = 0.5  # between tokens in context. A closer one says no more, and w
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalpha())
 _FULL_STOP = re.compile(r"[.:!।](?:\s|$)|[。！：]")
 
-# Outside the languages that the default embedder knows well, any two texts of one language look alike.
-_EMBEDDERS_LANGUAGES = frozenset({"de", "en", "es", "fr", "it", "ja", "ko", "nl", "pt", "zh"})
+# Outside these languages, any two texts of one language look alike to the default embedder.
+_EMBEDDERS_LANGUAGES = frozenset({"de", "en", "es", "fr", "it", "ja", "ko", "nl", "pt"})
 
 
 class Matches(NamedTuple):

@@ -16,13 +16,13 @@ from policies.passages.features import Array
 from policies.passages.outline import Outline
 
 # How far a chunk may trail the page's best, in log-odds,
-RIVALS_LAG = 1.2  # to be saved too,
-_LEADERS_LAG = 0.5  # and to bring its neighbours with it
-_NEIGHBOURS_LAG = 2.0  # how far such a neighbour may trail it
-_CLEAR_ODDS = 2.2  # a chunk that answers so clearly needs no neighbour
+RIVALS_LAG = 1.6  # to be saved too,
+_LEADERS_LAG = 0.7  # and to bring its neighbours with it
+_NEIGHBOURS_LAG = 1.8  # how far such a neighbour may trail it
+_CLEAR_ODDS = 2.4  # a chunk that answers so clearly needs no neighbour
 
-_READABLE_CHARS = 1000  # a passage is given context up to this length
-_NEIGHBOURS_SHARE = 0.35  # of their scores, which is added to a chunk's when all the room is to be filled
+_READABLE_CHARS = 1500  # a passage is given context up to this length
+_NEIGHBOURS_SHARE = 0.2  # of their scores, which is added to a chunk's when all the room is to be filled
 _USEFUL_CHARS = 40
 _HEADING = re.compile(r"^#+ .*", re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
@@ -101,8 +101,9 @@ def _add_context(selection: "_Selection", outline: Outline, odds: Array, rivals:
         if not (index in selection and odds[rivals[0]] - _LEADERS_LAG <= odds[index] < _CLEAR_ODDS):
             continue
         section = outline.chunks[index].section
-        for near in (index + 1, index - 1):
-            is_beside = 0 <= near < len(odds) and outline.chunks[near].section == section
+        for near in (index + 1, index - 1, index + 2, index - 2):
+            is_beside = near - 1 in selection or near + 1 in selection
+            is_beside = is_beside and 0 <= near < len(odds) and outline.chunks[near].section == section
             if is_beside and odds[near] >= odds[index] - _NEIGHBOURS_LAG and not outline.is_link_list(near):
                 selection.take(near, _READABLE_CHARS)
 

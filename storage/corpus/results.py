@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from policies import urls
 from policies.answers.results import SHORTLISTED, Finding, shortlist
 from policies.answers.verdicts import Verdict, judge
 from policies.text.credentials import redact
@@ -58,5 +59,6 @@ async def _findings(tx: Transaction, question_id: int, question: str, limit: int
     ):
         details = Details.loads(stored)
         source = " ".join([title, redact(url), heading, *(details.names or ())])
-        findings.append(Finding(passage_id, text, source, details.part_scores or {question: score}))
+        scores = details.part_scores or {question: score}
+        findings.append(Finding(passage_id, text, source, scores, urls.key(url).origin))
     return findings

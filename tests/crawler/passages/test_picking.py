@@ -107,7 +107,8 @@ def test_text_without_spaces_is_searched(choice):
 
 
 @pytest.mark.parametrize(
-    "question", ["Wie lange muss ein Sauerteigbrot gehen?", "面包在烘烤前需要发酵多久？"]
+    "question",
+    ["Wie lange muss ein Sauerteigbrot gehen?", "面包在烘烤前需要发酵多久？", "酸面包需要发酵多久？"],
 )
 def test_models_find_the_answer_in_another_language(question):
     assert ANSWER in pick(page(), "local", question, page_chars=300)[0].text
@@ -205,11 +206,15 @@ def test_words_alone_keep_their_quality_on_public_sets(name, floor):
     assert fmean(case.credit(passages) for case, passages in zip(cases, picked, strict=True)) >= floor
 
 
-@pytest.mark.parametrize("language", ["th", "hi", "tr"])
-def test_sharing_a_language_does_not_make_a_page_a_likely_answer(language):
-    one, other = (it for it in passage_sets.documents(shared("passages"), "xquad") if it["lang"] == language)
-    saved = [pick(other["text"][:6000], "local", asked["question"]) for asked in one["questions"][::60]]
-    assert all(passage.score < LIKELY_ANSWER for passages in saved for passage in passages)
+def test_sharing_a_language_seldom_makes_a_page_relevant():
+    best = []
+    for language in ("th", "hi", "tr", "zh"):
+        xquad = passage_sets.documents(shared("passages"), "xquad")
+        one, other = (it for it in xquad if it["lang"] == language)
+        saved = [pick(other["text"][:6000], "local", asked["question"]) for asked in one["questions"][::30]]
+        best += [passages[0].score if passages else 0 for passages in saved]
+    assert fmean(map(bool, best)) <= 0.2
+    assert max(best) < LIKELY_ANSWER
 
 
 def test_an_answer_in_another_language_is_found_late_in_a_crawl_too():

@@ -47,11 +47,19 @@ def test_a_next_hop_that_found_an_answer_comes_third():
 
 @pytest.mark.parametrize(
     ("scores", "outcome", "passage"),
-    [((0.8, 0.4), "answered", 1), ((0.65,), "partial", 1), ((0.5,), "not_found", None)],
+    [((0.8, 0.4), "answered", 1), ((0.6,), "partial", 1), ((0.4,), "not_found", None)],
 )
 def test_the_best_score_decides(scores, outcome, passage):
     verdict = judge(QUESTION, findings(*scores))
     assert (verdict.verdict, verdict.missing, verdict.passage) == (outcome, (), passage)
+
+
+def test_a_fair_passage_answers_only_if_it_stands_out_on_its_site():
+    crowd = findings(0.78, 0.77, 0.77, 0.76, 0.76)
+    assert judge(QUESTION, crowd).verdict == "partial"
+    assert judge(QUESTION, [it._replace(site=f"site {it.id}") for it in crowd]).verdict == "answered"
+    assert judge(QUESTION, findings(0.78, 0.6, 0.5, 0.5, 0.5)).verdict == "answered"
+    assert judge(QUESTION, findings(*[0.9] * 10)).verdict == "answered"
 
 
 def test_no_score_makes_up_for_a_missing_name():
