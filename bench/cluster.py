@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -34,7 +35,7 @@ SERVER_CORES = 8
 SAMPLE = """
     SELECT count(*) FILTER (WHERE wait_event_type = 'Lock'),
            (SELECT count(DISTINCT pid) FROM pg_locks
-            WHERE relation = 'questions'::regclass AND mode = 'RowShareLock'
+            WHERE relation = 'questions'::regclass AND mode = 'RowExclusiveLock'
             AND pg_blocking_pids(pid) = '{}'),
            (SELECT count(DISTINCT pid) FROM pg_locks
             WHERE relation = 'crawl'::regclass AND mode = 'RowExclusiveLock'
@@ -51,6 +52,7 @@ class Run(NamedTuple):
     serial_share: float  # of the time, during which the busier of the two common locks was held
     server_cpu_share: float  # of one core
     worker_cpu_share: float
+    round_trips_per_second: float
 
     def ms_per_page(self, share: float) -> float:
         return 1000 * share / self.pages_per_second
@@ -64,8 +66,18 @@ def cpu_seconds(pid: int, but: int = 0) -> float:
     return total
 
 
-async def watch(db: str, docweb: Server, server_pid: int, starter_pid: int, pages: int) -> list[float]:
-    """Return the pages a second, the workers waiting, and the three shares of `Run`.
+@dataclass
+class Relay:
+    """Another way to a database, by which each round trip takes `ROUND_TRIP_MS` longer."""
+
+    url: str = ""
+    round_trips: int = 0
+
+
+async def watch(
+    db: str, far: Relay, docweb: Server, server_pid: int, starter_pid: int, pages: int
+) -> list[float]:
+    """Return the pages a second, the workers waiting, and the last four fields of `Run`.
 
     The same stretch of the crawl is measured however many work on it, since early pages cost more.
     """
@@ -73,7 +85,7 @@ async def watch(db: str, docweb: Server, server_pid: int, starter_pid: int, page
 
     def totals() -> list[float]:
         server = cpu_seconds(server_pid, but=connection.get_server_pid())
-        return [time.monotonic(), len(docweb.requests()), server, cpu_seconds(starter_pid)]
+        return [time.monotonic(), len(docweb.requests()), server, cpu_seconds(starter_pid), far.round_trips]
 
     before, samples = totals(), []
     while len(docweb.requests()) < before[1] + pages:
@@ -82,20 +94,20 @@ async def watch(db: str, docweb: Server, server_pid: int, starter_pid: int, page
         for _ in range(10):
             samples.append(await connection.fetchrow(SAMPLE))
             await asyncio.sleep(SAMPLE_SECONDS)
-    elapsed, fetched, server, crawler = (now - then for now, then in zip(totals(), before, strict=True))
+    elapsed, fetched, *spent = (now - then for now, then in zip(totals(), before, strict=True))
     await connection.close()
     waiting, *held = (sum(column) / len(samples) for column in zip(*samples, strict=True))
-    return [fetched / elapsed, waiting, max(held), server / elapsed, crawler / elapsed]
+    return [fetched / elapsed, waiting, max(held), *(each / elapsed for each in spent)]
 
 
 @contextmanager
-def distant(url: str) -> Iterator[str]:
-    """Yield another URL for a database, by which each round trip takes `ROUND_TRIP_MS` longer."""
-    target, loop = urlsplit(url), asyncio.new_event_loop()
+def distant(url: str) -> Iterator[Relay]:
+    target, loop, far = urlsplit(url), asyncio.new_event_loop(), Relay()
 
     async def relay(source: asyncio.StreamReader, sink: asyncio.StreamWriter, seconds: float) -> None:
         with suppress(OSError):
             while data := await source.read(2**20):
+                far.round_trips += bool(seconds)
                 loop.call_later(seconds, sink.write, data)
         loop.call_later(seconds, sink.close)
 
@@ -106,7 +118,8 @@ def distant(url: str) -> Iterator[str]:
     proxy = loop.run_until_complete(asyncio.start_server(connected, target.hostname, 0))
     threading.Thread(target=loop.run_forever, daemon=True).start()
     try:
-        yield url.replace(f":{target.port}/", f":{proxy.sockets[0].getsockname()[1]}/")
+        far.url = url.replace(f":{target.port}/", f":{proxy.sockets[0].getsockname()[1]}/")
+        yield far
     finally:
         loop.call_soon_threadsafe(proxy.close)
 
@@ -126,12 +139,12 @@ def crawl(server: postgres.Server, docweb: Server, workers: int, concurrency: in
     seed = Place("portal", "/").url(docweb.port)
     mark = docweb.mark()
     with postgres.new_database(server.url) as db, distant(db) as far:
-        command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={far}", *options]
+        command = [sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={far.url}", *options]
         keyless = os.environ | {"JINA_API_KEY": ""}
         with subprocess.Popen(command, env=keyless, stdout=subprocess.DEVNULL) as starter:
             try:
                 harness.wait_until(lambda: len(docweb.requests(mark)) >= WARM_UP_PAGES, "the first pages")
-                rate, waiting, *shares = asyncio.run(watch(db, docweb, server.pid, starter.pid, pages))
+                rate, waiting, *shares = asyncio.run(watch(db, far, docweb, server.pid, starter.pid, pages))
                 return Run(workers, concurrency, rate, waiting / workers, *shares)
             finally:
                 starter.terminate()
@@ -144,16 +157,18 @@ def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None
         one, busy_one, four = (crawl(server, docweb, *shape, pages) for shape in shapes)
     print(
         "| Workers | Requests under way, each | Pages a second | Against row 1 | Lock waits "
-        "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Common lock held, ms a page |"
+        "| Worker CPU, ms a page | PostgreSQL CPU, ms a page | Common lock held, ms a page "
+        "| Round trips a page |"
     )
-    print("|--:" * 8 + "|")
+    print("|--:" * 9 + "|")
     for run in (one, busy_one, four):
         shares = (run.worker_cpu_share, run.server_cpu_share, run.serial_share)
         costs = " | ".join(f"{run.ms_per_page(share):.1f}" for share in shares)
+        trips = run.round_trips_per_second / run.pages_per_second
         gain = run.pages_per_second / one.pages_per_second
         print(
             f"| {run.workers} | {run.concurrency} | {run.pages_per_second:.1f} | {gain:.2f} "
-            f"| {run.lock_wait_share:.1%} | {costs} |"
+            f"| {run.lock_wait_share:.1%} | {costs} | {trips:.1f} |"
         )
 
     by_locks = 1000 / max(four.ms_per_page(four.serial_share), 0.001)
@@ -161,8 +176,7 @@ def print_scaling(server: postgres.Server, concurrency: int, pages: int) -> None
     ceiling = min(by_locks, by_cpu)
     print(
         f"\nEstimate: the common locks allow {by_locks:.0f} pages a second, and {SERVER_CORES} cores of "
-        f"PostgreSQL {by_cpu:.0f}. That feeds about {ceiling / one.pages_per_second:.0f} workers like these, "
-        f"or {ceiling / 2:.0f} that rerank two pages a second each.\n"
+        f"PostgreSQL {by_cpu:.0f}. That feeds about {ceiling / one.pages_per_second:.0f} such workers.\n"
     )
 
 

@@ -163,6 +163,7 @@ urls = Table(
     _required("continues", Double, "0"),
     _required("listed", Double, "0"),
     _required("question", Integer, "0"),
+    _required("searched_for", Integer, "0"),
 )
 Index("urls_queued", urls.c.host_id, urls.c.score.desc(), urls.c.id, **_where("stage = 0"))
 Index("urls_by_group", urls.c.group_hash, **_where("stage = 0"))

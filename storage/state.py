@@ -13,7 +13,7 @@ from policies.research.plans import ResearchPlan
 from policies.text.credentials import redact
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, params
-from storage.frontier import progress, rows
+from storage.frontier import progress, question_stats, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.enqueue import merge
 from storage.frontier.outcomes import Report
@@ -74,13 +74,13 @@ async def load_state(tx: Transaction) -> CrawlState | None:
 
 async def save_state(tx: Transaction, asked: Sequence[str], settings: dict[str, Any]) -> None:
     """Begin a crawl, or change its settings and add the questions that are new."""
-    known = await rows.load_question_stats(tx)
+    known = await question_stats.load(tx)
     if known:
         await tx.run(_SAVE_SETTINGS, settings=json.dumps(settings))
     else:
         await tx.run(_CREATE, id=1, settings=json.dumps(settings), score_parts=json.dumps(LINK_PARTS))
     new = [await progress.begin(tx, at, asked[at]) for at in range(len(known), len(asked))]
-    await rows.save_question_stats(tx, known + new)
+    await question_stats.save(tx, known + new)
 
 
 async def add_plan(tx: Transaction, plan: ResearchPlan) -> None:

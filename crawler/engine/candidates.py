@@ -11,7 +11,7 @@ from crawler.page import Link, Page
 from policies import urls
 from policies.passages.scores import MIN_SCORE
 from policies.ranking import link_types, versions
-from policies.ranking.candidate import MAX_LABEL_CHARS, Candidate, Mark, Tier, pool_anchors
+from policies.ranking.candidate import MAX_LABEL_CHARS, Candidate, Mark, Tier, pool_anchors, query_hash
 from policies.urls import actions, paths, scope, templates, translations
 from policies.urls.networks import AddressSpace
 from storage.frontier.outcomes import Claim
@@ -142,6 +142,7 @@ def from_hits(
                 parent_id=claim.url_id if claim else None,
                 address_space=address_space.value,
                 searched=hit.strength,
+                searched_for=query_hash(hit.question),
                 date=date.value if date else "",
                 date_source=date.source if date else "",
             )

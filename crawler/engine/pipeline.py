@@ -118,14 +118,18 @@ class PagePipeline:
             yield
 
     async def _visit_robots(self, claim: Claim, request: Request) -> Outcome:
+        sent_at: list[float] = []
         async with self._turn(claim):
-            text = await self._gate.fetch_robots(request)
+            text = await self._gate.fetch_robots(
+                replace(request, on_sent=lambda: sent_at.append(time.monotonic()))
+            )
         rules = robots.rules(text, self._options["user_agent"])
         sitemaps = self._indexes.in_robots(rules.sitemaps, claim)
         space = await self._address_space_of(claim.link.url) if sitemaps else None
         return Outcome(
             claim,
             Stage.QUEUED,
+            rested_seconds=time.monotonic() - sent_at[-1] if sent_at else 0.0,
             robots=(text, min(rules.crawl_delay_seconds or 0.0, delays.MAX_WAIT_SECONDS)),
             links=candidates.from_index_requests(sitemaps, claim, (space or AddressSpace.PUBLIC).value),
         )

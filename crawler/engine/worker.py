@@ -23,7 +23,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 3.0
 _POLL_SECONDS = 1.0
 _SHARED_POLL_SECONDS = 0.1  # other workers free hosts and add links without telling us
-_MAX_GROUP = 16
+_MAX_GROUP = 16  # outcomes in one commit to a file, which holds up the event loop
 _QUICK_SECONDS, _GATHERING_SECONDS = 0.05, 0.01
 _STALLED_SECONDS = 1.0  # a fetch that takes longer no longer holds back the next choice
 
@@ -95,9 +95,10 @@ class Worker:
     async def _commit(self) -> int:
         """Commit the visits that have finished."""
         done = [task for task in self._visits if task.done()]
-        if len(done) > _MAX_GROUP:
+        if len(done) > _MAX_GROUP and not self._is_shared:  # on a server, more pages share the round trips
+            del done[_MAX_GROUP:]
             self._changed.set()
-        finished = [outcome for task in done[:_MAX_GROUP] if (outcome := self._collect(task))]
+        finished = [outcome for task in done if (outcome := self._collect(task))]
         sent, self._sent = self._sent, []
         if not finished and not sent and self._visits:
             return 0

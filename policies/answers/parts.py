@@ -37,6 +37,12 @@ _PRONOUN = re.compile(
 )
 _COMPARES = re.compile(r"\b(?:differ|diffé|difer|compar|untersch|vergleich|vs\b|versus|respectively)", re.I)
 _BETWEEN_NAMES = re.compile(rf",? (?:{_AND}|or|vs\.?|versus|from|with|to) |, ", re.IGNORECASE)
+_COMPARING_VERB = re.compile(r"^ (?:differ|compare) (?:in|for|on|when)\b")  # no passage on one of them has it
+_COMPARED_PAIR = re.compile(
+    r"""\b(?: (?:do|between) \ (\w+) \ and \ (\w+) (?= \ (?:differ|compare|in|for|when)\b | [?,] | $ )
+            | (\w+) \ (?:vs\.?|versus) \ (\w+) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 # A later part leans on the one before it if it has at most so many keywords
 _KEYWORDS_WITH_PRONOUN, _KEYWORDS_WITHOUT_NAME = 3, 2
@@ -95,14 +101,23 @@ def _compared(clause: str) -> list[Part]:
     if not _COMPARES.search(clause):
         return []
     run: list[tuple[int, int]] = []
-    for name in names_in(clause):
-        start = clause.index(name.text)
+    for start, end in _comparable(clause):
         if not (run and _BETWEEN_NAMES.fullmatch(clause, run[-1][1], start)):
             if len(run) > 1:
                 break
             run = []
-        run.append((start, start + len(name.text)))
+        run.append((start, end))
     if len(run) < 2:
         return []
-    before, after = clause[: run[0][0]], clause[run[-1][1] :]
+    before, after = clause[: run[0][0]], _COMPARING_VERB.sub("", clause[run[-1][1] :])
     return [Part(clause[start:end], before + clause[start:end] + after) for start, end in run]
+
+
+def _comparable(clause: str) -> list[tuple[int, int]]:
+    """Return the spans of a clause's names. A plain word that is compared with one counts too."""
+    spans = {(start := clause.index(name.text), start + len(name.text)) for name in names_in(clause)}
+    for pair in _COMPARED_PAIR.finditer(clause):
+        both = {pair.span(group) for group in range(1, len(pair.groups()) + 1) if pair[group]}
+        if both & spans:
+            spans |= {it for it in both if not any(start < it[1] and it[0] < end for start, end in spans)}
+    return sorted(spans)

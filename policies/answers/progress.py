@@ -22,9 +22,6 @@ def assess(question: str, findings: Sequence[Finding]) -> Progress:
     parts, hops = parts_of(question), next_hops(question, findings)
     queries = [*(part.query for part in parts), *hops]
     best = {query: max((it.scores.get(query, 0.0) for it in findings), default=0.0) for query in queries}
-    outcomes = {part.query: judge_part(question, part, findings)[0] for part in parts}
-    unanswered = [query for query, outcome in outcomes.items() if outcome != "answered"]
-    # A part with a fair answer has many links that look promising, and would starve one that has none.
-    neediest = [query for query in unanswered if outcomes[query] == "not_found"] or unanswered
-    open_queries = [*(neediest or [question]), *hops]
+    unanswered = [part.query for part in parts if judge_part(question, part, findings)[0] != "answered"]
+    open_queries = [*(unanswered or [question]), *hops]
     return Progress(best, [] if open_queries == [question] else open_queries, not unanswered)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
+from zlib import crc32
 
 MAX_LABEL_CHARS = 240
 MAX_CONTEXT_CHARS = 240
@@ -67,6 +68,7 @@ class Candidate(NamedTuple):
     continues: float = 0.0  # how far it carries on a page that is on the subject, or is its original
     listed: float = 0.0  # of a listing's next page: how much the page before it revealed
     question: int = 0  # the one that its description is closest to
+    searched_for: int = 0  # the `query_hash` of the query that it matched best in a search
 
     @property
     def is_typed(self) -> bool:
@@ -75,6 +77,11 @@ class Candidate(NamedTuple):
 
     def marked(self, mark: Mark) -> "Candidate":
         return self._replace(marks=self.marks | mark)
+
+
+def query_hash(query: str) -> int:
+    """Return a number that stands for a query. A collision only has a link ranked a little wrongly."""
+    return crc32(query.encode(errors="replace")) >> 1
 
 
 def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candidate:
@@ -115,6 +122,7 @@ def pool(known: Candidate, seen: Candidate, mask: Callable[[str], int]) -> Candi
         continues=max(known.continues, seen.continues),
         listed=max(known.listed, seen.listed),
         question=known.question,
+        searched_for=(seen if seen.searched > known.searched else known).searched_for,
     )
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from importlib.resources import files
 
+from policies.answers.names import names_in
+from policies.answers.parts import parts_of
 from policies.dates.evidence import Dated
 from policies.ranking import relevance, score
-from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier
+from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier, query_hash
 from policies.ranking.freshness import freshness, wants_recent, within
 from policies.ranking.link_types import LinkType, link_type
 from policies.ranking.relevance import QuestionStats
@@ -18,7 +20,10 @@ from policies.text.query import MAX_TERMS, query_for
 from policies.urls import paths, translations
 from policies.urls.scope import HostList
 
+NAMED_PRIOR = 1.0
 _SEED_PRIOR = 0.3
+_RESTING_SHARE = 0.3  # of a search result's strength, while other queries need the budget more
+_HALVING_VISITS = 4
 _WANTED_LANGUAGE, _ENGLISH_TRANSLATION = 0.4, -0.7
 _SUPERSEDED = -0.4
 _HALF_DEPTH = 8
@@ -49,18 +54,21 @@ class Ranker:
         self._today = today
         self._gated = HostList(bundled_gated_hosts() if preferences.gated is None else preferences.gated)
         self._queries = [query_for(question) for question in questions]
+        self._has_parts = len(questions) > 1 or len(parts_of(questions[0])) > 1
+        self._names = [name for question in questions for name in names_in(question)]
         self._languages = {query.language for query in self._queries}
-        self.mask = self._queries[0].mask if len(questions) == 1 else self._mask_of_all
+        self.mask = self._queries[0].mask_of_line if len(questions) == 1 else self._mask_of_all
         self.update([QuestionStats(question) for question in questions])
 
     def update(self, questions: Sequence[QuestionStats]) -> None:
         self.matchers = relevance.matchers(self._queries, questions)
+        self._resting = set(map(query_hash, relevance.resting_queries(questions)))
 
     def count_link(self, questions: Sequence[QuestionStats], link: Candidate, path: str) -> None:
         """Add a newly found URL to each question's document frequencies."""
-        description = f"{relevance.name_of(link, path)} {link.context}"
+        name = relevance.name_of(link, path)
         for query, question in zip(self._queries, questions, strict=True):
-            question.note_link(query.mask(description))
+            question.note_link(query.mask_of_line(name) | query.mask_of_line(link.context))
 
     def count_visit(
         self, questions: Sequence[QuestionStats], link: Candidate, path: str, gains: Sequence[float]
@@ -80,6 +88,17 @@ class Ranker:
         if link.tier >= Tier.SEED:
             return _SEED_PRIOR
         return min(1.0, max(self.relevances(link, path)) + max(self._similarity(link), 0.0) / 2)
+
+    def names_host(self, link: Candidate, origin: str) -> bool:
+        """Tell whether a seed links here to the site of something that one of several parts asks about."""
+        if not self._has_parts or link.depth > 1:
+            return False
+        if link.marks & Mark.EXTERNAL:
+            return any(name.is_in(origin) for name in self._names)
+        # The seed is a portal, whose labels name sites. One that opens with a lower-case word spells it so.
+        opening = link.label.partition(" ")[0]
+        is_plain_name = opening.islower() and bool(self.mask(opening))
+        return is_plain_name or any(name.is_in(f"{origin} {link.label}") for name in self._names)
 
     def link_parts(
         self, link: Candidate, path: str, host: VisitStats, group: VisitStats, languages: Sequence[str] = ()
@@ -105,7 +124,7 @@ class Ranker:
             "relevance": max(self.relevances(link, path)),
             "similarity": self._similarity(link),
             "reranker": link.reranker or 0.0,
-            "search": link.searched,
+            "search": link.searched * (_RESTING_SHARE if link.searched_for in self._resting else 1.0),
             "referrer": link.referred,
             "continuation": link.continues,
             "pagination": link.listed,
@@ -121,16 +140,19 @@ class Ranker:
             "format": -float(paths.looks_like_asset(path)),
         }
 
-    def host_parts(self, origin: str, host: VisitStats) -> dict[str, float]:
+    def host_parts(self, origin: str, host: VisitStats, *, is_home: bool = False) -> dict[str, float]:
         """Return the parts that all links of a host share.
 
-        A host loses ground with each doubling of its fruitless visits, so that others get a turn.
+        A host loses ground with each doubling of its fruitless visits, so that others get a turn. When
+        several things are asked, the hosts of seeds and of names take turns: the least explored gain.
         """
         fruitless = max(host.visits - 2 * host.gain, host.visits * _PAYING_VISIT_SHARE)
         doublings = math.log2(1 + fruitless / self.preferences.diversity)
+        is_wanted = self._has_parts and (is_home or host.prior >= NAMED_PRIOR)
         walled = min(1.0, 2 * host.walls / (host.visits + 1))
         return {
             "host_relevance": host.prior,
+            "unexplored": 1 / (1 + host.visits / _HALVING_VISITS) if is_wanted else 0.0,
             "host_popularity": host.popularity,
             "host_learned": host.expected_gain() - host.loss_rate,
             "diversity": -min(1.0, doublings / _DIVERSITY_DOUBLINGS),
@@ -138,7 +160,7 @@ class Ranker:
         }
 
     def _mask_of_all(self, text: str) -> int:
-        return sum(query.mask(text) << MAX_TERMS * i for i, query in enumerate(self._queries))
+        return sum(query.mask_of_line(text) << MAX_TERMS * i for i, query in enumerate(self._queries))
 
     def _similarity(self, link: Candidate) -> float:
         return 0.0 if link.similarity is None else self.matchers[link.question].similarity(link.similarity)

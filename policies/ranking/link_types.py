@@ -69,8 +69,13 @@ def group_of(link: Candidate, path: str) -> str:
         return link.kind
     if link.tier >= Tier.SEED:  # the first page of a site reveals its menus, which its like will not
         return "seed"
+    return _group(link.label, path, link.marks & _TELLING_MARKS)
+
+
+@lru_cache(maxsize=8192)
+def _group(label: str, path: str, marks: int) -> str:
     shape = templates.template(path).replace("/?", "?").rstrip("/")  # a redirect often adds the slash
-    return f"{_link_type(link.label, path, link.marks & _TELLING_MARKS)} {shape}"
+    return f"{_link_type(label, path, marks)} {shape}"
 
 
 def is_old_version(path: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 
 from policies import stopping
+from policies.answers.parts import parts_of
 from policies.ranking import link_types
 from policies.ranking.candidate import Candidate, Mark
 from policies.text.credentials import redact
@@ -63,19 +64,6 @@ class QuestionStats:
             self.pages_since_answer = 0 if adds else self.pages_since_answer + 1
         self.best_score = max(self.best_score, best_score)
 
-    def rebase(self, before: "QuestionStats", theirs: "QuestionStats") -> None:
-        """Take in what other workers have counted since these statistics were `before`."""
-        self.links += theirs.links - before.links
-        for name in ("links_with_term", "tries_with_term", "cosines"):
-            versions = zip(*(getattr(each, name) for each in (self, before, theirs)), strict=True)
-            setattr(self, name, [ours + other - old for ours, old, other in versions])
-        self.best_score = max(self.best_score, theirs.best_score)
-        changed = {source: it for source, it in self.queries.items() if it != before.queries.get(source)}
-        self.queries = theirs.queries | changed
-        ours, old, other = (each.pages_since_answer for each in (self, before, theirs))
-        if ours == old or (ours is not None and old is not None and ours > old):  # we only counted on
-            self.pages_since_answer = None if other is None else other + (ours or 0) - (old or 0)
-
     def note_cosines(self, cosines: Sequence[float]) -> None:
         """Add links' cosines to the statistics. Links with one description, such as "node", count once."""
         count, total, squares = self.cosines
@@ -120,6 +108,18 @@ def matchers(queries: Sequence[Query], questions: Sequence[QuestionStats]) -> li
     ]
 
 
+def resting_queries(questions: Sequence[QuestionStats]) -> list[str]:
+    """Return the queries of those parts that are not steered toward, while others are."""
+    resting: list[str] = []
+    wanted: list[str] = []
+    for question in questions:
+        parts = [part.query for part in parts_of(question.text)]
+        steering = question.steering_queries if question.pages_since_answer is None else []
+        for query in parts:
+            (wanted if query in steering or question.text in steering else resting).append(query)
+    return resting if wanted else []
+
+
 def best_cosines(by_query: Sequence[Sequence[float]], of_question: Sequence[float]) -> list[float]:
     """Return each text's best cosine over several queries, on the scale of its cosines with the question."""
     scale, *means = (sum(cosines) / max(len(cosines), 1) for cosines in (of_question, *by_query))
@@ -153,8 +153,8 @@ def _idf(links_with_term: int, links: int) -> float:
 
 def _match(query: Query, idfs: list[float], name: str, context: str) -> float:
     """Return the mean of two measures: the weight of the matched terms, and their share of the query's."""
-    in_name = query.mask(name)
-    nearby = query.mask(context) & ~in_name
+    in_name = query.mask_of_line(name)
+    nearby = query.mask_of_line(context) & ~in_name
     if not (in_name or nearby):
         return 0.0
     weight = sum(idfs[term] for term in term_numbers(in_name))

@@ -3,6 +3,8 @@
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
+from itertools import repeat
+from operator import mul
 
 from policies.errors import UsageError
 
@@ -31,4 +33,4 @@ def weights(given: Mapping[str, float], *, recent: bool) -> dict[str, float]:
 
 def total(parts: Mapping[str, float], weights: Mapping[str, float]) -> int:
     """Add up the weighted parts, in thousandths. A part without a weight counts for nothing."""
-    return round(SCALE * sum([value * weights.get(name, 0.0) for name, value in parts.items() if value]))
+    return round(SCALE * sum(map(mul, parts.values(), map(weights.get, parts, repeat(0.0)))))

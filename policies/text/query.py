@@ -29,6 +29,7 @@ _RUN = re.compile(f"[{UNSPACED}]+")
 _HIRAGANA = "[\u3040-\u309f]+"
 _JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z\d])")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_CACHED_LINES = 4096
 _MAX_CACHED_TOKENS = 40_000
 _MAX_CACHED_TOKEN_CHARS = 40
 _MIN_COMPOUND_PART_CHARS = 5
@@ -47,6 +48,7 @@ class Query:
         self._stemmer = Stemmer.Stemmer(language.stemmer or "english", 0)
         self._compounds = language.compounds
         self._masks = Cache(self._mask_of_token)
+        self.mask_of_line = lru_cache(_CACHED_LINES)(self.mask)  # for short texts that keep coming back
 
         every_word = _WORD.findall(question)
         words = [word for word in every_word if not _is_stop_word(word, language.stop_words)]

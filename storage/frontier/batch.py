@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
 
-from sqlalchemy import select, text
+from sqlalchemy import Integer, select, text
 
 from policies.politeness.delays import MAX_REDIRECTS
 from policies.ranking import link_types, score
@@ -19,7 +19,7 @@ from policies.urls import Key, paths, scope, traps
 from storage.db.backends import RetryTransaction
 from storage.db.database import Transaction
 from storage.db.statements import Statement, inserting, one_of, param, params, upserting
-from storage.frontier import rows
+from storage.frontier import question_stats, rows
 from storage.frontier.parts import PartLayout
 from storage.frontier.rows import STATS_COLUMNS, Host, StoredLink
 from storage.schema import REASON, Stage, hosts, link_groups, urls
@@ -32,12 +32,13 @@ _as_we_read_it = urls.update().where(urls.c.id == param("url_id"), urls.c.stage 
 _UPDATE = Statement(_as_we_read_it.values(params(*_SCORED, *Candidate._fields)))
 _RESCORE = Statement(_as_we_read_it.values(params(*_SCORED)))
 _ADD_HOST = inserting(hosts, ["origin"])
+_host_score = param("score", Integer)
 _SAVE_HOST = Statement(
     hosts.update()
     .where(hosts.c.id == param("host"))
-    .values(params("score", "habits", *REASON, *STATS_COLUMNS))
+    .values(params("habits", "home", *REASON, *STATS_COLUMNS))
+    .values(score=_host_score, priority=_host_score + rows.BEST_QUEUED_SCORE)
 )
-_MARK_HOMES = Statement(hosts.update().where(one_of(hosts.c.id, param("ids"))).values(home=True))
 _HOMES = Statement(select(hosts.c.origin).where(text("home")))  # as its index is written
 _STATS = Statement(
     select(link_groups.c.key, *(link_groups.c[name] for name in STATS_COLUMNS)).where(
@@ -85,7 +86,6 @@ class FrontierBatch:
         self.entries: dict[str, Entry] = {}
         self.question_stats: list[QuestionStats] = []  # loaded only by those who change them
         self._questions_as_loaded: list[QuestionStats] = []
-        self.new_homes: set[int] = set()
         self._group_stats: dict[str, VisitStats] = {}
         self._changed_group_stats: set[str] = set()
 
@@ -115,12 +115,12 @@ class FrontierBatch:
 
     async def load_questions(self) -> None:
         """Load the questions' statistics, in order to change them."""
-        self.question_stats = await rows.load_question_stats(self.tx)
+        self.question_stats = await question_stats.load(self.tx)
         self._questions_as_loaded = [] if self._origins is None else deepcopy(self.question_stats)
 
     async def finish(self) -> None:
-        """Save everything, and rank the hosts that were touched."""
-        await rows.rank_hosts(self.tx, await self.save())
+        """Save everything."""
+        await self.save()
         await self.save_shared()
 
     async def save_shared(self) -> None:
@@ -129,25 +129,18 @@ class FrontierBatch:
         await self.tx.each(
             _SAVE_STATS, ({"key": key} | rows.values_of(self._group_stats[key]) for key in changed)
         )
-        if self._questions_as_loaded:
-            current = await rows.load_question_stats(self.tx, lock=True)
-            for ours, before, theirs in zip(
-                self.question_stats, self._questions_as_loaded, current, strict=True
-            ):
-                ours.rebase(before, theirs)
-        await rows.save_question_stats(self.tx, self.question_stats)
+        if self._origins is None:
+            await question_stats.save(self.tx, self.question_stats)
+        else:
+            await question_stats.add(self.tx, self._questions_as_loaded, self.question_stats)
 
-    async def save(self, also_lock: Iterable[int] = ()) -> set[int]:
-        """Write the links and hosts, and return the ids of the hosts that are now locked and need ranking."""
-        self.policy.ranker.update(self.question_stats or await rows.load_question_stats(self.tx))
+    async def save(self, also_lock: Iterable[int] = ()) -> None:
+        """Write the links, and then lock, write and rank their hosts."""
+        self.policy.ranker.update(self.question_stats or await question_stats.load(self.tx))
         await self.load_group_stats()
         await self._save_links()
-        locked = {*self.hosts, *also_lock}
-        await rows.lock_hosts(self.tx, locked)
+        await rows.lock_hosts(self.tx, {*self.hosts, *also_lock})
         await self.tx.each(_SAVE_HOST, map(self._host_values, self.hosts.values()))
-        if self.new_homes:
-            await self.tx.run(_MARK_HOMES, ids=list(self.new_homes))
-        return locked
 
     async def load_hosts(self, ids: set[int], origins: Collection[str] = ()) -> None:
         """Load hosts by id and by origin, and make those that are new."""
@@ -198,7 +191,8 @@ class FrontierBatch:
 
     async def _home_sites(self) -> set[str]:
         origins = [origin for (origin,) in await self.tx.run(_HOMES)]
-        return set(map(scope.site, [*origins, *(self.hosts[host_id].origin for host_id in self.new_homes)]))
+        origins += [host.origin for host in self.hosts.values() if host.is_home]
+        return set(map(scope.site, origins))
 
     def _link_values(self, entry: Entry, home_sites: set[str]) -> dict[str, Any]:
         ranker, layout, host, group = self.policy.ranker, self.policy.layout, entry.host, entry.group_key
@@ -226,8 +220,9 @@ class FrontierBatch:
 
     def _host_values(self, host: Host) -> dict[str, Any]:
         ranker = self.policy.ranker
-        host_score = score.total(ranker.host_parts(host.origin, host.stats), ranker.weights)
-        values = {"host": host.id, "score": host_score, "habits": host.habits.dumps()}
+        parts = ranker.host_parts(host.origin, host.stats, is_home=host.is_home)
+        host_score = score.total(parts, ranker.weights)
+        values = {"host": host.id, "score": host_score, "habits": host.habits.dumps(), "home": host.is_home}
         return values | rows.reason_values(host.closed) | rows.values_of(host.stats)
 
 

@@ -1,5 +1,6 @@
 """Handing out the best URLs that politeness and the budgets allow: first a host, then its best URL."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from storage.db.backends import Row
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, inserting, now, one_of, param, unindexed_stage
 from storage.frontier import leasing, progress, rows
+from storage.frontier.leasing import LeaseValidity
 from storage.frontier.outcomes import Claim, KnownPage, SavedPassage
 from storage.frontier.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, crawl, hosts, inbox, leases, pages, passages, questions, urls
@@ -27,6 +29,8 @@ _REQUESTED = int(SCALE * TIER_WEIGHT / 2)  # the least priority of a URL that wa
 _HOSTS_WATCHED = 64
 _SOON_SECONDS = 60.0
 _MAX_UNMERGED = 64  # posts in the inbox, at which fetching waits for merging to catch up
+
+_UNLIMITED = LeaseValidity()  # in a file, nobody can take a lease from the living
 
 _wanted = hosts.c.priority >= param("floor")
 _all_answered = func.count(questions.c.pages_since_answer) == func.count()
@@ -44,6 +48,7 @@ _STANDING = Statement(
         select(leases.c.url_id).exists(),
         select(func.count()).select_from(inbox).scalar_subquery(),
         now(),
+        leasing.SECONDS_LEFT,
     )
 )
 _LEASES = Statement(select(leases.c.url_id, leases.c.host_id, leases.c.worker, leases.c.holds_host))
@@ -109,6 +114,7 @@ class ClaimBatch:
     max_pages: int = 0
     tokens: int = 0
     revision: int = 0
+    validity: LeaseValidity = _UNLIMITED  # of the leases that the worker held before
 
 
 class _Standing(NamedTuple):
@@ -126,6 +132,7 @@ class _Standing(NamedTuple):
     has_leases: bool
     unmerged: int
     clock: float
+    lease_seconds: float | None
 
     def pages(self, budget: Budget) -> tuple[int, int]:
         """Return how many pages are spent, and of how many. A refresh has a budget of its own."""
@@ -186,7 +193,14 @@ async def claim(
         await leasing.release(tx, forgotten, politeness)  # given up, or claimed without our hearing of it
         leased = await tx.run(_LEASES)
 
-    standing = _Standing(*await tx.one(_STANDING))
+    asked_at, lost = (
+        time.time(),
+        set(held) - {url_id for url_id, _, worker, _ in leased if worker == tx.worker},
+    )
+    standing = _Standing(*await tx.one(_STANDING, worker=tx.worker))
+    validity = LeaseValidity.of(lost, asked_at, standing.lease_seconds) if tx.shared else _UNLIMITED
+    if not validity.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
+        room = 0
     spent, max_pages = standing.pages(budget)
     stop, floor = standing.verdict(budget)
     if standing.revision != revision:
@@ -204,9 +218,6 @@ async def claim(
         choice = _Choice(tx, politeness, leased, clock, floor)
         claims = await choice.take(room, spent, standing.best or 0, delays.rivals_that_bar(spent, max_pages))
         claims = await _with_findings(tx, claims, refreshing=standing.refresh_max_pages is not None)
-        charged = sum(not each.for_robots for each in claims)
-        await leasing.charge(tx, charged, max_pages)
-        spent += charged
         if len(claims) < room and (ready_at := (await tx.one(_NEXT_READY, floor=floor, after=clock))[0]):
             wait_seconds = ready_at - clock
             patience_seconds = standing.patience_seconds(budget, politeness)
@@ -214,7 +225,12 @@ async def claim(
             if is_idle and wait_seconds > patience_seconds:
                 (ready_at,) = await tx.one(_ALL_REST_UNTIL, floor=floor)
                 stop = "max_minutes" if ready_at and ready_at - clock > patience_seconds else None
-    return ClaimBatch(claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision)
+    charged = sum(not each.for_robots for each in claims)
+    await leasing.charge(tx, charged, max_pages)
+    spent += charged
+    return ClaimBatch(
+        claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision, validity
+    )
 
 
 async def _with_findings(tx: Transaction, claims: list[Claim], *, refreshing: bool) -> list[Claim]:

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from policies import urls as url_policy
 from policies.ranking import link_types
 from policies.ranking.candidate import MAX_SOURCES, Candidate, Mark, Tier, pool
+from policies.ranking.features import NAMED_PRIOR
 from policies.urls import MAX_URL_CHARS, Key
 from policies.urls.templates import other_spelling
 from storage.db.statements import Statement, at_stage, one_of, param, params
@@ -30,14 +31,12 @@ _CLOSE_QUEUE = Statement(
 async def merge(batch: FrontierBatch, reports: Sequence[Report]) -> int:
     """Take what was found into the batch, learn from it, and return how many URLs were new."""
     await batch.load_questions()
-    await batch.load_hosts({report.host_id for report in reports if report.host_id})
+    links = [_unsettled(batch, report) for report in reports]
+    origins = dict.fromkeys(key.origin for of_report in links for key, _ in of_report)
+    await batch.load_hosts({report.host_id for report in reports if report.host_id}, origins)
     for report in reports:
         if report.host_id:
             feedback.learn_habits(batch.hosts[report.host_id], report)
-    links = [_unsettled(batch, report) for report in reports]
-    origins = dict.fromkeys(key.origin for of_report in links for key, _ in of_report)
-    loaded = {host.origin for host in batch.hosts.values()}
-    await batch.load_hosts(set(), [origin for origin in origins if origin not in loaded])
     hosts = {host.origin: host for host in batch.hosts.values()}
 
     visits = [(report.host_id, report.path) for report in reports if report.visited]
@@ -102,7 +101,7 @@ def _pool(
     path, policy = _path(host, key), batch.policy
     row_key = f"{host.id}{path}"
     if seen.tier >= Tier.SEED:
-        batch.new_homes.add(host.id)
+        host.is_home = True
     entry = batch.entries.get(row_key)
     if entry is None:
         row = stored.get(row_key)
@@ -138,6 +137,12 @@ def _pool(
 
 def _count(batch: FrontierBatch, new_links: list[Entry]) -> None:
     for entry in new_links:
-        entry.host.stats.links += 1
-        batch.stats_to_change(entry.group_key).links += 1
+        host = entry.host
+        host.stats.links += 1
+        if not (host.is_home or host.stats.visits) and batch.policy.ranker.names_host(
+            entry.link, host.origin
+        ):
+            host.stats.prior = NAMED_PRIOR
+        if batch.stats(entry.group_key).popularity < 1:  # more would change no score, and only lock its row
+            batch.stats_to_change(entry.group_key).links += 1
         batch.policy.ranker.count_link(batch.question_stats, entry.link, entry.path)

@@ -142,7 +142,8 @@ async def explain(tx: Transaction, url: str, ranker: Ranker) -> Explanation:
     ):
         trail.append(parent)
     records = await _records_of(tx, trail[::-1])
-    values = (await PartLayout.load(tx)).unpack(packed) | ranker.host_parts(origin, known_hosts[0].stats)
+    of_host = ranker.host_parts(origin, known_hosts[0].stats, is_home=known_hosts[0].is_home)
+    values = (await PartLayout.load(tx)).unpack(packed) | of_host
     parts = tuple(ScorePart(name, values.get(name, 0.0), weight) for name, weight in ranker.weights.items())
     return Explanation(records[-1], parts, tuple(records))
 

@@ -4,6 +4,7 @@ So that workers do not deadlock, every transaction locks rows in one order: serv
 leases, urls, hosts, statistics, questions, and last the crawl's own row.
 """
 
+import math
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -31,11 +32,7 @@ _DISMISS = Statement(
 )
 _ORPHANS = Statement(select(leases.c.url_id).where(leases.c.worker.not_in(select(workers.c.name))))
 _MINE = Statement(select(leases.c.url_id).where(leases.c.worker == param("worker")))
-_VALIDITY = Statement(
-    select(workers.c.seen_at + LEASE_SECONDS - now(), leases.c.url_id)
-    .outerjoin_from(workers, leases, leases.c.worker == workers.c.name)
-    .where(_me)
-)
+SECONDS_LEFT = select(workers.c.seen_at + LEASE_SECONDS - now()).where(_me).scalar_subquery()  # of ours
 _END_LEASES = Statement(
     leases.delete()
     .where(one_of(leases.c.url_id, param("ids")))
@@ -77,8 +74,13 @@ _REFUND_TOKENS = Statement(crawl.update().values(tokens=crawl.c.tokens - param("
 class LeaseValidity:
     """Which of the URLs that a worker holds are no longer its own, and until when the rest surely are."""
 
-    lost: Collection[int]
-    until: float  # by the wall clock, which unlike the monotonic one goes on while a machine sleeps
+    lost: Collection[int] = ()
+    until: float = math.inf  # by the wall clock, since the monotonic one stops while a machine sleeps
+
+    @classmethod
+    def of(cls, lost: Collection[int], asked_at: float, seconds_left: float | None) -> "LeaseValidity":
+        """Return what follows from the `SECONDS_LEFT` that were asked for at this time."""
+        return cls(lost, asked_at + (seconds_left or 0) - _MARGIN_SECONDS)
 
     def covers(self, url_id: int) -> bool:
         return url_id not in self.lost and time.time() < self.until
@@ -86,16 +88,6 @@ class LeaseValidity:
     @property
     def is_sound(self) -> bool:
         return not self.lost and time.time() < self.until
-
-
-async def validity(tx: Transaction, held: Collection[int]) -> LeaseValidity:
-    """Find out which of the `held` leases are still this worker's, and for how long."""
-    asked_at = time.time()
-    found = await tx.run(_VALIDITY, worker=tx.worker)
-    seconds_left = found[0][0] if found else 0
-    return LeaseValidity(
-        set(held) - {url_id for _, url_id in found}, asked_at + seconds_left - _MARGIN_SECONDS
-    )
 
 
 async def join(tx: Transaction, politeness: Politeness) -> None:

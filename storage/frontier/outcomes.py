@@ -146,6 +146,7 @@ class Outcome:
     gone: bool = False
     host: HostUpdate | None = ALL_WELL  # None if no request was sent
     robots: tuple[str, float] | None = None  # the file and its Crawl-delay
+    rested_seconds: float = 0.0  # of the host's delay, which began when the request for that file left
     waived: frozenset[str] = frozenset()  # the robots directives that do not bind on this seed's host
     page: PageFacts | None = None
     passages: Sequence[NewPassage] = ()

@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from sqlalchemy import select
 
@@ -28,7 +29,7 @@ class PartLayout:
         return cls(json.loads((await tx.one(_NAMES))[0]))
 
     def pack(self, parts: Mapping[str, float]) -> bytes:
-        return struct.pack(f"<{len(self.names)}e", *[parts.get(name, 0.0) for name in self.names])
+        return struct.pack(f"<{len(self.names)}e", *map(parts.get, self.names, repeat(0.0)))
 
     def unpack(self, packed: bytes) -> dict[str, float]:
         return dict(zip(self.names, struct.unpack(f"<{len(packed) // 2}e", packed), strict=False))

@@ -1,6 +1,5 @@
 """The frontier as a worker sees it: claim, commit, and say when a request has gone out."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,9 +64,7 @@ class Frontier:
     ) -> None:
         self._database, self._policy, self._budget, self._politeness = database, policy, budget, politeness
         self._rollbacks = database.rollbacks
-        self._validity = leasing.LeaseValidity(
-            (), math.inf
-        )  # in a file, nobody can take a lease from the living
+        self._validity = leasing.LeaseValidity()
 
     def holds(self, claim: Claim) -> bool:
         """Whether the lease is sure to be ours at this moment, judged by what the last `claim` saw."""
@@ -77,7 +74,17 @@ class Frontier:
         self, room: int, in_flight: int = 0, held: Collection[int] = (), revision: int = 0
     ) -> ClaimBatch:
         """Lease up to `room` URLs, or say why the crawl is over. See `claiming.claim`."""
-        return await self._database.write_repeatable(self._claim, room, in_flight, held, revision)
+        batch = await self._database.write_repeatable(
+            claiming.claim,
+            room=room,
+            in_flight=in_flight,
+            held=held,
+            revision=revision,
+            budget=self._budget,
+            politeness=self._politeness,
+        )
+        self._validity = batch.validity
+        return batch
 
     async def commit(self, finished: Sequence[Outcome], sent: Sequence[Claim] = ()) -> list[Committed]:
         """Store outcomes whole, and start the delay of hosts whose requests were `sent`.
@@ -102,23 +109,6 @@ class Frontier:
     async def answering_origins(self) -> list[str]:
         """List a few hosts that work, by which to tell a host's failure from our own."""
         return [origin for (origin,) in await self._database.read(Transaction.run, _ANSWERING)]
-
-    async def _claim(
-        self, tx: Transaction, room: int, in_flight: int, held: Collection[int], revision: int
-    ) -> ClaimBatch:
-        if tx.shared:
-            self._validity = await leasing.validity(tx, held)
-        if not self._validity.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
-            room = 0
-        return await claiming.claim(
-            tx,
-            room=room,
-            in_flight=in_flight,
-            held=held,
-            revision=revision,
-            budget=self._budget,
-            politeness=self._politeness,
-        )
 
     async def _commit(
         self, tx: Transaction, finished: Sequence[Outcome], sent: Sequence[Claim]
@@ -146,7 +136,7 @@ class Frontier:
         batch = FrontierBatch(tx, self._policy, origins)
         if reports:
             await merge(batch, reports)
-            changed = await batch.save(changed)
+            await batch.save(changed)
         else:
             await rows.lock_hosts(tx, changed)
         await tx.each(_REST_HOST, rests)
@@ -160,7 +150,7 @@ class Frontier:
                 if each.robots
             ),
         )
-        await rows.rank_hosts(tx, changed)
+        await rows.rank_hosts(tx, requeued - batch.hosts.keys())
         await batch.save_shared()
         await leasing.charge(tx, -sum(not each.charged and not each.claim.for_robots for each in finished))
         return list(map(Committed, finished, novelties))
@@ -187,7 +177,7 @@ def _host_row(outcome: Outcome, still_holding: bool) -> dict[str, Any] | None:
     if update is None:
         return None
     gap_seconds = max(claim.gap_seconds, outcome.robots[1] if outcome.robots else 0)
-    seconds = max(update.backoff_seconds, gap_seconds if still_holding else 0)
+    seconds = max(update.backoff_seconds, gap_seconds - outcome.rested_seconds if still_holding else 0)
     answered = update.answered or claim.host_answered
     if not seconds and (update.failures, answered) == (claim.host_failures, claim.host_answered):
         return None

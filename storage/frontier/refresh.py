@@ -56,9 +56,9 @@ async def end(tx: Transaction, policy: FrontierPolicy, *, abandon: bool = False)
     async for found in rows.batches(tx, _LEFT_OVER):
         batch = FrontierBatch(tx, policy)
         await batch.amend((each, requeue.unrequested(each.link)) for each in map(StoredLink.of, found))
-        locked = await batch.save()
+        await batch.save()
         await tx.run(_GIVE_BACK, ids=[row[0] for row in found if row[-1]])
-        await rows.rank_hosts(tx, locked)
+        await rows.rank_hosts(tx, batch.hosts)
     await tx.run(_SET_BUDGET, refresh_max_pages=None)
 
 

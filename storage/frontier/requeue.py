@@ -13,7 +13,7 @@ from policies.ranking.relevance import QuestionStats
 from policies.reasons import Code
 from storage.db.database import Transaction
 from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage
-from storage.frontier import rows
+from storage.frontier import question_stats, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.rows import LINK_COLUMNS, StoredLink, batches, batches_of
 from storage.schema import Stage, hosts, pages, passages, urls
@@ -49,15 +49,15 @@ _NOT_SEARCHED = batches_of(
 
 async def rescore(tx: Transaction, policy: FrontierPolicy, new_questions: int = 0) -> None:
     """Apply changed settings to every waiting URL, after counting the terms of the last `new_questions`."""
-    first_new = len(question_stats := await rows.load_question_stats(tx)) - new_questions
+    first_new = len(known := await question_stats.load(tx)) - new_questions
     if new_questions:
-        counted = [QuestionStats(question.text) for question in question_stats]
+        counted = [QuestionStats(question.text) for question in known]
         async for found in batches(tx, _WAITING):
             for stored in map(StoredLink.of, found):
                 policy.ranker.count_link(counted, stored.link, stored.path)
             if counted[0].links >= _SAMPLED_LINKS:
                 break
-        await rows.save_question_stats(tx, question_stats[:first_new] + counted[first_new:])
+        await question_stats.save(tx, known[:first_new] + counted[first_new:])
 
     def reconsidered(stored: StoredLink) -> Candidate:
         """Have the models see a link again if there is a new question."""
@@ -121,10 +121,10 @@ async def promising_pages(
 
     An index of `index_kinds` goes first, and so does a page that showed a search of `endpoint_kinds`.
     """
-    policy.ranker.update(question_stats := await rows.load_question_stats(tx))
+    policy.ranker.update(known := await question_stats.load(tx))
     gateways = {url_id for (url_id,) in await tx.run(_PARENTS_OF_KINDS, kinds=list(endpoint_kinds))}
     best: list[tuple[float, int, str]] = []
-    async for found in batches(tx, _NOT_SEARCHED, questions=len(question_stats)):
+    async for found in batches(tx, _NOT_SEARCHED, questions=len(known)):
         for row in found:
             stored, facts = StoredLink.of(row), row[len(LINK_COLUMNS) :]
             if stored.link.kind in index_kinds or (stored.id in gateways and not stored.link.kind):

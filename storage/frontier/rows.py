@@ -1,7 +1,6 @@
 """Rows of the frontier as Python values, and the statements that several of its parts share."""
 
-import json
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -14,8 +13,8 @@ from policies.reasons import Reason
 from policies.urls.habits import Habits
 from storage.db.backends import Row
 from storage.db.database import Transaction
-from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage, upserting
-from storage.schema import REASON, Stage, hosts, questions, urls
+from storage.db.statements import Statement, at_stage, one_of, param, unindexed_stage
+from storage.schema import REASON, Stage, hosts, urls
 
 STATS_COLUMNS = [field.name for field in fields(VisitStats)]
 _origin = select(hosts.c.origin).where(hosts.c.id == urls.c.host_id).correlate(urls).scalar_subquery()
@@ -59,6 +58,7 @@ class Host:
     closed: Reason | None
     stats: VisitStats
     habits: Habits
+    is_home: bool  # a seed is here
 
 
 def reason_values(reason: Reason | None) -> dict[str, str | None]:
@@ -106,7 +106,7 @@ _SHORTLIST = Statement(
     .order_by((urls.c.score + _leading.c.score).desc(), urls.c.id)
 )
 _LINKS = Statement(select(*LINK_COLUMNS).where(one_of(urls.c.id, param("ids"))))
-_HOST_COLUMNS = select(hosts.c.id, hosts.c.origin, hosts.c.habits, *hosts.c[(*REASON, *STATS_COLUMNS)])
+_HOST_COLUMNS = select(*hosts.c[("id", "origin", "habits", "home", *REASON, *STATS_COLUMNS)])
 _HOSTS = Statement(
     _HOST_COLUMNS.where(one_of(hosts.c.id, param("ids")) | one_of(hosts.c.origin, param("origins")))
 )
@@ -114,16 +114,10 @@ _LOCK_HOSTS = Statement(
     select(hosts.c.id).where(one_of(hosts.c.id, param("ids"))).order_by(hosts.c.id).with_for_update()
 )
 _best_queued = select(func.max(urls.c.score)).where(urls.c.host_id == hosts.c.id, at_stage(Stage.QUEUED))
+BEST_QUEUED_SCORE = _best_queued.scalar_subquery()  # of the host that is being updated
 _RANK_HOSTS = Statement(
-    hosts.update()
-    .where(one_of(hosts.c.id, param("ids")))
-    .values(priority=hosts.c.score + _best_queued.scalar_subquery())
+    hosts.update().where(one_of(hosts.c.id, param("ids"))).values(priority=hosts.c.score + BEST_QUEUED_SCORE)
 )
-_QUESTION_COLUMNS = [field.name for field in fields(QuestionStats)]
-_JSON_COLUMNS = {"links_with_term", "tries_with_term", "cosines", "queries"}
-_questions = select(*questions.c[tuple(_QUESTION_COLUMNS)]).order_by(questions.c.id)
-_QUESTION_STATS, _LOCK_QUESTIONS = Statement(_questions), Statement(_questions.with_for_update())
-_SAVE_QUESTION = upserting(questions, "id", _QUESTION_COLUMNS)
 
 
 async def shortlist(tx: Transaction, limit: int, per_host: int) -> list[tuple[StoredLink, int]]:
@@ -145,8 +139,8 @@ async def load_links(tx: Transaction, ids: Iterable[int]) -> list[StoredLink]:
 async def load_hosts(tx: Transaction, ids: Iterable[int] = (), origins: Iterable[str] = ()) -> list[Host]:
     rows = await tx.run(_HOSTS, ids=list(ids), origins=list(origins))
     return [
-        Host(host_id, origin, Reason.of(code, text), VisitStats(*stats), Habits.loads(habits))
-        for host_id, origin, habits, code, text, *stats in rows
+        Host(host_id, origin, Reason.of(code, text), VisitStats(*stats), Habits.loads(habits), bool(home))
+        for host_id, origin, habits, home, code, text, *stats in rows
     ]
 
 
@@ -160,22 +154,6 @@ async def rank_hosts(tx: Transaction, ids: Collection[int]) -> None:
     """Bring the priority of locked hosts into line with their queues."""
     if ids:
         await tx.run(_RANK_HOSTS, ids=list(ids))
-
-
-async def load_question_stats(tx: Transaction, *, lock: bool = False) -> list[QuestionStats]:
-    return [
-        QuestionStats(**_coded(dict(zip(_QUESTION_COLUMNS, row, strict=True)), json.loads))
-        for row in await tx.run(_LOCK_QUESTIONS if lock else _QUESTION_STATS)
-    ]
-
-
-async def save_question_stats(tx: Transaction, question_stats: list[QuestionStats]) -> None:
-    rows = (_coded(values_of(question), json.dumps) | {"id": i} for i, question in enumerate(question_stats))
-    await tx.each(_SAVE_QUESTION, rows)
-
-
-def _coded(values: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
-    return values | {name: convert(values[name]) for name in _JSON_COLUMNS}
 
 
 def values_of(record: VisitStats | QuestionStats) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from policies.ranking.relevance import QuestionStats
 from policies.ranking.score import SCALE
 from storage.db.database import Database, Transaction
 from storage.db.statements import Statement, param, params
-from storage.frontier import requeue, rows
+from storage.frontier import question_stats, requeue, rows
 from storage.frontier.batch import FrontierBatch, FrontierPolicy
 from storage.frontier.rows import LINK_COLUMNS, StoredLink
 from storage.schema import Stage, hosts, urls, workers
@@ -72,7 +72,7 @@ class Shortlist:
         ours = await _borrow(
             tx, wanted, lambda link: link.similarity is None or bool(link.marks & Mark.STALE)
         )
-        return ours, await rows.load_question_stats(tx) if ours else []
+        return ours, await question_stats.load(tx) if ours else []
 
     async def _for_reranker(self, tx: Transaction, limit: int) -> list[StoredLink]:
         best = await rows.shortlist(tx, limit, self._policy.ranker.preferences.diversity)

@@ -174,7 +174,7 @@ def _learn_by_link_group(op: Operations) -> None:
     op.add_column("questions", _required("cosines", sa.Text, "'[0, 0, 0]'"))
     op.add_column("questions", _required("queries", sa.Text, "'{}'"))
     op.add_column("urls", _required("language", sa.Text, "''"))
-    for column in ("group_hash", "marks", "question"):
+    for column in ("group_hash", "marks", "question", "searched_for"):
         op.add_column("urls", _required(column, sa.Integer, "0"))
     for column in ("continues", "listed"):
         op.add_column("urls", _required(column, sa.Double, "0"))

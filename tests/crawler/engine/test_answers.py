@@ -1,7 +1,10 @@
 """Verdicts, results and stopping, over whole crawls."""
 
+import pytest
+
 import crawler
 from tests.crawler.engine.sites import QUESTION, QUICK, crawl, fact, hub, page, sources
+from tests.loopback import Site
 
 ANSWER = "Sea otters keep warm with the densest fur of any animal."
 WEAK = "Sea otters float in rafts near the shore, holding paws."
@@ -89,6 +92,33 @@ def test_links_are_steered_to_the_part_that_is_still_open(site, file):
     site.pages = otters | {"/f": page("The morning ferry takes dogs to the island.")}
     site.pages["/"] = page("Welcome.") + f'{links}<a href="/f">Island ferry</a>'
     assert "/f" in sources(ask(f"{QUESTION} {FERRY}", file, site, max_pages=5, concurrency=1))
+
+
+def tempting(site):
+    """Give a site endless links that seem to be about otters, and no answer."""
+    otters = {f"/o{n}": page(fact(f"o{n}", "Tides turn")) for n in range(40)}
+    links = "".join(f'<a href="{path}">How sea otters keep warm, part {path}</a> ' for path in otters)
+    site.pages = otters | {"/": page("Welcome.") + links}
+
+
+def test_each_seeds_site_gets_a_turn_when_several_things_are_asked(site, other, file):
+    tempting(site)
+    ferry = "The morning ferry takes dogs to the island."
+    other.pages = chain(*dull(2), ferry)
+    seeds = [site.url + "/", other.url + "/"]
+    result = crawler.crawl(f"{QUESTION} {FERRY}", seeds, db=file, **QUICK, max_pages=20, concurrency=1)
+    assert ferry in [passage.text for passage in result.passages]
+
+
+@pytest.mark.parametrize("name", ["Seaways", "seaways"])
+def test_a_site_that_a_portal_lists_under_a_name_in_the_question_gets_a_turn(site, other, file, name):
+    tempting(site)
+    other.pages = chain(*dull(2), "Seaways takes dogs on the morning ferry.")
+    with Site() as portal:
+        links = f'<a href="{site.url}/">Sea otters</a> <a href="{other.url}/">{name} notices</a>'
+        portal.pages = {"/": page("Welcome.") + links}
+        result = ask(f"{QUESTION} Does {name} take dogs?", file, portal, max_pages=20, concurrency=1)
+    assert any("morning ferry" in passage.text for passage in result.passages)
 
 
 def test_a_name_in_a_passage_leads_to_the_page_that_answers(site, file):

@@ -55,6 +55,12 @@ def test_the_delay_is_kept_between_all_requests(file, site, route, robots, delay
     assert min(gaps(site)) > 0.15
 
 
+def test_the_delay_is_kept_after_a_slow_robots_txt(file, site):
+    site.pages = hub(0) | {"/robots.txt": reply(wait=0.3)}
+    crawl(file, site, delay=0.6)
+    assert gaps(site)[0] > 0.55
+
+
 def test_the_delay_is_kept_across_a_resume(file, site):
     site.pages = hub(2)
     for limit in (1, 2):

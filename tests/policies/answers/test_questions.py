@@ -90,6 +90,18 @@ def test_each_name_in_a_comparison_is_a_part():
     assert all("resisting damp" in part.query for part in parts)
 
 
+@pytest.mark.parametrize(
+    ("question", "queries"),
+    [
+        ("How do Oak and teak differ in taking oil?", ["How do Oak taking oil?", "How do teak taking oil?"]),
+        ("teak vs Oak for decks?", ["teak for decks?", "Oak for decks?"]),
+        ("What is the difference between oil and wax?", ["What is the difference between oil and wax?"]),
+    ],
+)
+def test_a_plain_word_that_is_compared_with_a_name_is_a_part(question, queries):
+    assert [part.query for part in parts_of(question)] == queries
+
+
 PIECES = [
     "what ",
     "is ",

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from policies.errors import UsageError
 from policies.ranking import score
-from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Mark, Tier, pool
+from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Mark, Tier, pool, query_hash
 from policies.ranking.features import Preferences, Ranker
-from policies.ranking.relevance import Matcher, QuestionStats
+from policies.ranking.relevance import OPEN_PARTS, Matcher, QuestionStats
 from policies.ranking.stats import VisitStats
 from policies.text.query import query_for
 from policies.urls import paths, traps
@@ -179,3 +179,19 @@ def test_a_gist_ignores_numbers_and_headings_but_not_words():
     text = "# {0}\n\nThere are no events at all on {0} {1} this year, so please look again {2}."
     assert traps.gist(text.format("May", 1, "soon")) == traps.gist(text.format("June", 22, "soon"))
     assert traps.gist(text.format("May", 1, "soon")) != traps.gist(text.format("May", 1, "later"))
+
+
+def test_a_search_result_for_an_answered_part_gives_way():
+    first, second = "How long does sourdough bread rise?", "Which ferry takes dogs to the island?"
+    by = Ranker([f"{first} {second}"], Preferences(diversity=8), TODAY)
+
+    def strengths(open_parts):
+        by.update([QuestionStats(f"{first} {second}", queries={OPEN_PARTS: open_parts})])
+        hits = (
+            Candidate("https://example.org/x", searched=1, searched_for=query_hash(it))
+            for it in (first, second)
+        )
+        return [by.link_parts(hit, "/x", VisitStats(), VisitStats())["search"] for hit in hits]
+
+    assert strengths([first, second]) == strengths([]) == [1, 1]
+    assert strengths([second]) == [pytest.approx(0.3), 1]
