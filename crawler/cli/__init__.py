@@ -1,5 +1,6 @@
 """The `forage` command: a thin layer over the Python API."""
 
+import atexit
 import gc
 import io
 import os
@@ -13,6 +14,7 @@ from crawler import ForageError, UsageError
 from crawler.cli import answering, asking, crawling, inspecting, tools
 from crawler.cli.help import examples
 from crawler.cli.terminal import INTERRUPTED, complain
+from crawler.config.garbage import seldom_collected
 from crawler.config.options import VERSION
 
 
@@ -41,10 +43,15 @@ def _flush(_: object) -> None:
 def main(program: str = "forage") -> NoReturn:
     """Run the command line. `program` is how the user calls it, for help and hints."""
     _prepare_streams()
-    gc.set_threshold(20_000)  # a page makes thousands of short-lived objects, and hardly any cycles
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our products are small, and idle threads spin
+    atexit.register(gc.freeze)  # or Python would walk every object once more, only to exit
     _stop_gently_on_signals()
     try:
-        sys.exit(forage.main(prog_name=program, complete_var=tools.COMPLETE_VARIABLE, standalone_mode=False))
+        with seldom_collected():
+            status = forage.main(
+                prog_name=program, complete_var=tools.COMPLETE_VARIABLE, standalone_mode=False
+            )
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)

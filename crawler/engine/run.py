@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.config.garbage import seldom_collected
 from crawler.config.options import SERVICE_URLS
 from crawler.engine import endings
 from crawler.engine.collector import PassageCollector
@@ -58,6 +59,7 @@ class Ending(NamedTuple):
 async def finished_run(job: Job, supervise: Supervisor | None = None) -> AsyncIterator[Ending]:
     """Run a job to its end. With `supervise`, other processes do the fetching while this one watches."""
     async with AsyncExitStack() as stack:
+        stack.enter_context(seldom_collected())
         database = Database(job.db)
         stack.push_async_callback(lambda: asyncio.shield(database.close()))
         quota = SharedQuota(database)

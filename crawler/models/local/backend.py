@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from safetensors import SafetensorError
@@ -24,7 +25,7 @@ RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"  # it sets the scale
 _TEMPERATURE = 3.0
 _TEXTS_PER_JOB = 16  # small enough that a long page uses every core, and that Ctrl-C is quick
 
-_Item = TypeVar("_Item")
+_Item = TypeVar("_Item", bound=Sequence[str])
 _Result = TypeVar("_Result")
 
 
@@ -84,11 +85,12 @@ class LocalBackend:
         self, work: Callable[[Sequence[_Item]], list[_Result]], items: Sequence[_Item]
     ) -> list[_Result]:
         loop = asyncio.get_running_loop()
-        jobs = [
-            loop.run_in_executor(self._threads, work, items[start : start + _TEXTS_PER_JOB])
-            for start in range(0, len(items), _TEXTS_PER_JOB)
-        ]
-        return [result for results in await asyncio.gather(*jobs) for result in results]
+        # Texts of about one length share a batch, and small batches cost a third more.
+        order = sorted(range(len(items)), key=lambda index: sum(map(len, items[index])))
+        shares = [order[start : start + _TEXTS_PER_JOB] for start in range(0, len(items), _TEXTS_PER_JOB)]
+        jobs = [loop.run_in_executor(self._threads, work, [items[at] for at in share]) for share in shares]
+        results = dict(zip(order, chain.from_iterable(await asyncio.gather(*jobs)), strict=True))
+        return [results[index] for index in range(len(items))]
 
 
 async def _load(model: str, on_event: Listener) -> encoder.Encoder:

@@ -40,9 +40,10 @@ def convert(source: Path, target: Path) -> None:
     # Quantising the vocabulary whole would take a gigabyte, so until now one row has stood in for it.
     vocabulary = spec.encoder.embeddings[0]
     vocabulary.weight, vocabulary.weight_scale = map(NumpyVariable, weights.quantised(_VOCABULARY))
-    # We pass token ids, but the format insists on a name for each.
+    # We pass token ids. Saving insists on a name for each, but loading is quicker without them.
     spec.register_vocabulary([str(number) for number in range(spec.get_vocabulary_size())])
     spec.save(str(target))
+    (target / "vocabulary.json").write_text('["0"]', encoding="utf-8")
     np.savez(target / HEAD_FILE, **_head(weights))
 
     # SentencePiece holds XLM-R's vocabulary in a seventh of the memory that `tokenizers` needs for it.

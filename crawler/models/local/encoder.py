@@ -20,8 +20,8 @@ from policies.text.strings import storable
 
 THREADS = min(usable_cores(), 8)  # each takes about 15 MB, and eight keep up with one event loop
 
-_BATCH_TOKENS = 192  # larger batches are no faster on a CPU, and each thread keeps its largest buffers
-_MAX_PADDING = 1.12
+_BATCH_TOKENS = 288  # larger batches are no faster on a CPU, and each thread keeps its largest buffers
+_MAX_PADDING = 1.25
 _MAX_QUESTION_TOKENS = 96
 _MAX_CONTEXT_TOKENS = 64
 _MAX_CHARS_PER_TOKEN = 12
