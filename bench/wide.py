@@ -59,7 +59,8 @@ class Inputs:
         self.origins, self.home, self.folder = origins, origins[0], folder
         self._names = count()
         self._tools = Tools(Folder.open(folder, False), {**PLAIN, "allow_private": True})
-        self.rich, self.repeats, self.queue = map(cache, (self._rich, self._repeats, self._queue))
+        self.rich, self.repeats = cache(self._rich), cache(self._repeats)
+        self.queue, self.harvest = cache(self._queue), cache(self._harvest)
 
     def file(self, suffix: str, text: str | None = None) -> Path:
         path = self.folder / f"{next(self._names)}{suffix}"
@@ -93,7 +94,7 @@ class Inputs:
     def tool(self, name: str, **arguments: Any) -> Work:
         async def report_progress(*_: object) -> None: ...
 
-        if name not in ("next_urls", "passages"):
+        if name not in ("next_urls", "passages", "status"):
             arguments["ctx"] = SimpleNamespace(report_progress=report_progress)
         return lambda: asyncio.run(getattr(self._tools, name)(**arguments))
 
@@ -108,6 +109,11 @@ class Inputs:
         self.crawl(pages, self.seeds(self.url("repeat", 1, at) for at in range(pages)), db=db)()
         if _count(db, "(SELECT DISTINCT cluster FROM passages)") > 1:
             raise SystemExit("the passage that was to be repeated differs from page to page")
+        return _holding(db, "passages", pages)
+
+    def _harvest(self, pages: int) -> Path:
+        db, seeds = self.file(".db"), self.seeds(self.url("prose", 30, at) for at in range(pages))
+        self.crawl(pages, seeds, "--harvest", "--min-score=0", db=db)()
         return _holding(db, "passages", pages)
 
     def _queue(self, urls: int) -> Path:
@@ -140,6 +146,12 @@ def documents(on: Inputs) -> Iterator[Case]:
     def pick_from(size: int) -> Work:
         return partial(crawler.pick_from, QUESTION, on.file(".md", text(size)), **PLAIN)
 
+    def pick_csv(size: int) -> Work:
+        rows = "\n".join(
+            f'{at},{words(at, 3)},"{text}"' for at, text in enumerate(wide_site.paragraphs(size))
+        )
+        return partial(crawler.pick_from, QUESTION, on.file(".csv", f"No.,Kiln,Notes\n{rows}"), **PLAIN)
+
     def index(kind: str, size: int) -> Work:
         body = wide_site.INDEXES[kind](size).encode()
         return partial(read_index, IndexReply(kind, f"{on.home}/search/index", body), [QUESTION, GAP])
@@ -149,12 +161,17 @@ def documents(on: Inputs) -> Iterator[Case]:
 
     yield Case("A Sphinx index", 5000, "pages", partial(index, "sphinx"))
     yield Case("A MkDocs index", 3000, "pages", partial(index, "mkdocs"))
+    yield Case("A JSON index", 3000, "pages", partial(index, "json"))
     yield Case("A feed", 10_000, "entries", partial(index, "feed"))
     yield Case("`pick`, HTML", 10_000, "paragraphs", partial(pick, "prose"))
     yield Case("`pick`, Japanese", 10_000, "paragraphs", partial(pick, "cjk", question=CJK_QUESTION))
     yield Case("`pick`, one unbroken line", 10_000, "× 300 characters", partial(pick, "line"))
     yield Case("`pick`, a table", 20_000, "rows", partial(pick, "table"))
     yield Case("`pick`, PDF", 1000, "pages", partial(pick, "pdf"))
+    yield Case("`pick`, Word", 10_000, "paragraphs", partial(pick, "docx"))
+    yield Case("`pick`, Excel", 20_000, "rows", partial(pick, "xlsx"))
+    yield Case("`pick`, CSV", 20_000, "rows", pick_csv)
+    yield Case("`pick`, a forum thread", 3000, "posts", partial(pick, "thread"))
     yield Case("`pick`, local models", 10_000, "paragraphs", partial(pick, "prose", models="local"))
     yield Case(
         "`pick`, local models, across languages", 10_000, "paragraphs", partial(pick, "cjk", models="local")
@@ -185,6 +202,10 @@ def crawls(on: Inputs) -> Iterator[Case]:
         on.crawl(pages, hub, db=(db := on.file(".db")))()
         return command("refresh", db, "--quiet")
 
+    def refresh_edited(pages: int) -> Work:
+        on.crawl(pages, on.seeds(on.url("edited", 8, at) for at in range(pages)), db=(db := on.file(".db")))()
+        return command("refresh", db, "--quiet")
+
     def research(pages: int) -> Work:
         return on.tool("research", question=f"{QUESTION} {words(pages, 1)}", seeds=(hub,), max_pages=pages)
 
@@ -202,6 +223,8 @@ def crawls(on: Inputs) -> Iterator[Case]:
     yield Case("`crawl`, one passage repeated", 3000, "pages", lambda n: partial(on.repeats, n))
     yield Case("`stream()`", 1000, "pages", lambda n: lambda: asyncio.run(stream(n)))
     yield Case("`refresh`", 1000, "pages", refresh)
+    yield Case("`refresh`, every page edited", 1000, "pages", refresh_edited)
+    yield Case("`crawl --harvest`", 1000, "pages", lambda n: partial(on.harvest, n))
     yield Case("MCP `research`", 200, "pages", research)
 
 
@@ -224,11 +247,22 @@ def stored_passages(on: Inputs) -> Iterator[Case]:
 
         return read
 
+    def ask(size: int, *, is_indexed: bool) -> Work:
+        work = command("ask", on.spare(on.rich(size)), QUESTION, "--models=none")
+        if is_indexed:
+            work()
+        return work
+
     case = partial(Case, size=50_000, unit="passages")
     for suffix in ("jsonl", "csv", "md", "html"):
         yield case(f"`export`, {suffix}", prepare=export(on.rich, f".{suffix}"))
     yield case("`export --max-chars`", prepare=export(on.rich, ".md", "--max-chars=8000"))
     yield Case("`export`, html, one passage repeated", 3000, "pages", export(on.repeats, ".html"))
+    for suffix in ("jsonl", "html"):
+        yield Case(f"`export`, {suffix}, a harvest", 1000, "pages", export(on.harvest, f".{suffix}"))
+    yield case("`ask`, the first time", prepare=partial(ask, is_indexed=False))
+    yield case("`ask`, indexed", prepare=partial(ask, is_indexed=True))
+    yield case("MCP `status`", prepare=lambda n: on.tool("status", crawl=on.rich(n).name))
     yield case("`open_crawl().passages()`", prepare=listed)
     yield case("`status`", prepare=lambda n: command("status", on.rich(n)))
     yield case("`copy`", prepare=lambda n: command("copy", on.rich(n), on.file(".db")))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import multiprocessing
 import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -11,6 +12,7 @@ from multiprocessing.connection import Connection
 
 from aiohttp import web
 
+from tests.crawler.extract.offices import docx, xlsx
 from tests.crawler.extract.pdfs import pdf
 
 QUESTION = "How long does a kiln take to fire glazed stoneware?"
@@ -65,6 +67,32 @@ def _table(size: int, number: int) -> str:
     return html("Firings", f"<p>{answer(0)}</p><table><tr><th>No.<th>Kiln<th>Notes{''.join(rows)}</table>")
 
 
+def _docx(size: int, number: int) -> bytes:
+    return docx("</w:p><w:p>".join(f"<w:r><w:t>{text}</w:t></w:r>" for text in paragraphs(size)))
+
+
+def _rows(size: int) -> list[tuple[object, ...]]:
+    return [
+        ("No.", "Kiln", "Notes"),
+        (0, "Big", answer(0)),
+        *((at, words(at, 3), words(-at, 6)) for at in range(size)),
+    ]
+
+
+def _thread(size: int, number: int) -> str:
+    byline = '<a href=/prose/1/{0}>Potter {0}</a> <time datetime="2021-03-{1:02}">{1} March 2021</time>'
+    posts = (
+        f"<div class=post>{byline.format(at % 40, 1 + at % 28)}<p>{text}</p></div>"
+        for at, text in enumerate(paragraphs(size))
+    )
+    return html("Firing times", "".join(posts))
+
+
+def _edited(size: int, number: int) -> str:
+    """One word of the answer is new at each request."""
+    return _prose(size, number).replace("twelve", f"twelve {words(time.time(), 1)}")
+
+
 def _links(size: int, number: int) -> str:
     items = (f"<li><a href=/prose/8/{at}>{words(at, 3)}</a> {words(-at, 8)}" for at in range(size))
     return html("Index", f"<p>{answer(0)}</p><ul>{''.join(items)}</ul>")
@@ -107,6 +135,12 @@ def _mkdocs_index(size: int) -> str:
     return json.dumps({"docs": docs})
 
 
+def _json_index(size: int) -> str:
+    return json.dumps(
+        [{"url": f"/{at}/", "title": words(at, 3), "content": words(-at, 500)} for at in range(size)]
+    )
+
+
 def _feed(size: int) -> str:
     items = (
         f"<item><link>/prose/8/{at}</link><title>{words(at, 5)}</title><description>{text}</description>"
@@ -116,12 +150,16 @@ def _feed(size: int) -> str:
     return f"<rss><channel>{''.join(items)}</channel></rss>"
 
 
-INDEXES = {"sphinx": _sphinx_index, "mkdocs": _mkdocs_index, "feed": _feed}
+INDEXES = {"sphinx": _sphinx_index, "mkdocs": _mkdocs_index, "json": _json_index, "feed": _feed}
 KINDS: dict[str, Callable[[int, int], str | bytes]] = {
     "prose": _prose,
     "cjk": _cjk,
     "pdf": _pdf,
+    "docx": _docx,
+    "xlsx": lambda size, number: xlsx(_rows(size)),
     "table": _table,
+    "thread": _thread,
+    "edited": _edited,
     "links": _links,
     "hub": _hub,
     "rich": _rich,
@@ -135,7 +173,7 @@ async def _document(request: web.Request) -> web.Response:
     kind, size, number = (request.match_info[name] for name in ("kind", "size", "number"))
     body = KINDS[kind](int(size), int(number))
     if isinstance(body, bytes):
-        return web.Response(body=body, content_type="application/pdf")
+        return web.Response(body=body, content_type="application/octet-stream")
     return web.Response(text=body, content_type="text/html")
 
 
