@@ -8,8 +8,8 @@ For each kind of evidence there are five steps, on the seen sites and on XQuAD:
 2. With the answer's pages taken out, the best chunk that is left shows what a question scores by chance.
    The features that hold for a whole question are fitted to cancel that.
 3. The result is scaled by two rates of false alarms, so that a score means the same for every scorer:
-   15% of long unrelated documents from SQuAD and XQuAD reach `MIN_SCORE`, and a third of step 2's crawls
-   reach `ANSWER_SCORE`.
+   30% of long unrelated documents from SQuAD and XQuAD reach `MIN_SCORE`, and a third of step 2's crawls
+   reach `ANSWER_SCORE`. Letting only 15% pass loses the answer on one right page in sixteen.
 4. Matches across languages are fainter. On XQuAD, a page in another language is given what it lacks to reach
    the same score by chance as one in the question's own.
 5. In some languages any two texts look alike. They lose the extra that their unrelated documents score.
@@ -56,7 +56,7 @@ SIGNED = {"foreign", "tokens_in_context", "page_length"}  # a flaw only counts a
 READ = {"late_interaction": 48, "cosine": 24, "reranker": 6}  # chunks of a crawl that each model reads
 MOST_OF_A_PAGE = 12
 PENALTY, FOLDS = 3.0, 3
-UNRELATED_PASSING, UNANSWERED_PASSING = 0.15, 1 / 3
+UNRELATED_PASSING, UNANSWERED_PASSING = 0.3, 1 / 3
 
 
 @dataclass

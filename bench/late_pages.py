@@ -41,7 +41,8 @@ def rank_of_answer(case: Case, earlier: list[str]) -> int | None:
             "models": "local",
         }
         result = crawler.crawl(case.question, [f"{site.url}/0"], db=Path(folder, "crawl.db"), **options)
-    for rank, passage in enumerate(result.passages, 1):
+        results = result.passages
+    for rank, passage in enumerate(results, 1):
         is_last_page = passage.url.endswith(f"/{PAGES}")
         if is_last_page and any(
             " ".join(quote.split()) in " ".join(passage.text.split()) for quote in quotes

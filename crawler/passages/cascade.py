@@ -20,10 +20,10 @@ INLINE_CHARS = 100_000  # cutting up or matching more would hold up the event lo
 
 # How far a chunk's first estimate may fall short, in log-odds, for the embedder to read it all the same.
 # Words miss more than the token table does.
-_SLACK: Mapping[weights.Evidence, float] = {"token_table": 0.6, "words": 1.2}
-_FOREIGN_SLACK = 1.0  # more, since across languages the first estimate is much less sure
-_GLANCES_SLACK, _SURPRISE = 0.7, 0.8
-_RERANKERS_SLACK = 1.2
+_SLACK: Mapping[weights.Evidence, float] = {"token_table": 0.5, "words": 1.0}
+_FOREIGN_SLACK = 0.9  # more, since across languages the first estimate is much less sure
+_GLANCES_SLACK, _SURPRISE = 0.6, 0.7
+_RERANKERS_SLACK = 1.0
 
 _SHORTLISTED = 4  # times the number that the embedder may read
 _LONG_SHOTS = 3
@@ -31,7 +31,7 @@ _LINK_LIST_SCORE = 0.4  # at most: on the subject, but never a likely answer
 _RERANKED = 8
 _SCORED_BY_USER = 512
 _SAMPLED_FIRST, _SAMPLED_AT_MOST = 16, 256  # of a page in another language, when there is no token table
-_SAMPLES_SLACK = 2.3
+_SAMPLES_SLACK = 2.0
 
 
 class Effort(NamedTuple):

@@ -6,7 +6,7 @@ MIN_SCORE = 0.3  # from here a passage is on the question's subject
 LIKELY_ANSWER = 0.5  # from here it may hold the answer
 ANSWER_SCORE = 0.75  # from here it probably does
 
-_BAR_BELOW_BEST = 1.8  # in log-odds
+_BAR_BELOW_BEST = 1.5  # in log-odds
 
 
 def bar(best_score: float) -> float:

@@ -16,10 +16,10 @@ from policies.passages.features import Array
 from policies.passages.outline import Outline
 
 # How far a chunk may trail the page's best, in log-odds,
-RIVALS_LAG = 1.6  # to be saved too,
-_LEADERS_LAG = 0.7  # and to bring its neighbours with it
-_NEIGHBOURS_LAG = 1.8  # how far such a neighbour may trail it
-_CLEAR_ODDS = 2.4  # a chunk that answers so clearly needs no neighbour
+RIVALS_LAG = 1.3  # to be saved too,
+_LEADERS_LAG = 0.5  # and to bring its neighbours with it
+_NEIGHBOURS_LAG = 1.6  # how far such a neighbour may trail it
+_CLEAR_ODDS = 2.2  # a chunk that answers so clearly needs no neighbour
 
 _READABLE_CHARS = 1500  # a passage is given context up to this length
 _NEIGHBOURS_SHARE = 0.2  # of their scores, which is added to a chunk's when all the room is to be filled
