@@ -9,7 +9,7 @@ For each kind of evidence there are five steps, on the seen sites and on XQuAD:
    The features that hold for a whole question are fitted to cancel that.
 3. The result is scaled by two rates of false alarms, so that a score means the same for every scorer:
    30% of long unrelated documents from SQuAD and XQuAD reach `MIN_SCORE`, and a third of step 2's crawls
-   reach `ANSWER_SCORE`. Letting only 15% pass loses the answer on one right page in sixteen.
+   reach `ANSWER_SCORE`. A stricter first rate loses weak answers.
 4. Matches across languages are fainter. On XQuAD, a page in another language is given what it lacks to reach
    the same score by chance as one in the question's own.
 5. In some languages any two texts look alike. They lose the extra that their unrelated documents score.

@@ -17,8 +17,7 @@ from policies.passages.selection import Passage, Scored, select
 from policies.text.languages import Question
 from policies.text.query import query_for
 
-_LEAST_CHUNK_CHARS, _SMALL_CHUNK_CHARS = 80, 300
-_CHUNKS_THAT_FIT = 5
+_LEAST_CHUNK_CHARS = 80
 _LABEL_CHARS = 30
 # How many chunks of a page the embedder may read; more if `page_chars` could hold more.
 _READ_IN_A_CRAWL, _READ_ALONE = 14, 32
@@ -36,16 +35,10 @@ async def outline_of(page: Page, picking: Picking) -> Outline:
             link_texts=_link_labels(page),
             entries=[entry[:2] for entry in page.entries],
             doubtful=page.doubtful,
-            chunk_chars=_chunk_chars(picking.page_chars),
+            chunk_chars=max(_LEAST_CHUNK_CHARS, min(CHUNK_CHARS, picking.page_chars)),
         )
 
     return cut() if len(page.text) <= INLINE_CHARS else await asyncio.to_thread(cut)
-
-
-def _chunk_chars(page_chars: int) -> int:
-    """Return the size of a chunk. Where there is little room, smaller ones give the answer more chances."""
-    shared_out = min(max(page_chars // _CHUNKS_THAT_FIT, _SMALL_CHUNK_CHARS), CHUNK_CHARS)
-    return max(min(shared_out, page_chars), _LEAST_CHUNK_CHARS)
 
 
 def _link_labels(page: Page) -> Iterator[str]:
