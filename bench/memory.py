@@ -26,6 +26,7 @@ class Run(NamedTuple):
 def run(port: int, pages: int) -> Run:
     scope = ["--include=127.0.*", "--exclude=127.0.99.*"]
     options = [*scope, f"--max-pages={pages}", "--models=none", "--delay=0", "--patience=0", "--quiet"]
+    options.append("--render=never")  # a few pages would start a browser, which `bench.rendering` measures
     with tempfile.TemporaryDirectory() as folder:
         db, seed = f"{folder}/memory.db", Place("portal", "/").url(port)
         cost = measure([sys.executable, "-m", "crawler", "crawl", QUESTION, seed, f"--db={db}", *options])

@@ -34,7 +34,8 @@ from crawler.cli import forage
 from crawler.discovery.site_search import read_index
 from crawler.discovery.site_search.base import IndexReply
 from crawler.mcp.folder import Folder
-from crawler.mcp.server import Tools
+from crawler.mcp.runs import Runs
+from crawler.mcp.tools import Tools
 
 PLAIN = {"models": "none", "reader": "direct", "delay": 0}
 FORAGE = (sys.executable, "-m", "crawler")
@@ -58,7 +59,6 @@ class Inputs:
     def __init__(self, origins: list[str], folder: Path) -> None:
         self.origins, self.home, self.folder = origins, origins[0], folder
         self._names = count()
-        self._tools = Tools(Folder.open(folder, False), {**PLAIN, "allow_private": True})
         self.rich, self.repeats = cache(self._rich), cache(self._repeats)
         self.queue, self.harvest = cache(self._queue), cache(self._harvest)
 
@@ -96,7 +96,10 @@ class Inputs:
 
         if name not in ("next_urls", "passages", "status"):
             arguments["ctx"] = SimpleNamespace(report_progress=report_progress)
-        return lambda: asyncio.run(getattr(self._tools, name)(**arguments))
+        tools = Tools(
+            Folder.open(self.folder, False), Runs(), {**PLAIN, "allow_private": True}, call_seconds=600
+        )
+        return lambda: asyncio.run(getattr(tools, name)(**arguments))
 
     def _rich(self, passages: int) -> Path:
         pages, db = passages // PASSAGES_A_PAGE, self.file(".db")
