@@ -14,6 +14,7 @@ from policies.passages.boundaries import Boundaries, Span
 from policies.passages.chunking import break_before
 from policies.passages.features import Array
 from policies.passages.outline import Outline
+from policies.text.scripts import split_sentences
 
 # How far a chunk may trail the page's best, in log-odds,
 RIVALS_LAG = 1.3  # to be saved too,
@@ -108,6 +109,13 @@ def _add_context(selection: "_Selection", outline: Outline, odds: Array, rivals:
                 selection.take(near, _READABLE_CHARS)
 
 
+def _sentences(chunk: str) -> set[str]:
+    """Return what a chunk says, headings aside. Rows, code and short lines may rightly come twice."""
+    body = _HEADING.sub("", chunk).strip()
+    is_prose = len(body) >= _USEFUL_CHARS and not body.startswith(("|", "```"))
+    return {sentence.strip() for sentence in split_sentences(body)} if is_prose else set()
+
+
 class _Selection:
     """The stretches taken so far, in page order. They merge where they touch, but not across entries."""
 
@@ -116,6 +124,7 @@ class _Selection:
         self._boundaries = Boundaries(outline.text)
         self._spans: list[Span] = []
         self._taken: set[int] = set()
+        self._said: set[str] = set()  # the sentences of the chunks taken
         self._room_chars, self._used_chars = page_chars, 0
 
     def __contains__(self, index: int) -> bool:
@@ -128,14 +137,16 @@ class _Selection:
     def take(self, index: int, max_chars: int | None = None) -> None:
         """Take a chunk if it fits whole, in a passage of up to `max_chars`. The first is cut to fit."""
         chunk, longest = self._outline.chunks[index], max_chars or self._room_chars
-        if self._repeats(chunk.start, chunk.end):
+        sentences = _sentences(self._text[chunk.start : chunk.end])
+        if sentences and sentences <= self._said:
             return
-        if self._add(self._boundaries.standing_alone(chunk), longest):
-            self._taken.add(index)
-        elif not self._taken:
+        if not self._add(self._boundaries.standing_alone(chunk), longest):
+            if self._taken:
+                return
             if not self._add(self._boundaries.around(chunk), longest):
                 self._add(self._cut_to_fit(chunk.start, chunk.end), longest)
-            self._taken.add(index)
+        self._taken.add(index)
+        self._said |= sentences
 
     def passages(self, parts: Mapping[str, Scored]) -> Iterator[Passage]:
         chunks = self._outline.chunks
@@ -157,14 +168,6 @@ class _Selection:
                 focus=max(0, chunks[best].start - start),
                 part_scores=scores,
             )
-
-    def _repeats(self, start: int, end: int) -> bool:
-        """Tell whether a chunk says, headings aside, just what some prose that was taken does."""
-        body = _HEADING.sub("", self._text[start:end]).strip()
-        if len(body) < _USEFUL_CHARS or body.startswith(("|", "```")):
-            return False
-        others = (span for span in self._spans if not span.start <= start < span.end)
-        return any(self._text.find(body, *span) >= 0 for span in others)
 
     def _add(self, span: Span, max_chars: int) -> bool:
         spans, (start, end) = self._spans, span
