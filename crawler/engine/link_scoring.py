@@ -105,8 +105,10 @@ class LinkScorer:
         return {url_id: text for url_id, text in texts.items() if text not in left_out}
 
     async def _cosines(self, question: QuestionStats, texts: list[str]) -> list[float]:
-        by_query = [await self._models.similarity(query, texts) for query in question.steering_queries]
-        return relevance.best_cosines(by_query, await self._models.similarity(question.text, texts))
+        shares = question.steering_queries
+        by_query = [await self._models.similarity(query, texts) for query in shares]
+        of_question = await self._models.similarity(question.text, texts)
+        return relevance.best_cosines(by_query, shares.values(), of_question)
 
     async def _rerank(self) -> None:
         """Score each of the best links against the question that its words match best."""

@@ -23,5 +23,5 @@ def assess(question: str, findings: Sequence[Finding]) -> Progress:
     queries = [*(part.query for part in parts), *hops]
     best = {query: max((it.scores.get(query, 0.0) for it in findings), default=0.0) for query in queries}
     unanswered = [part.query for part in parts if judge_part(question, part, findings)[0] != "answered"]
-    open_queries = [*(unanswered or [question]), *hops]
+    open_queries = [*(unanswered or [part.query for part in parts]), *hops]
     return Progress(best, [] if open_queries == [question] else open_queries, not unanswered)

@@ -1,7 +1,7 @@
 """How well a link's description matches the questions, by its words and by its meaning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
@@ -41,10 +41,16 @@ class QuestionStats:
     queries: dict[str, list[str]] = field(default_factory=dict)  # further ones, by who gave them
 
     @property
-    def steering_queries(self) -> list[str]:
-        """What links are matched with. A question's open parts take its place, so the others fall silent."""
+    def steering_queries(self) -> dict[str, float]:
+        """What links are matched with, and how much each counts.
+
+        A part that seems answered counts less while another is open. It is not dropped, since the passage
+        may be a near miss, and a link that matches it closely is then worth a fetch.
+        """
+        parts = [part.query for part in parts_of(self.text)]
+        wanted = self.queries.get(OPEN_PARTS) or parts
         further = (text for texts in self.queries.values() for text in texts)
-        return list(dict.fromkeys([*(self.queries.get(OPEN_PARTS) or [self.text]), *further]))
+        return dict.fromkeys(parts, _ANSWERED_SHARE) | dict.fromkeys([*wanted, *further], 1.0)
 
     def note_link(self, terms: int) -> None:
         """Count a new URL, whose description has the terms in this mask."""
@@ -80,10 +86,11 @@ class Matcher:
         known = {
             term: _idf(count, stats.links) / (1 + tries / _HALVING_TRIES) for term, count, tries in counts
         }
-        self._weighted = [
-            (each, [known.get(term) or _idf(stats.links // 100, stats.links) for term in each.terms])
-            for each in (query if text == stats.text else query_for(text) for text in stats.steering_queries)
-        ]
+        unknown = _idf(stats.links // 100, stats.links)
+        self._weighted: list[tuple[Query, list[float], float]] = []
+        for text, own_share in stats.steering_queries.items():
+            each = query if text == stats.text else query_for(text)
+            self._weighted.append((each, [known.get(term) or unknown for term in each.terms], own_share))
         count, total, squares = stats.cosines
         self._mean = total / count if count else 0.0
         variance = max(squares / count - self._mean**2, 0.0) if count else 1.0
@@ -91,7 +98,8 @@ class Matcher:
 
     def relevance(self, name: str, context: str) -> float:
         """Return 0 to 1: how many of a query's terms a link has, and how rare they are among links."""
-        return self._share * max([_match(query, idfs, name, context) for query, idfs in self._weighted])
+        matches = [share * _match(query, idfs, name, context) for query, idfs, share in self._weighted]
+        return self._share * max(matches)
 
     def similarity(self, cosine: float) -> float:
         """Return -1 to 1: how far a cosine lies above the usual link's. Each embedder has its own scale."""
@@ -109,24 +117,25 @@ def matchers(queries: Sequence[Query], questions: Sequence[QuestionStats]) -> li
 
 
 def resting_queries(questions: Sequence[QuestionStats]) -> list[str]:
-    """Return the queries of those parts that are not steered toward, while others are."""
-    resting: list[str] = []
-    wanted: list[str] = []
-    for question in questions:
-        parts = [part.query for part in parts_of(question.text)]
-        steering = question.steering_queries if question.pages_since_answer is None else []
-        for query in parts:
-            (wanted if query in steering or question.text in steering else resting).append(query)
-    return resting if wanted else []
+    """Return the queries of the parts and questions that seem answered, while others are not."""
+    shares = {
+        query: share if question.pages_since_answer is None else _ANSWERED_SHARE
+        for question in questions
+        for query, share in question.steering_queries.items()
+    }
+    return [query for query, share in shares.items() if share < max(shares.values())]
 
 
-def best_cosines(by_query: Sequence[Sequence[float]], of_question: Sequence[float]) -> list[float]:
+def best_cosines(
+    by_query: Sequence[Sequence[float]], shares: Iterable[float], of_question: Sequence[float]
+) -> list[float]:
     """Return each text's best cosine over several queries, on the scale of its cosines with the question."""
     scale, *means = (sum(cosines) / max(len(cosines), 1) for cosines in (of_question, *by_query))
-    return [
-        scale + max(cosine - mean for cosine, mean in zip(cosines, means, strict=True))
-        for cosines in zip(*by_query, strict=True)
+    leads = [
+        [min(cosine - mean, share * (cosine - mean)) for cosine in cosines]
+        for cosines, mean, share in zip(by_query, means, shares, strict=True)
     ]
+    return [scale + max(each) for each in zip(*leads, strict=True)]
 
 
 def with_cosines(link: Candidate, cosines: Sequence[float], matchers: Sequence[Matcher]) -> Candidate:

@@ -8,7 +8,7 @@ from policies.errors import UsageError
 from policies.ranking import score
 from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Mark, Tier, pool, query_hash
 from policies.ranking.features import Preferences, Ranker
-from policies.ranking.relevance import OPEN_PARTS, Matcher, QuestionStats
+from policies.ranking.relevance import OPEN_PARTS, Matcher, QuestionStats, best_cosines
 from policies.ranking.stats import VisitStats
 from policies.text.query import query_for
 from policies.urls import paths, traps
@@ -195,3 +195,22 @@ def test_a_search_result_for_an_answered_part_gives_way():
 
     assert strengths([first, second]) == strengths([]) == [1, 1]
     assert strengths([second]) == [pytest.approx(0.3), 1]
+
+
+def test_a_link_for_a_part_that_seems_answered_counts_half():
+    first, second = "How long does sourdough bread rise?", "Which ferry takes dogs to the island?"
+    question = f"{first} {second}"
+
+    def relevances(open_parts):
+        matcher = Matcher(query_for(question), QuestionStats(question, queries={OPEN_PARTS: open_parts}), 1)
+        return [matcher.relevance(label, "") for label in ("Sourdough bread", "Dogs on the ferry")]
+
+    bread, ferry = relevances([first, second])
+    assert bread > 0
+    assert relevances([second]) == [pytest.approx(bread / 2), ferry]
+
+
+def test_a_share_shrinks_the_lead_of_a_cosine_but_not_its_lag():
+    for_open_part, for_answered_part = [0.6, 0.4, 0.5], [0.4, 0.7, 0.4]
+    best = best_cosines([for_open_part, for_answered_part], [1, 0.5], of_question=[0.2, 0.2, 0.2])
+    assert best == pytest.approx([0.3, 0.3, 0.2])
