@@ -21,7 +21,7 @@ from policies.urls import paths, translations
 from policies.urls.scope import HostList
 
 NAMED_PRIOR = 1.0
-_SEED_PRIOR = 0.3
+_SEED_PRIOR, _BEST_UNNAMED_PRIOR = 0.3, 0.95
 _RESTING_SHARE = 0.3  # of a search result's strength, while other queries need the budget more
 _HALVING_VISITS = 4
 _WANTED_LANGUAGE, _ENGLISH_TRANSLATION = 0.4, -0.7
@@ -87,17 +87,18 @@ class Ranker:
         """Return 0 to 1: what the first link followed to a host says for the rest of it."""
         if link.tier >= Tier.SEED:
             return _SEED_PRIOR
-        return min(1.0, max(self.relevances(link, path)) + max(self._similarity(link), 0.0) / 2)
+        promise = max(self.relevances(link, path)) + max(self._similarity(link), 0.0) / 2
+        return min(promise, _BEST_UNNAMED_PRIOR)
 
     def names_host(self, link: Candidate, origin: str) -> bool:
-        """Tell whether a seed links here to the site of something that one of several parts asks about."""
-        if not self._has_parts or link.depth > 1:
+        """Tell whether a seed links here to the site of something that a question asks about."""
+        if link.depth > 1:
             return False
-        if link.marks & Mark.EXTERNAL:
-            return any(name.is_in(origin) for name in self._names)
-        # The seed is a portal, whose labels name sites. One that opens with a lower-case word spells it so.
+        if link.marks & Mark.EXTERNAL:  # one question is more likely meant for the seed's own site
+            return self._has_parts and any(name.is_in(origin) for name in self._names)
+        # The seed is a portal, whose labels name sites. They show names that a question's capitals cannot.
         opening = link.label.partition(" ")[0]
-        is_plain_name = opening.islower() and bool(self.mask(opening))
+        is_plain_name = (opening.islower() or opening == link.label) and bool(self.mask(opening))
         return is_plain_name or any(name.is_in(f"{origin} {link.label}") for name in self._names)
 
     def link_parts(
@@ -143,12 +144,12 @@ class Ranker:
     def host_parts(self, origin: str, host: VisitStats, *, is_home: bool = False) -> dict[str, float]:
         """Return the parts that all links of a host share.
 
-        A host loses ground with each doubling of its fruitless visits, so that others get a turn. When
-        several things are asked, the hosts of seeds and of names take turns: the least explored gain.
+        A host loses ground with each doubling of its fruitless visits, so that others get a turn. The
+        hosts of names take turns, and those of seeds if several things are asked: the least explored gain.
         """
         fruitless = max(host.visits - 2 * host.gain, host.visits * _PAYING_VISIT_SHARE)
         doublings = math.log2(1 + fruitless / self.preferences.diversity)
-        is_wanted = self._has_parts and (is_home or host.prior >= NAMED_PRIOR)
+        is_wanted = host.prior >= NAMED_PRIOR or (is_home and self._has_parts)
         walled = min(1.0, 2 * host.walls / (host.visits + 1))
         return {
             "host_relevance": host.prior,

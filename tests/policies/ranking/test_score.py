@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from policies.errors import UsageError
 from policies.ranking import score
 from policies.ranking.candidate import MAX_LABEL_CHARS, MAX_SOURCES, Candidate, Mark, Tier, pool, query_hash
-from policies.ranking.features import Preferences, Ranker
+from policies.ranking.features import NAMED_PRIOR, Preferences, Ranker
 from policies.ranking.relevance import OPEN_PARTS, Matcher, QuestionStats, best_cosines
 from policies.ranking.stats import VisitStats
 from policies.text.query import query_for
@@ -214,3 +214,28 @@ def test_a_share_shrinks_the_lead_of_a_cosine_but_not_its_lag():
     for_open_part, for_answered_part = [0.6, 0.4, 0.5], [0.4, 0.7, 0.4]
     best = best_cosines([for_open_part, for_answered_part], [1, 0.5], of_question=[0.2, 0.2, 0.2])
     assert best == pytest.approx([0.3, 0.3, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("question", "label", "marks", "is_named"),
+    [
+        ("Does the ferry of Seaways take dogs?", "The Seaways timetable", 0, True),
+        ("Seaways is slow. Does its ferry take dogs?", "Seaways", 0, True),
+        ("Does the ferry of Seaways take dogs?", "Ferry timetables", 0, False),
+        ("Does the ferry of Seaways take dogs?", "Seaways", Mark.EXTERNAL, False),
+        ("Does the ferry of Seaways take dogs? When is high tide?", "Boats", Mark.EXTERNAL, True),
+    ],
+)
+def test_a_seeds_link_may_name_the_site_that_a_question_is_about(question, label, marks, is_named):
+    by, origin = Ranker([question], Preferences(diversity=8), TODAY), "https://seaways.example"
+    origin = origin if marks else "https://example.org"
+    assert by.names_host(Candidate(f"{origin}/", label, depth=1, marks=marks), origin) is is_named
+
+
+def test_only_a_named_host_gains_for_being_unexplored():
+    by = ranker()
+    closest = Candidate("https://example.org/x", QUESTION, similarity=1.0)
+    by.update([QuestionStats(QUESTION, links=1000, cosines=[10, 1.0, 0.2])])
+    priors = (NAMED_PRIOR, by.host_prior(closest, "/x"))
+    gains = [by.host_parts("https://example.org", VisitStats(prior=it))["unexplored"] for it in priors]
+    assert gains == [1, 0]
