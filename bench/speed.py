@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
@@ -114,15 +115,17 @@ class Run(NamedTuple):
         return len(self.pages) / self.cost.cpu_seconds
 
 
-def run(crawler: Crawler, work: Work, web: Server, repeats: int) -> Run:
-    crawler.run(work._replace(fetches=2), web.port)  # installs, compiles and converts what it must
-    runs = []
-    for _ in range(repeats):
-        mark = web.mark()
-        cost = crawler.run(work, web.port)
-        pages = {it.place: it.size_bytes for it in web.requests(mark) if it.status == 200}
-        runs.append(Run(crawler.title, cost, pages))
-    return sorted(runs, key=lambda run: run.rate)[repeats // 2]
+def run(crawler: Crawler, work: Work, web: Server) -> Run:
+    mark = web.mark()
+    cost = crawler.run(work, web.port)
+    pages = {it.place: it.size_bytes for it in web.requests(mark) if it.status == 200}
+    return Run(crawler.title, cost, pages)
+
+
+def median_runs(jobs: list[tuple[Crawler, Work]], web: Server, repeats: int) -> list[Run]:
+    """Return each job's median run. The jobs take turns, so that a slow spell of the machine slows all."""
+    rounds = [[run(crawler, work, web) for crawler, work in jobs] for _ in range(repeats)]
+    return [sorted(runs, key=lambda run: run.rate)[repeats // 2] for runs in zip(*rounds, strict=True)]
 
 
 def after(whole: Run, start: Run) -> Run:
@@ -176,12 +179,15 @@ def main() -> None:
         for work in map(WORKS.__getitem__, args.work):
             work = work._replace(fetches=min(work.fetches, args.max_pages))
             warm(work, web.port)
-            runs = [run(CRAWLERS[name], work, web, args.repeats) for name in args.crawlers]
+            chosen = [CRAWLERS[name] for name in args.crawlers]
+            for crawler in chosen:  # installs, compiles and converts what it must
+                crawler.run(work._replace(fetches=2), web.port)
+            works = [work, work._replace(fetches=args.from_page)] if args.from_page else [work]
+            found = median_runs(list(product(chosen, works)), web, args.repeats)
+            runs, starts = found[:: len(works)], found[1::2]
             extent = "to the end" if work.fetches == TO_THE_END else f"{work.fetches:,} fetches"
             print(f"### {work.title}, {extent}\n\n{table(runs)}\n", flush=True)
             if args.from_page:
-                opening = work._replace(fetches=args.from_page)
-                starts = (run(CRAWLERS[name], opening, web, args.repeats) for name in args.crawlers)
                 print(f"From page {args.from_page}:\n\n{table(list(map(after, runs, starts)))}\n", flush=True)
     print(f"Peers: {peers.versions('scrapy')}; {peers.versions('crawl4ai')}.")
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from typing import NamedTuple
 
-from policies.passages.chunking import CHUNK_CHARS, COLONS, Chunk, break_before, code_blocks
+from policies.passages.chunking import CHUNK_CHARS, COLONS, Chunk, break_before, code_blocks, labels_start
 from policies.text.scripts import SENTENCE_END
 
 _MAX_CODE_CHARS = 800  # a longer block is cut between its lines
@@ -31,13 +31,15 @@ class Boundaries:
         return self._whole(chunk.start, chunk.end, chunk)
 
     def standing_alone(self, chunk: Chunk) -> Span:
-        """Return `around`, with the sentence that announces it and with what it announces by a colon."""
+        """Return `around`, with the sentence or label that announces it, and with what its colon announces."""
         text, section = self._text, chunk.section
         start, end = self.around(chunk)
         reach = max(section.start, start - _MAX_REACH_CHARS)
         if (before := text[reach:start].rstrip()).endswith(tuple(COLONS)):
             start = reach + len(before) - 1
             start = start if self._widen(start).start < start else chunk.start
+        else:
+            start = labels_start(text, max(reach - 2, 0), start)
         if text[end - 1] in COLONS:
             end = break_before(text, end, section.end, CHUNK_CHARS)
         return self._whole(start, end, chunk)

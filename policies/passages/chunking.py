@@ -16,6 +16,9 @@ COLONS = ":："
 _MAX_HEADING_CHARS = 200
 # A heading or a code fence. Starting at a line break is far quicker than `^`; the text is given one in front.
 _LANDMARK = re.compile(r"\n(?:(#{1,6}) +([^\n]*)| *(`{3,}|~{3,})([^\n]*))")
+# A line that names what follows: an option, a term, a signature, a question that is about to be answered.
+LABEL = re.compile(r"(?!- |\| |\d+\. | *```).{1,160}(?<![.!。！।])(?<![.!][)\"”’])")
+_MAX_LABELS = 3  # in a row, such as the spellings of one option; more are a list
 _DENSE = re.compile(f"[{CJK}]+")
 _NOT_SPACE = re.compile(r"\S")
 _ITEM_END = re.compile(r"\n(?=[-|] |\d+\. )")  # before a list item or a table row
@@ -76,14 +79,25 @@ def break_before(text: str, start: int, limit: int, max_chars: int) -> int:
     if limit <= most:
         return limit
     block_end = text.rfind("\n\n", least, most + 2)
-    if block_end > 0 and text[block_end - 1] in COLONS:  # it belongs with the block that it announces
-        block_end = max(text.rfind("\n\n", least, block_end), 0) or block_end
-    if block_end > 0:
-        return block_end
+    if block_end > 0:  # a colon or a label belongs with the block that it announces
+        if text[block_end - 1] in COLONS:
+            return max(text.rfind("\n\n", least, block_end), 0) or block_end
+        return labels_start(text, least, block_end + 2) - 2
     for pattern in (_ITEM_END, SENTENCE_END, _CLAUSE_END):
         if ends := [end for found in pattern.finditer(text, least, most + 3) if (end := found.end()) <= most]:
             return ends[-1]
     return space if (space := text.rfind(" ", least, most + 1)) >= 0 else most
+
+
+def labels_start(text: str, earliest: int, start: int) -> int:
+    """Return where the labels over the block at `start` begin. With none after `earliest`, it is `start`."""
+    at = start
+    for _ in range(_MAX_LABELS + 1):
+        previous = text.rfind("\n\n", earliest, max(at - 2, 0)) + 2
+        if previous < 2 or not (text.endswith("\n\n", 0, at) and LABEL.fullmatch(text, previous, at - 2)):
+            return at
+        at = previous
+    return start
 
 
 def macro_chunks(sizes: Sequence[int], limit: int, overlap: int = 0) -> list[range]:
