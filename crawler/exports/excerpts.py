@@ -7,15 +7,13 @@ from itertools import accumulate
 
 from rich.cells import cell_len
 
-from policies.passages.chunking import CHUNK_CHARS
+from policies.passages.chunking import CHUNK_CHARS, LABEL
 from policies.text.query import query_for
 from policies.text.scripts import split_sentences
 
 _PIECE = re.compile(r".{1,240}$\n?|.{1,80} |.{1,80}|\n")  # a sentence, or part of one that is too long
 _SENTENCES_A_LINE = 3  # prose has fewer; this bounds the work on text that is all full stops
 _NO_TEXT = re.compile(r"\s*(?:```\w*\s*)?")  # a blank line, or a code fence
-# A short line that names what follows: a heading, an option, a term that is being defined.
-_LABEL = re.compile(r"(?!- |\| |\d+\. ).{1,60}(?<![.!?。！？])\n")
 _OUT_OF_FOCUS = 0.4  # what a word counts for outside the stretch that scored best
 
 
@@ -67,7 +65,8 @@ def _label_before(sentences: Sequence[str], start: int) -> int | None:
 
 
 def _is_label(sentences: Sequence[str], at: int) -> bool:
-    return bool(_LABEL.fullmatch(sentences[at])) and (at == 0 or sentences[at - 1].endswith("\n"))
+    is_whole_line = sentences[at].endswith("\n") and (at == 0 or sentences[at - 1].endswith("\n"))
+    return is_whole_line and bool(LABEL.fullmatch(sentences[at][:-1]))
 
 
 def _fitting(sentences: Sequence[str], start: int, max_lines: int, line_cells: int) -> range:

@@ -1,5 +1,7 @@
 """A passage must be understood, and quoted truly, without its page."""
 
+import pytest
+
 from crawler.page import Doubt, Entry
 from tests.crawler.passages.samples import ANSWER, filler, pick
 
@@ -32,6 +34,16 @@ def test_a_colon_and_what_it_announces_come_together_wherever_the_chunks_end():
         )
         answering = f"These are wrong:\n\n- {ANSWER}\n{items}"
         assert "These are wrong:" in pick(f"{filler(paragraphs)}\n\n{answering}")[0].text
+
+
+@pytest.mark.parametrize(
+    "label", ["--proof <hours>", "-p\n\n--proof", "wait(dough, hours=12)", "And at night?"]
+)
+def test_a_label_and_what_it_names_come_together_wherever_the_chunks_end(label):
+    for words in range(0, 120, 4):
+        before = f"{filler(3)}\n\nShips {'and boats ' * (words // 2)}call here."
+        explained = f"{label}\n\n{ANSWER} {'Keep the bowl covered with a damp cloth. ' * 5}".strip()
+        assert explained in pick(f"{before}\n\n{explained}\n\n{filler(3)}")[0].text
 
 
 def test_two_entries_are_never_one_passage():

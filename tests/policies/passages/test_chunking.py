@@ -1,9 +1,10 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies.passages.chunking import chunks, macro_chunks, sections
+from policies.passages.chunking import chunks, labels_start, macro_chunks, sections
 from policies.passages.outline import Outline
 
 PIECES = [
@@ -51,6 +52,25 @@ def test_long_paragraphs_are_cut_between_sentences():
     sentence = "Some tools, e.g. Make by S. Feldman, cost 3.50 euros in the shop."
     assert set(bodies(" ".join([sentence] * 6), 100)) == {sentence}
     assert all(body.endswith("。") for body in bodies("这是一个没有空格的很长的句子。" * 60))
+
+
+@pytest.mark.parametrize(
+    ("above", "are_labels"),
+    [
+        ("--depth <n>", True),
+        ("-b\n\n--branch", True),
+        ("Is it free?", True),
+        ("It is free.", False),
+        ("(It is free.)", False),
+        ("- an item", False),
+        ("two\nlines", False),
+        ("Home\n\nNews\n\nShop\n\nAbout", False),
+    ],
+)
+def test_labels_are_a_few_lines_that_end_no_sentence(above, are_labels):
+    text = f"An opening.\n\n{above}\n\nThe text."
+    start = text.index("The text.")
+    assert labels_start(text, 0, start) == (text.index(above) if are_labels else start)
 
 
 def test_code_keeps_the_indentation_of_its_first_line():
