@@ -10,10 +10,9 @@ import gguf
 import numpy as np
 from filelock import FileLock
 from huggingface_hub import snapshot_download
-from safetensors import deserialize
 
 from crawler.models.local.cache import cache_folder
-from crawler.models.local.conversion import as_float32
+from crawler.models.local.conversion import as_float32, read_arrays
 
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
@@ -33,11 +32,7 @@ def _convert(source, target):
     config, tokenizer, settings = (
         json.loads((source / name).read_bytes()) for name in _FILES if "json" in name
     )
-    tensors = {
-        name.removeprefix("bert."): as_float32(tensor)
-        for name, tensor in deserialize((source / "model.safetensors").read_bytes())
-        if "position_ids" not in name
-    }
+    tensors = {name: as_float32(array) for name, array in read_arrays(source / "model.safetensors").items()}
     writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])

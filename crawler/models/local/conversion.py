@@ -58,17 +58,22 @@ def convert(source: Path, target: Path) -> None:
     (target / DETAILS_FILE).write_text(json.dumps(details), encoding="utf-8")
 
 
+def read_arrays(path: Path) -> dict[str, Any]:
+    """Return a checkpoint's arrays for `as_float32`, by their names without the architecture's prefix."""
+    return {
+        name.removeprefix("bert.").removeprefix("roberta."): np.frombuffer(
+            tensor["data"], _FLOAT_TYPES[tensor["dtype"]]
+        ).reshape(tensor["shape"])
+        for name, tensor in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
+        if tensor["dtype"] in _FLOAT_TYPES
+    }
+
+
 class _Weights:
-    """A checkpoint's arrays, by their names without the architecture's prefix."""
+    """A checkpoint's layers."""
 
     def __init__(self, path: Path) -> None:
-        self._arrays = {
-            name.removeprefix("bert.").removeprefix("roberta."): np.frombuffer(
-                tensor["data"], _FLOAT_TYPES[tensor["dtype"]]
-            ).reshape(tensor["shape"])
-            for name, tensor in deserialize(path.read_bytes())  # type: ignore[no-untyped-call]
-            if tensor["dtype"] in _FLOAT_TYPES
-        }
+        self._arrays = read_arrays(path)
 
     def __contains__(self, layer: str) -> bool:
         return f"{layer}.weight" in self._arrays
