@@ -31,7 +31,7 @@ class Boundaries:
         return self._whole(chunk.start, chunk.end, chunk)
 
     def standing_alone(self, chunk: Chunk) -> Span:
-        """Return `around`, with the sentence or label that announces it, and with what its colon announces."""
+        """Return `around`, with the sentence or label that announces it, and what its colon announces."""
         text, section = self._text, chunk.section
         start, end = self.around(chunk)
         reach = max(section.start, start - _MAX_REACH_CHARS)
