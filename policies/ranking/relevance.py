@@ -123,7 +123,8 @@ def resting_queries(questions: Sequence[QuestionStats]) -> list[str]:
         for question in questions
         for query, share in question.steering_queries.items()
     }
-    return [query for query, share in shares.items() if share < max(shares.values())]
+    greatest = max(shares.values(), default=0.0)
+    return [query for query, share in shares.items() if share < greatest]
 
 
 def best_cosines(

@@ -189,14 +189,12 @@ async def claim(
     A worker whose settings are of an older `revision` gets none.
     """
     leased = await tx.run(_LEASES)
-    if forgotten := [url_id for url_id, _, worker, _ in leased if worker == tx.worker and url_id not in held]:
+    if forgotten := _leased_to(tx.worker, leased).difference(held):
         await leasing.release(tx, forgotten, politeness)  # given up, or claimed without our hearing of it
         leased = await tx.run(_LEASES)
 
-    asked_at, lost = (
-        time.time(),
-        set(held) - {url_id for url_id, _, worker, _ in leased if worker == tx.worker},
-    )
+    lost = set(held) - _leased_to(tx.worker, leased)
+    asked_at = time.time()
     standing = _Standing(*await tx.one(_STANDING, worker=tx.worker))
     validity = LeaseValidity.of(lost, asked_at, standing.lease_seconds) if tx.shared else _UNLIMITED
     if not validity.is_sound:  # else a lost URL, claimed anew, would let its old visit commit
@@ -231,6 +229,10 @@ async def claim(
     return ClaimBatch(
         claims, stop, wait_seconds, spent, max_pages, standing.tokens, standing.revision, validity
     )
+
+
+def _leased_to(worker: str, leased: list[Row]) -> set[int]:
+    return {url_id for url_id, _, holder, _ in leased if holder == worker}
 
 
 async def _with_findings(tx: Transaction, claims: list[Claim], *, refreshing: bool) -> list[Claim]:
